@@ -1,0 +1,55 @@
+cmake_minimum_required(VERSION 3.25)
+project(Scoria VERSION 0.1.0 LANGUAGES CXX)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+
+option(SCORIA_WERROR "Treat compiler warnings as errors" OFF)
+option(SCORIA_TESTS "Build the tests" OFF)
+set(SCORIA_SANITIZE "" CACHE STRING "Sanitizers to build with, as -fsanitize takes them")
+
+include(cmake/Toolchain.cmake)
+include(cmake/Dependencies.cmake)
+
+# A layer is every source file under its folder, but for a program's main.cc.
+function(scoria_layer name)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${name}/*.cc)
+  list(FILTER sources EXCLUDE REGEX "/main\\.cc$")
+  add_library(scoria_${name} STATIC ${sources})
+  target_include_directories(scoria_${name} PUBLIC ${PROJECT_SOURCE_DIR})
+endfunction()
+
+file(GLOB protos CONFIGURE_DEPENDS encoding/*.proto)
+add_library(scoria_messages STATIC ${protos})
+protobuf_generate(TARGET scoria_messages IMPORT_DIRS ${PROJECT_SOURCE_DIR})
+target_include_directories(scoria_messages SYSTEM PUBLIC ${PROJECT_BINARY_DIR})
+target_link_libraries(scoria_messages PUBLIC protobuf::libprotobuf-lite)
+
+scoria_layer(encoding)
+target_link_libraries(scoria_encoding PUBLIC fmt::fmt absl::function_ref
+                      PRIVATE scoria_messages absl::strings PkgConfig::xxhash FastFloat::fast_float)
+
+scoria_layer(protocol)
+target_link_libraries(scoria_protocol PUBLIC scoria_encoding)
+
+scoria_layer(storage)
+target_link_libraries(scoria_storage
+                      PUBLIC scoria_encoding absl::inlined_vector absl::flat_hash_map absl::flat_hash_set absl::btree
+                             absl::cleanup Threads::Threads
+                      PRIVATE RocksDB::rocksdb-shared spdlog::spdlog)
+
+scoria_layer(server)
+target_link_libraries(scoria_server PUBLIC scoria_protocol scoria_storage PRIVATE spdlog::spdlog OpenSSL::SSL)
+set_property(SOURCE server/version.cc PROPERTY COMPILE_DEFINITIONS SCORIA_VERSION="${PROJECT_VERSION}")
+
+add_executable(scoria-server server/main.cc)
+target_link_libraries(scoria-server PRIVATE scoria_server ${SCORIA_ALLOCATOR})
+install(TARGETS scoria-server)
+
+if(SCORIA_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()
