@@ -1,0 +1,78 @@
+#include "encoding/system_rows.h"
+
+#include "encoding/bytes.h"
+#include "encoding/system.pb.h"
+
+namespace scoria {
+namespace {
+
+template <typename Message>
+Message Parse(std::string_view value) {
+  Message message;
+  if (!message.ParseFromArray(value.data(), static_cast<int>(value.size()))) {
+    throw CorruptData("a system row is not a valid " + message.GetTypeName());
+  }
+  return message;
+}
+
+}  // namespace
+
+std::string FormatRow::Encode() const {
+  pb::Format message;
+  message.set_version(version);
+  message.set_member_hash_seed(member_hash_seed);
+  return message.SerializeAsString();
+}
+
+FormatRow FormatRow::Decode(std::string_view value) {
+  const auto message = Parse<pb::Format>(value);
+  return {.version = message.version(), .member_hash_seed = message.member_hash_seed()};
+}
+
+std::string ProgressRow::Encode() const {
+  pb::Progress message;
+  message.set_group(group);
+  message.set_next_id(next_id);
+  return message.SerializeAsString();
+}
+
+ProgressRow ProgressRow::Decode(std::string_view value) {
+  const auto message = Parse<pb::Progress>(value);
+  return {.group = message.group(), .next_id = message.next_id()};
+}
+
+std::string DatabasesRow::Encode() const {
+  pb::Databases message;
+  message.mutable_keyspaces()->Add(keyspaces.begin(), keyspaces.end());
+  return message.SerializeAsString();
+}
+
+DatabasesRow DatabasesRow::Decode(std::string_view value) {
+  const auto message = Parse<pb::Databases>(value);
+  return {.keyspaces = {message.keyspaces().begin(), message.keyspaces().end()}};
+}
+
+KeyCounts& KeyCounts::operator+=(const KeyCounts& change) {
+  keys += change.keys;
+  keys_with_deadline += change.keys_with_deadline;
+  deadline_sum_ms += change.deadline_sum_ms;
+  return *this;
+}
+
+std::string KeyCounts::Encode() const {
+  pb::KeyCounts message;
+  message.set_keys(keys);
+  message.set_keys_with_deadline(keys_with_deadline);
+  message.set_deadline_sum_low(static_cast<uint64_t>(deadline_sum_ms));
+  message.set_deadline_sum_high(static_cast<uint64_t>(deadline_sum_ms >> 64));
+  return message.SerializeAsString();
+}
+
+KeyCounts KeyCounts::Decode(std::string_view value) {
+  const auto message = Parse<pb::KeyCounts>(value);
+  return {.keys = static_cast<int64_t>(message.keys()),
+          .keys_with_deadline = static_cast<int64_t>(message.keys_with_deadline()),
+          .deadline_sum_ms = __int128_t{message.deadline_sum_high()} << 64 | message.deadline_sum_low()};
+}
+
+}  // namespace scoria

@@ -1,0 +1,54 @@
+// The messages of system.proto as plain structs, which keeps generated headers out of the other layers.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "encoding/row_key.h"
+
+namespace scoria {
+
+inline constexpr uint32_t kFormatVersion = 1;
+
+// Commit groups are numbered from 1, across restarts.
+using GroupId = uint64_t;
+
+struct FormatRow {
+  uint32_t version = kFormatVersion;
+  uint64_t member_hash_seed = 0;
+
+  std::string Encode() const;
+  static FormatRow Decode(std::string_view value);
+};
+
+struct ProgressRow {
+  GroupId group = 0;
+  uint64_t next_id = 1;
+
+  std::string Encode() const;
+  static ProgressRow Decode(std::string_view value);
+};
+
+struct DatabasesRow {
+  std::vector<KeyspaceId> keyspaces;
+
+  std::string Encode() const;
+  static DatabasesRow Decode(std::string_view value);
+};
+
+// The totals of a keyspace, or a change to them.
+struct KeyCounts {
+  int64_t keys = 0;
+  int64_t keys_with_deadline = 0;
+  __int128_t deadline_sum_ms = 0;
+
+  KeyCounts& operator+=(const KeyCounts& change);
+  bool operator==(const KeyCounts&) const = default;
+
+  std::string Encode() const;
+  static KeyCounts Decode(std::string_view value);
+};
+
+}  // namespace scoria
