@@ -1,0 +1,275 @@
+#include "storage/disk/disk.h"
+
+#include <fmt/core.h>
+#include <rocksdb/convenience.h>
+#include <rocksdb/utilities/checkpoint.h>
+#include <rocksdb/write_buffer_manager.h>
+
+#include <algorithm>
+#include <map>
+#include <mutex>
+
+#include "storage/disk/garbage_filter.h"
+#include "storage/disk/options.h"
+#include "storage/disk/rocksdb_compat.h"
+#include "storage/errors.h"
+
+namespace scoria {
+namespace {
+
+constexpr int kCheckpointAttempts = 3;  // Before 9.6, one can lose a race with a new MANIFEST.
+
+void Check(const rocksdb::Status& status) {
+  if (!status.ok()) throw StorageError(status.ToString());
+}
+
+rocksdb::Slice StoredKey(std::string_view row_key) { return row_key.substr(1); }
+
+// Every stored key starts with an id, a time or a tag, whose first byte is never this.
+rocksdb::Slice StoredEnd(const RowRange& range) {
+  return FamilyOf(range.end) == FamilyOf(range.begin) ? StoredKey(range.end) : "\xff";
+}
+
+Row ToRow(std::string_view row_key, const rocksdb::Status& status, const rocksdb::Slice& value) {
+  if (status.IsNotFound()) return Row::Absent(row_key);
+  Check(status);
+  return {row_key, value.ToStringView()};
+}
+
+}  // namespace
+
+struct DiskCursor::State {
+  RowRange range;
+  rocksdb::Slice end;
+  std::unique_ptr<rocksdb::Iterator> iterator;
+};
+
+DiskCursor::DiskCursor(std::unique_ptr<State> state) : state_(std::move(state)) { Seek(state_->range.begin); }
+DiskCursor::DiskCursor(DiskCursor&&) noexcept = default;
+DiskCursor& DiskCursor::operator=(DiskCursor&&) noexcept = default;
+DiskCursor::~DiskCursor() = default;
+
+std::string_view DiskCursor::value() const { return state_->iterator->value().ToStringView(); }
+
+void DiskCursor::Next() {
+  state_->iterator->Next();
+  Settle();
+}
+
+void DiskCursor::Seek(std::string_view row_key) {
+  if (row_key >= state_->range.end) return key_.clear();
+  state_->iterator->Seek(StoredKey(row_key));
+  Settle();
+}
+
+void DiskCursor::Settle() {
+  key_.clear();
+  if (!state_->iterator->Valid()) return Check(state_->iterator->status());
+  key_.append(1, state_->range.begin.front()).append(state_->iterator->key().ToStringView());
+}
+
+class Disk::Snapshot {
+ public:
+  explicit Snapshot(rocksdb::DB& db) : managed_(&db) {}
+  const rocksdb::Snapshot* get() const { return managed_.snapshot(); }
+
+ private:
+  mutable rocksdb::ManagedSnapshot managed_;
+};
+
+struct Disk::State {
+  ~State() {
+    if (!db) return;
+    rocksdb::CancelAllBackgroundWork(db.get(), /*wait=*/true);
+    garbage_horizon.reset();
+    for (rocksdb::ColumnFamilyHandle* family : handles) db->DestroyColumnFamilyHandle(family).PermitUncheckedError();
+    db->Close().PermitUncheckedError();
+  }
+
+  rocksdb::ColumnFamilyHandle* handle(Family family) const { return handles[static_cast<size_t>(family)]; }
+  rocksdb::ColumnFamilyHandle* handle(std::string_view row_key) const { return handle(FamilyOf(row_key)); }
+
+  // Compactions start before Open returns. Until there is a horizon, this touches nothing that Open sets.
+  bool DeathIsRecorded(std::string_view row_key) {
+    std::unique_lock lock(horizon_mutex);
+    const std::shared_ptr<const Snapshot> horizon = garbage_horizon;
+    lock.unlock();
+    if (!horizon) return false;
+    rocksdb::ReadOptions options = disk_read;
+    options.snapshot = horizon->get();
+    rocksdb::PinnableSlice value;
+    return db->Get(options, handle(row_key), StoredKey(row_key), &value).ok();
+  }
+
+  uint64_t Property(Family family, const std::string& name) const {
+    uint64_t value = 0;
+    db->GetIntProperty(handle(family), name, &value);
+    return value;
+  }
+
+  const rocksdb::ReadOptions disk_read = DiskRead();
+  const rocksdb::ReadOptions cache_only_read = CacheOnlyRead();
+  std::shared_ptr<rocksdb::Cache> cache;
+  std::shared_ptr<rocksdb::WriteBufferManager> memtables;
+  std::unique_ptr<rocksdb::DB> db;
+  std::vector<rocksdb::ColumnFamilyHandle*> handles;  // Ours by Family, then any others.
+  std::mutex horizon_mutex;
+  std::shared_ptr<const Snapshot> garbage_horizon;
+};
+
+Disk::Disk(const DiskOptions& options) : state_(std::make_unique<State>()) {
+  state_->cache = NewBlockCache(options.memory);
+  const rocksdb::DBOptions database = DatabaseOptions(options, state_->cache);
+  state_->memtables = database.write_buffer_manager;
+
+  std::vector<rocksdb::ColumnFamilyDescriptor> families;
+  for (const Family family : kFamilies) {
+    rocksdb::ColumnFamilyOptions family_options = FamilyOptions(family, options.memory, state_->cache);
+    family_options.compaction_filter_factory = NewGarbageFilterFactory(
+        family, [state = state_.get()](std::string_view row_key) { return state->DeathIsRecorded(row_key); });
+    families.emplace_back(std::string(kFamilyNames[static_cast<size_t>(family)]), family_options);
+  }
+
+  // RocksDB opens all families or none. Its default one is unused, and a newer format may have others.
+  std::vector<std::string> existing;
+  if (!rocksdb::DB::ListColumnFamilies(database, options.path, &existing).ok()) {
+    existing = {rocksdb::kDefaultColumnFamilyName};
+  }
+  for (const std::string& name : existing) {
+    if (std::ranges::find(kFamilyNames, name) != kFamilyNames.end()) continue;
+    families.emplace_back(name, FamilyOptions(Family::kSystem, options.memory, state_->cache));
+  }
+  Check(OpenRocksDb(database, options.path, families, state_->handles, state_->db));
+}
+
+Disk::~Disk() = default;
+
+Row Disk::Get(std::string_view row_key) const {
+  rocksdb::PinnableSlice value;
+  const auto status = state_->db->Get(state_->disk_read, state_->handle(row_key), StoredKey(row_key), &value);
+  return ToRow(row_key, status, value);
+}
+
+std::optional<Row> Disk::GetIfCached(std::string_view row_key) const {
+  rocksdb::PinnableSlice value;
+  const auto status = state_->db->Get(state_->cache_only_read, state_->handle(row_key), StoredKey(row_key), &value);
+  if (status.IsIncomplete() || status.IsTimedOut()) return std::nullopt;
+  return ToRow(row_key, status, value);
+}
+
+void Disk::Prefetch(std::span<std::string> row_keys) const {
+  if (row_keys.empty()) return;
+  std::ranges::sort(row_keys);
+  std::vector<rocksdb::Slice> keys;
+  for (const std::string& row_key : row_keys) keys.push_back(StoredKey(row_key));
+  keys.erase(std::unique(keys.begin(), keys.end()), keys.end());  // Before 9.0, MultiGet mishandles duplicates.
+  std::vector<rocksdb::PinnableSlice> values(keys.size());
+  std::vector<rocksdb::Status> statuses(keys.size());
+  state_->db->MultiGet(state_->disk_read, state_->handle(row_keys.front()), keys.size(), keys.data(), values.data(),
+                       statuses.data(), /*sorted_input=*/true);
+}
+
+DiskCursor Disk::Scan(const RowRange& range) const {
+  auto cursor = std::make_unique<DiskCursor::State>();
+  cursor->range = range;
+  cursor->end = StoredEnd(cursor->range);
+  rocksdb::ReadOptions options = state_->disk_read;
+  options.iterate_upper_bound = &cursor->end;
+  cursor->iterator.reset(state_->db->NewIterator(options, state_->handle(range.begin)));
+  return DiskCursor(std::move(cursor));
+}
+
+void Disk::Write(std::span<const Row* const> rows, bool sync) {
+  size_t bytes = 0;
+  for (const Row* row : rows) bytes += row->key().size() + row->value().size() + 16;
+  rocksdb::WriteBatch batch(bytes);
+  for (const Row* row : rows) {
+    rocksdb::ColumnFamilyHandle* const family = state_->handle(row->key());
+    const rocksdb::Slice key = StoredKey(row->key());
+    Check(row->exists() ? batch.Put(family, key, row->value()) : batch.Delete(family, key));
+  }
+  // SyncWAL is not used: after a failed write to the log it aborts the process, or leaves an error that never clears.
+  rocksdb::WriteOptions options;
+  options.sync = sync;
+  Check(state_->db->Write(options, &batch));
+}
+
+std::shared_ptr<const Disk::Snapshot> Disk::TakeSnapshot() { return std::make_shared<const Snapshot>(*state_->db); }
+
+void Disk::SetGarbageHorizon(std::shared_ptr<const Snapshot> synced) {
+  const std::lock_guard lock(state_->horizon_mutex);
+  state_->garbage_horizon.swap(synced);
+}
+
+void Disk::Compact(const RowRange& range) {
+  rocksdb::CompactRangeOptions options;
+  options.exclusive_manual_compaction = false;
+  options.bottommost_level_compaction = rocksdb::BottommostLevelCompaction::kForceOptimized;
+  const rocksdb::Slice begin = StoredKey(range.begin);
+  const rocksdb::Slice end = StoredEnd(range);
+  const auto status = state_->db->CompactRange(options, state_->handle(range.begin), &begin, &end);
+  if (!status.IsManualCompactionPaused()) Check(status);
+}
+
+void Disk::CancelCompactions() { state_->db->DisableManualCompaction(); }
+
+void Disk::FlushMemtables() { Check(state_->db->Flush({}, state_->handles)); }
+
+uint64_t Disk::ApproximateBytes(const RowRange& range) const {
+  rocksdb::SizeApproximationOptions options;
+  options.include_memtables = true;
+  const rocksdb::Range stored(StoredKey(range.begin), StoredEnd(range));
+  uint64_t bytes = 0;
+  Check(state_->db->GetApproximateSizes(options, state_->handle(range.begin), &stored, 1, &bytes));
+  return bytes;
+}
+
+FamilyUsage Disk::Usage(Family family) const {
+  using Properties = rocksdb::DB::Properties;
+  std::map<std::string, std::string> files;
+  if (!state_->db->GetMapProperty(state_->handle(family), Properties::kAggregatedTableProperties, &files)) {
+    throw StorageError("the properties of a table file cannot be read");
+  }
+  const auto sum = [&](const std::string& a, const std::string& b) {
+    return state_->Property(family, a) + state_->Property(family, b);
+  };
+  return {.bytes = sum(Properties::kLiveSstFilesSize, Properties::kCurSizeAllMemTables),
+          .entries = std::stoull(files.at("num_entries")) +
+                     sum(Properties::kNumEntriesActiveMemTable, Properties::kNumEntriesImmMemTables),
+          .tombstones = std::stoull(files.at("num_deletions")) +
+                        sum(Properties::kNumDeletesActiveMemTable, Properties::kNumDeletesImmMemTables)};
+}
+
+void Disk::Checkpoint(const std::string& path) {
+  rocksdb::Checkpoint* created = nullptr;
+  Check(rocksdb::Checkpoint::Create(state_->db.get(), &created));
+  const std::unique_ptr<rocksdb::Checkpoint> checkpoint(created);
+  rocksdb::Status status;
+  for (int attempt = 0; attempt < kCheckpointAttempts; ++attempt) {
+    status = checkpoint->CreateCheckpoint(path);
+    if (status.ok()) break;
+  }
+  Check(status);
+
+  // Before 9.4, a log that was linked rather than copied may not have been synced.
+  rocksdb::Env* const env = state_->db->GetEnv();
+  std::vector<std::string> names;
+  Check(env->GetChildren(path, &names));
+  for (const std::string& name : names) {
+    if (!name.ends_with(".log")) continue;
+    std::unique_ptr<rocksdb::RandomRWFile> log;
+    Check(env->NewRandomRWFile(fmt::format("{}/{}", path, name), &log, {}));
+    Check(log->Fsync());
+  }
+}
+
+void Disk::Resize(const MemoryBudget& memory) {
+  state_->cache->SetCapacity(memory.block_cache());
+  state_->memtables->SetBufferSize(memory.memtables());
+}
+
+uint64_t Disk::cache_bytes() const { return state_->cache->GetUsage(); }
+
+std::string Disk::EngineVersion() { return rocksdb::GetRocksVersionAsString(); }
+
+}  // namespace scoria

@@ -1,0 +1,94 @@
+// Rows in RocksDB. Nothing outside this folder sees RocksDB's headers.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "encoding/row_key.h"
+#include "storage/budget.h"
+#include "storage/row.h"
+
+namespace rocksdb {
+class Env;
+}
+
+namespace scoria {
+
+struct DiskOptions {
+  std::string path;
+  MemoryBudget memory;
+  rocksdb::Env* env = nullptr;  // Tests inject faults through it.
+};
+
+// Walks a range of rows forwards, as they were when it was made. Throws StorageError rather than end early.
+class DiskCursor {
+ public:
+  struct State;
+  explicit DiskCursor(std::unique_ptr<State> state);
+  DiskCursor(DiskCursor&&) noexcept;
+  DiskCursor& operator=(DiskCursor&&) noexcept;
+  ~DiskCursor();
+
+  bool valid() const { return !key_.empty(); }
+  std::string_view key() const { return key_; }
+  std::string_view value() const;
+  void Next();
+  void Seek(std::string_view row_key);
+
+ private:
+  void Settle();
+
+  std::unique_ptr<State> state_;
+  std::string key_;
+};
+
+struct FamilyUsage {
+  uint64_t bytes = 0;  // In files and memtables.
+  uint64_t entries = 0;
+  uint64_t tombstones = 0;  // Among the entries.
+};
+
+// Thread-safe. Every failure is a StorageError.
+class Disk {
+ public:
+  explicit Disk(const DiskOptions& options);
+  ~Disk();
+
+  Row Get(std::string_view row_key) const;
+  // Never touches a file: returns nothing if the answer is not in a memtable or the block cache.
+  std::optional<Row> GetIfCached(std::string_view row_key) const;
+  // Brings rows of one family into the block cache. Errors are left for the reads that follow.
+  void Prefetch(std::span<std::string> row_keys) const;
+  DiskCursor Scan(const RowRange& range) const;
+
+  // One atomic write to the log and the memtables. This is the only way that the log is ever synced.
+  void Write(std::span<const Row* const> rows, bool sync);
+
+  class Snapshot;
+  std::shared_ptr<const Snapshot> TakeSnapshot();
+  // Compactions drop the rows of whatever is recorded as dead in `synced`; of nothing, if it is null.
+  void SetGarbageHorizon(std::shared_ptr<const Snapshot> synced);
+
+  void Compact(const RowRange& range);
+  void CancelCompactions();  // Makes Compact return, now and from now on.
+  void FlushMemtables();
+  uint64_t ApproximateBytes(const RowRange& range) const;
+  FamilyUsage Usage(Family family) const;
+
+  // Makes a durable copy, of hard links where it can, in a directory that must not exist.
+  void Checkpoint(const std::string& path);
+
+  void Resize(const MemoryBudget& memory);
+  uint64_t cache_bytes() const;
+  static std::string EngineVersion();
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace scoria

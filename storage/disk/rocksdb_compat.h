@@ -1,0 +1,34 @@
+// Everything that differs between the RocksDB releases from 7.8 to 11.8.
+#pragma once
+
+#include <rocksdb/cache.h>
+#include <rocksdb/db.h>
+#include <rocksdb/version.h>
+
+// Cache's methods moved here in 8.0.
+#if __has_include(<rocksdb/advanced_cache.h>)
+#include <rocksdb/advanced_cache.h>
+#endif
+
+#include <memory>
+#include <string>
+#include <vector>
+
+namespace scoria {
+
+// Open takes a raw pointer in 7.8 and a unique_ptr in 11.8. The 10 series has both.
+inline rocksdb::Status OpenRocksDb(const rocksdb::DBOptions& options, const std::string& path,
+                                   const std::vector<rocksdb::ColumnFamilyDescriptor>& families,
+                                   std::vector<rocksdb::ColumnFamilyHandle*>& handles,
+                                   std::unique_ptr<rocksdb::DB>& db) {
+#if ROCKSDB_MAJOR >= 10
+  return rocksdb::DB::Open(options, path, families, &handles, &db);
+#else
+  rocksdb::DB* opened = nullptr;
+  rocksdb::Status status = rocksdb::DB::Open(options, path, families, &handles, &opened);
+  db.reset(opened);
+  return status;
+#endif
+}
+
+}  // namespace scoria

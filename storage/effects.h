@@ -1,0 +1,47 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+namespace scoria {
+
+using DbIndex = uint32_t;
+
+// The classes of notify-keyspace-events.
+enum EventClass : uint32_t {
+  kGenericEvent = 1 << 0,
+  kStringEvent = 1 << 1,
+  kListEvent = 1 << 2,
+  kSetEvent = 1 << 3,
+  kHashEvent = 1 << 4,
+  kSortedSetEvent = 1 << 5,
+  kStreamEvent = 1 << 6,
+  kExpiredEvent = 1 << 7,
+  kEvictedEvent = 1 << 8,
+  kMissEvent = 1 << 9,
+  kNewKeyEvent = 1 << 10,
+  kOverwrittenEvent = 1 << 11,
+  kTypeChangedEvent = 1 << 12,
+};
+
+// Something that others must hear of if, and only if, the transaction commits.
+struct Effect {
+  enum class Kind : uint8_t {
+    kKeyChanged,    // Aborts watchers and invalidates caches.
+    kKeyReady,      // Wakes the clients that are blocked on the key. Every change implies it.
+    kKeyRead,       // By a client that caches what it reads.
+    kKeyEvent,      // A keyspace notification named `text`.
+    kFlushed,       // The database lost all of its keys.
+    kSwapped,       // The database has another one's keys.
+    kMessage,       // `text`, for the channel `key`.
+    kShardMessage,  // The same, for a shard channel.
+  };
+
+  Kind kind;
+  DbIndex db = 0;
+  std::string key;
+  std::string text;
+};
+
+}  // namespace scoria

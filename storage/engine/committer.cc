@@ -1,0 +1,201 @@
+#include "storage/engine/committer.h"
+
+#include <pthread.h>
+
+#include <algorithm>
+
+#include "storage/clock.h"
+#include "storage/disk/disk.h"
+#include "storage/errors.h"
+
+namespace scoria {
+namespace {
+
+constexpr auto kIdleWait = std::chrono::milliseconds(50);
+// Short of a second by enough for the idle wait, and for the fsync itself.
+constexpr int64_t kSyncIntervalUs = 800'000;
+// A group of this many rows has spread the cost of a write thinly enough. Writing it now keeps both threads busy.
+constexpr size_t kRowsWorthWriting = 512;
+
+// The last version of each row, in key order, which is the order that a memtable takes fastest.
+std::vector<const Row*> LatestInKeyOrder(const std::vector<Row>& rows) {
+  struct Version {
+    std::string_view key;
+    const Row* row;
+  };
+  std::vector<Version> versions;
+  versions.reserve(rows.size());
+  for (const Row& row : rows) versions.push_back({row.key(), &row});
+  std::ranges::stable_sort(versions, {}, &Version::key);
+
+  std::vector<const Row*> latest;
+  latest.reserve(rows.size());
+  for (size_t i = 0; i < versions.size(); ++i) {
+    if (i + 1 == versions.size() || versions[i].key != versions[i + 1].key) latest.push_back(versions[i].row);
+  }
+  return latest;
+}
+
+}  // namespace
+
+Committer::Committer(Disk& disk, Catalog& catalog, FailureHandler on_failure)
+    : disk_(disk),
+      catalog_(catalog),
+      on_failure_(std::move(on_failure)),
+      open_group_(catalog.group_at_opening() + 1),
+      committed_(open_group_ - 1),
+      logged_(open_group_ - 1),
+      applied_(open_group_ - 1),
+      synced_(open_group_ - 1),  // Opening RocksDB turned the old log into synced tables.
+      thread_([this] { Run(); }) {}
+
+Committer::~Committer() {
+  {
+    const std::lock_guard lock(mutex_);
+    stopping_ = true;
+  }
+  work_.notify_one();
+  thread_.join();
+}
+
+void Committer::Configure(SyncPolicy policy, uint64_t max_unapplied_bytes) {
+  const std::lock_guard lock(mutex_);
+  policy_ = policy;
+  max_unapplied_bytes_ = max_unapplied_bytes;
+}
+
+void Committer::SetListener(std::function<void()> listener) {
+  const std::lock_guard lock(mutex_);
+  listener_ = std::move(listener);
+}
+
+GroupId Committer::Commit(std::span<const Row> rows, const CatalogChange& change) {
+  uint64_t bytes = 0;
+  for (const Row& row : rows) bytes += row.footprint();
+
+  std::unique_lock lock(mutex_);
+  const GroupId group = open_group_;
+  for (const Row& row : rows) {
+    row.set_group(group);
+    open_rows_.push_back(row);
+  }
+  catalog_.Apply(change);
+  open_bytes_ += bytes;
+  unapplied_bytes_ += bytes;
+  committed_.store(group, std::memory_order_release);
+  ++totals_.transactions;
+  const bool wake = open_rows_.size() >= kRowsWorthWriting && !std::exchange(write_wanted_, true);
+  lock.unlock();
+  if (wake) work_.notify_one();
+  return group;
+}
+
+void Committer::Expedite(GroupId group) {
+  {
+    const std::lock_guard lock(mutex_);
+    if (group < open_group_ || std::exchange(write_wanted_, true)) return;
+  }
+  work_.notify_one();
+}
+
+GroupId Committer::ExpediteSync() {
+  const std::lock_guard lock(mutex_);
+  if (synced_ < committed_) {
+    sync_wanted_ = true;
+    work_.notify_one();
+  }
+  return committed_;
+}
+
+void Committer::WaitFor(const std::atomic<GroupId>& mark, GroupId group) {
+  if (mark >= group) return;
+  Expedite(group);
+  std::unique_lock lock(mutex_);
+  progress_.wait(lock, [&] { return mark >= group || !failure_.empty(); });
+  if (mark < group) throw StorageError(failure_);
+}
+
+void Committer::WaitUntilLogged(GroupId group) { WaitFor(logged_, group); }
+void Committer::WaitUntilApplied(GroupId group) { WaitFor(applied_, group); }
+void Committer::Sync() { WaitFor(synced_, ExpediteSync()); }
+
+void Committer::WaitForRoom() {
+  if (congested()) WaitUntilApplied(committed_);
+}
+
+KeyCounts Committer::Counts(DbIndex db) {
+  const std::lock_guard lock(mutex_);
+  return catalog_.counts(catalog_.keyspace(db));
+}
+
+KeyCounts Committer::CountsOfKeyspace(KeyspaceId keyspace) {
+  const std::lock_guard lock(mutex_);
+  return catalog_.counts(keyspace);
+}
+
+Committer::Totals Committer::totals() {
+  const std::lock_guard lock(mutex_);
+  return totals_;
+}
+
+void Committer::Run() {
+  pthread_setname_np(pthread_self(), "committer");
+  int64_t all_synced_at_us = SteadyUs();
+  std::unique_lock lock(mutex_);
+  try {
+    while (!stopping_ || synced_ < committed_) {
+      work_.wait_for(lock, kIdleWait, [&] { return write_wanted_ || sync_wanted_ || stopping_; });
+      const int64_t now_us = SteadyUs();
+      const bool sync_is_due = policy_ == SyncPolicy::kEverySecond && now_us - all_synced_at_us >= kSyncIntervalUs;
+      const bool sync = sync_wanted_ || stopping_ || sync_is_due || policy_ == SyncPolicy::kAlways;
+      write_wanted_ = sync_wanted_ = false;
+      if (sync || synced_ >= committed_) all_synced_at_us = now_us;
+      if ((sync ? synced_ : logged_) < committed_) WriteOpenGroup(lock, sync);
+    }
+  } catch (const StorageError& error) {
+    on_failure_(error.what());
+    lock.lock();
+    failure_ = error.what();
+    progress_.notify_all();
+  }
+}
+
+void Committer::WriteOpenGroup(std::unique_lock<std::mutex>& lock, bool sync) {
+  const GroupId group = open_group_++;
+  const uint64_t bytes = std::exchange(open_bytes_, 0);
+  std::vector<Row> rows = std::exchange(open_rows_, {});
+  open_rows_.reserve(std::min(rows.size(), 4 * kRowsWorthWriting));
+  catalog_.Save(group, rows);
+  lock.unlock();
+
+  const std::vector<const Row*> batch = LatestInKeyOrder(rows);
+  const int64_t started_us = SteadyUs();
+  disk_.Write(batch, sync);
+  const int64_t elapsed_us = SteadyUs() - started_us;
+  NoteExpiries(batch);
+  rows.clear();
+
+  lock.lock();
+  unapplied_bytes_ -= bytes;
+  applied_ = group;
+  if (sync) synced_ = group;
+  logged_ = group;
+  ++totals_.groups;
+  totals_.rows += batch.size();
+  totals_.syncs += sync;
+  totals_.sync_us += sync ? elapsed_us : 0;
+  progress_.notify_all();
+  if (listener_) listener_();
+}
+
+void Committer::NoteExpiries(std::span<const Row* const> rows) {
+  const auto first = std::ranges::find_if(
+      rows, [](const Row* row) { return FamilyOf(row->key()) == Family::kExpiry && row->exists(); });
+  if (first == rows.end()) return;
+  const int64_t time_ms = DecodeExpiryRowKey((*first)->key()).time_ms;
+  int64_t earliest = earliest_expiry_ms_;
+  while (time_ms < earliest && !earliest_expiry_ms_.compare_exchange_weak(earliest, time_ms)) {
+  }
+}
+
+}  // namespace scoria

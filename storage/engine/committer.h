@@ -1,0 +1,109 @@
+// Group commit. Transactions add their rows to the open group and go on; one thread closes the group and writes it as
+// one batch, with one write to the log and at most one fsync, whoever its rows came from.
+//
+// A group passes three marks. Replies wait for it to be *logged*, which under `appendfsync always` includes the fsync.
+// Its rows stay pinned in the hot tier, and range reads wait, until it is *applied* to RocksDB. Compactions may act on
+// it once it is *synced*.
+#pragma once
+
+#include <atomic>
+#include <condition_variable>
+#include <functional>
+#include <mutex>
+#include <span>
+#include <thread>
+#include <vector>
+
+#include "storage/durability.h"
+#include "storage/engine/catalog.h"
+
+namespace scoria {
+
+class Committer {
+ public:
+  // Told of an error in the log, after which nothing more is written or acknowledged.
+  using FailureHandler = std::function<void(const std::string& reason)>;
+
+  Committer(Disk& disk, Catalog& catalog, FailureHandler on_failure);
+  // Writes and syncs what is left.
+  ~Committer();
+
+  void Configure(SyncPolicy policy, uint64_t max_unapplied_bytes);
+  // `listener` runs on the committer's thread each time the marks move. It must be quick.
+  void SetListener(std::function<void()> listener);
+
+  // Adds the rows to the open group and returns its number. Never waits for the disk, and cannot fail.
+  GroupId Commit(std::span<const Row> rows, const CatalogChange& change = {});
+
+  // Has `group` written without more delay. Whoever waits for a group calls this, as late as it can, so that groups
+  // grow large; a group that nobody waits for is written within a moment anyway.
+  void Expedite(GroupId group);
+  // Has everything so far synced without more delay, and returns the group that `synced` will then reach.
+  GroupId ExpediteSync();
+
+  // These block, and throw StorageError if the log has failed.
+  void WaitUntilLogged(GroupId group);
+  void WaitUntilApplied(GroupId group);
+  void WaitForRoom();
+  void Sync();
+
+  // Writers should hold off while too much is waiting to be applied.
+  bool congested() const { return unapplied_bytes_ > max_unapplied_bytes_; }
+
+  GroupId committed() const { return committed_; }
+  GroupId logged() const { return logged_; }
+  const std::atomic<GroupId>& applied() const { return applied_; }
+  GroupId synced() const { return synced_; }
+
+  // The totals of a database as of `committed()`.
+  KeyCounts Counts(DbIndex db);
+  KeyCounts CountsOfKeyspace(KeyspaceId keyspace);
+
+  // The earliest time in any entry added to `expiry` by the groups applied since the last call.
+  int64_t TakeEarliestExpiry() { return earliest_expiry_ms_.exchange(INT64_MAX); }
+
+  struct Totals {
+    uint64_t transactions = 0;
+    uint64_t groups = 0;
+    uint64_t rows = 0;
+    uint64_t syncs = 0;
+    uint64_t sync_us = 0;
+  };
+  Totals totals();
+
+ private:
+  void Run();
+  void WriteOpenGroup(std::unique_lock<std::mutex>& lock, bool sync);
+  void NoteExpiries(std::span<const Row* const> rows);
+  void WaitFor(const std::atomic<GroupId>& mark, GroupId group);
+
+  Disk& disk_;
+  Catalog& catalog_;
+  const FailureHandler on_failure_;
+
+  std::mutex mutex_;
+  std::condition_variable work_;
+  std::condition_variable progress_;
+  std::vector<Row> open_rows_;
+  uint64_t open_bytes_ = 0;
+  GroupId open_group_;
+  bool write_wanted_ = false;
+  bool sync_wanted_ = false;
+  bool stopping_ = false;
+  std::string failure_;
+  SyncPolicy policy_ = SyncPolicy::kEverySecond;
+  std::function<void()> listener_;
+  Totals totals_;
+
+  std::atomic<GroupId> committed_;
+  std::atomic<GroupId> logged_;
+  std::atomic<GroupId> applied_;
+  std::atomic<GroupId> synced_;
+  std::atomic<uint64_t> unapplied_bytes_ = 0;
+  std::atomic<uint64_t> max_unapplied_bytes_ = UINT64_MAX;
+  std::atomic<int64_t> earliest_expiry_ms_ = INT64_MAX;
+
+  std::thread thread_;
+};
+
+}  // namespace scoria

@@ -1,0 +1,179 @@
+#include "storage/engine/hot_tier.h"
+
+#include <absl/container/flat_hash_set.h>
+
+#include <algorithm>
+#include <deque>
+#include <mutex>
+#include <vector>
+
+#include "encoding/hashing.h"
+
+namespace scoria {
+namespace {
+
+constexpr int kShardBits = 6;
+constexpr size_t kShards = 1 << kShardBits;
+constexpr uint8_t kMaxCredit = 3;
+constexpr uint8_t kCreditToPromote = 2;
+constexpr uint64_t kCapacityBytesPerGhost = 512;
+constexpr int kPinnedRowsBeforeGivingUp = 4;
+
+struct Slot {
+  mutable Row row;  // Replaced only by a row with the same key.
+  mutable uint32_t last_used_s = 0;
+  mutable uint16_t uses = 0;
+  mutable uint8_t credit = 0;  // Recent uses, each of which saves the row from eviction once.
+  mutable bool in_main = false;
+};
+
+struct ByKey {
+  uint64_t hash;
+  std::string_view key;
+};
+
+// The queues hold hashes. Should two keys share one, they have an entry each, and either entry serves either key.
+struct ByHash {
+  uint64_t hash;
+};
+
+struct SlotHash {
+  using is_transparent = void;
+  size_t operator()(const Slot& slot) const { return slot.row.hash(); }
+  size_t operator()(const ByKey& probe) const { return probe.hash; }
+  size_t operator()(const ByHash& probe) const { return probe.hash; }
+};
+
+struct SlotEquals {
+  using is_transparent = void;
+  bool operator()(const Slot& a, const Slot& b) const { return a.row.key() == b.row.key(); }
+  bool operator()(const Slot& slot, const ByKey& probe) const { return slot.row.key() == probe.key; }
+  bool operator()(const Slot& slot, const ByHash& probe) const { return slot.row.hash() == probe.hash; }
+};
+
+}  // namespace
+
+class alignas(64) HotTier::Shard {
+ public:
+  std::optional<Row> Find(const ByKey& probe, uint32_t now_s) {
+    const std::lock_guard lock(mutex_);
+    const auto slot = slots_.find(probe);
+    if (slot == slots_.end()) return std::nullopt;
+    if (now_s != 0) {
+      slot->last_used_s = now_s;
+      slot->uses += slot->uses < UINT16_MAX;
+      slot->credit += slot->credit < kMaxCredit;
+    }
+    return slot->row;
+  }
+
+  RowUsage Usage(const ByKey& probe) {
+    const std::lock_guard lock(mutex_);
+    const auto slot = slots_.find(probe);
+    return slot == slots_.end() ? RowUsage{} : RowUsage{slot->last_used_s, slot->uses};
+  }
+
+  void Insert(Row row, uint32_t now_s, GroupId applied) {
+    const std::lock_guard lock(mutex_);
+    const uint64_t hash = row.hash();
+    const size_t footprint = row.footprint();
+    if (const auto slot = slots_.find(ByKey{hash, row.key()}); slot != slots_.end()) {
+      std::swap(slot->row, row);
+      slot->last_used_s = std::max(slot->last_used_s, now_s);
+      BytesBeside(*slot) += footprint - row.footprint();
+    } else {
+      const bool in_main = GhostFor(hash) == Fingerprint(hash);
+      BytesBeside(*slots_.insert({.row = std::move(row), .last_used_s = now_s, .in_main = in_main}).first) += footprint;
+      (in_main ? main_ : small_).push_back(hash);
+    }
+    Evict(applied);
+  }
+
+  void Resize(uint64_t capacity, GroupId applied) {
+    const std::lock_guard lock(mutex_);
+    if (capacity == capacity_) return;
+    capacity_ = capacity;
+    ghosts_ = std::vector<uint16_t>(capacity / kCapacityBytesPerGhost + 1);
+    Evict(applied);
+  }
+
+  uint64_t bytes() {
+    const std::lock_guard lock(mutex_);
+    return small_bytes_ + main_bytes_;
+  }
+
+ private:
+  static uint16_t Fingerprint(uint64_t hash) { return static_cast<uint16_t>(hash >> 40) | 1; }
+  uint16_t& GhostFor(uint64_t hash) { return ghosts_[(hash & UINT32_MAX) * ghosts_.size() >> 32]; }
+  uint64_t& BytesBeside(const Slot& slot) { return slot.in_main ? main_bytes_ : small_bytes_; }
+
+  void Evict(GroupId applied) {
+    for (int pinned = 0; small_bytes_ + main_bytes_ > capacity_ && pinned < kPinnedRowsBeforeGivingUp;) {
+      const bool from_small = main_.empty() || (!small_.empty() && small_bytes_ > capacity_ / 10);
+      std::deque<uint64_t>& queue = from_small ? small_ : main_;
+      const uint64_t hash = queue.front();
+      queue.pop_front();
+      const auto slot = slots_.find(ByHash{hash});
+      if (slot->row.group() > applied) {
+        queue.push_back(hash);
+        ++pinned;
+        continue;
+      }
+      BytesBeside(*slot) -= slot->row.footprint();
+      if (slot->credit >= (from_small ? kCreditToPromote : 1)) {
+        --slot->credit;
+        slot->in_main = true;
+        main_bytes_ += slot->row.footprint();
+        main_.push_back(hash);
+      } else {
+        if (from_small) GhostFor(hash) = Fingerprint(hash);
+        slots_.erase(slot);
+      }
+    }
+  }
+
+  std::mutex mutex_;
+  absl::flat_hash_set<Slot, SlotHash, SlotEquals> slots_;
+  uint64_t capacity_ = 0;
+  uint64_t small_bytes_ = 0;
+  uint64_t main_bytes_ = 0;
+  std::deque<uint64_t> small_;
+  std::deque<uint64_t> main_;
+  std::vector<uint16_t> ghosts_ = {0};  // Fingerprints of rows that lately left the small queue.
+};
+
+HotTier::HotTier(uint64_t capacity_bytes, const std::atomic<GroupId>& applied)
+    : applied_(applied), shards_(std::make_unique<Shard[]>(kShards)) {
+  Resize(capacity_bytes);
+}
+
+HotTier::~HotTier() = default;
+
+HotTier::Shard& HotTier::ShardFor(uint64_t hash) { return shards_[hash >> (64 - kShardBits)]; }
+
+std::optional<Row> HotTier::Find(std::string_view row_key, uint32_t now_s) {
+  const uint64_t hash = HashForTable(row_key);
+  return ShardFor(hash).Find({hash, row_key}, now_s);
+}
+
+void HotTier::Insert(Row row, uint32_t now_s) {
+  Shard& shard = ShardFor(row.hash());
+  shard.Insert(std::move(row), now_s, applied_);
+}
+
+RowUsage HotTier::Usage(std::string_view row_key) {
+  const uint64_t hash = HashForTable(row_key);
+  return ShardFor(hash).Usage({hash, row_key});
+}
+
+void HotTier::Resize(uint64_t capacity_bytes) {
+  for (size_t i = 0; i < kShards; ++i) shards_[i].Resize(capacity_bytes / kShards, applied_);
+}
+
+uint64_t HotTier::bytes() const {
+  uint64_t total = 0;
+  for (size_t i = 0; i < kShards; ++i) total += shards_[i].bytes();
+  return total;
+}
+
+}  // namespace scoria

@@ -1,0 +1,46 @@
+// The rows that commands have used lately, and every row that is committed but not yet applied to RocksDB.
+//
+// Only the holder of a key's lock fills or changes that key's rows, so a fill can never bury a newer write. Eviction
+// follows S3-FIFO: a new row waits in a small queue, and enters the main one only if it is used again meanwhile, or was
+// evicted a moment ago. One pass over cold data therefore leaves the main queue alone.
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string_view>
+
+#include "storage/row.h"
+
+namespace scoria {
+
+struct RowUsage {
+  uint32_t last_used_s = 0;  // Unix time, or 0 if not known.
+  uint32_t uses = 0;         // Since the row came into memory.
+};
+
+// Thread-safe.
+class HotTier {
+ public:
+  // A row whose group is beyond `applied` is the only copy that reads can find, and is never evicted.
+  HotTier(uint64_t capacity_bytes, const std::atomic<GroupId>& applied);
+  ~HotTier();
+
+  // For both, a `now_s` of 0 looks without counting as a use.
+  std::optional<Row> Find(std::string_view row_key, uint32_t now_s);
+  void Insert(Row row, uint32_t now_s);
+
+  RowUsage Usage(std::string_view row_key);
+  void Resize(uint64_t capacity_bytes);
+  uint64_t bytes() const;
+
+ private:
+  class Shard;
+  Shard& ShardFor(uint64_t hash);
+
+  const std::atomic<GroupId>& applied_;
+  std::unique_ptr<Shard[]> shards_;
+};
+
+}  // namespace scoria

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <stdexcept>
+
+namespace scoria {
+
+// The key holds another type. Fails one command.
+class WrongType : public std::runtime_error {
+ public:
+  WrongType() : std::runtime_error("Operation against a key holding the wrong kind of value") {}
+};
+
+// A key, member or value is past a limit, which the message names. Fails one command.
+class LimitExceeded : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+// The disk failed, or the transaction outgrew the memory budget. Fails the whole transaction.
+class StorageError : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+}  // namespace scoria

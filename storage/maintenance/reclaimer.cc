@@ -1,0 +1,159 @@
+#include "storage/maintenance/reclaimer.h"
+
+#include <algorithm>
+
+namespace scoria {
+namespace {
+
+constexpr std::chrono::milliseconds kLeastRest = std::chrono::seconds(1);
+constexpr int kRestPerWorkWhenBusy = 9;
+
+// Less garbage than this is not worth a compaction. On a busy server RocksDB's own will soon come by.
+constexpr uint64_t kMinBytesWhenIdle = 256 << 10;
+constexpr uint64_t kMinBytesWhenBusy = 256 << 20;
+// Compacting a range rewrites whole files, which reach about this far beyond it.
+constexpr uint64_t kOverhangBytes = 128 << 20;
+constexpr uint64_t kMaxBytesRewrittenPerByteFreed = 8;
+
+RowRange Records(SystemTag tag) { return RowsStartingWith(SystemRowKey(tag)); }
+
+// Takes each tombstone to hide one row of average size.
+uint64_t BytesUnderTombstones(const FamilyUsage& usage) {
+  if (usage.tombstones == 0) return 0;
+  const uint64_t values = std::max(usage.entries - std::min(usage.entries, usage.tombstones), usage.tombstones);
+  return static_cast<uint64_t>(__uint128_t{usage.bytes} * usage.tombstones / values);
+}
+
+}  // namespace
+
+std::chrono::milliseconds Reclaimer::Step() {
+  const std::lock_guard lock(mutex_);
+  const uint64_t others = store_.committer().totals().transactions - own_transactions_;
+  const bool busy = std::exchange(others_transactions_, others) != others;
+  if (!busy && settled_) return kLeastRest;
+
+  const int64_t started_us = SteadyUs();
+  const bool compacted = Pass(busy ? kMinBytesWhenBusy : kMinBytesWhenIdle);
+  settled_ = !busy && !compacted;
+  // A log file stays for as long as any memtable holds a row from it.
+  if (compacted && !busy) store_.disk().FlushMemtables();
+  const std::chrono::milliseconds work((SteadyUs() - started_us) / 1000);
+  return busy ? std::max(kLeastRest, kRestPerWorkWhenBusy * work) : kLeastRest;
+}
+
+void Reclaimer::ReclaimAll() {
+  const std::lock_guard lock(mutex_);
+  CondemnGarbage();
+  for (const Family family : kFamilies) store_.disk().Compact(RowsOf(family));
+  Pass(UINT64_MAX);  // Removes the records that have nothing left to condemn.
+  store_.disk().SetGarbageHorizon(nullptr);
+  store_.disk().Compact(RowsOf(Family::kSystem));
+}
+
+void Reclaimer::Cancel() {
+  cancelled_ = true;
+  store_.disk().CancelCompactions();
+}
+
+bool Reclaimer::Pass(uint64_t min_bytes) {
+  compacted_ = false;
+  const GarbageByFamily dead = CondemnGarbage() ? Survey(min_bytes) : GarbageByFamily{};
+  uint64_t left = 0;
+  for (const Family family : kFamilies) {
+    const Garbage& condemned = dead[static_cast<size_t>(family)];
+    const Garbage all{.bytes = condemned.bytes + BytesUnderTombstones(store_.disk().Usage(family)),
+                      .hull = RowsOf(family)};
+    if (!CompactIfWorthwhile(condemned, min_bytes) && !CompactIfWorthwhile(all, min_bytes)) left += all.bytes;
+  }
+  store_.committer().WaitUntilApplied(store_.committer().committed());
+  reclaimable_bytes_ = left;
+  return compacted_;
+}
+
+// Lets the filters act on every death so far. Returns false if there is none on record.
+bool Reclaimer::CondemnGarbage() {
+  Disk& disk = store_.disk();
+  Committer& committer = store_.committer();
+  committer.WaitUntilApplied(committer.committed());
+  for (auto record = disk.Scan(Records(SystemTag::kDeadKeyspace)); record.valid() && !cancelled_; record.Next()) {
+    BuryObjectsOf(LastIdInSystemRow(record.key()));
+  }
+  committer.WaitUntilApplied(committer.committed());
+  if (!disk.Scan(Records(SystemTag::kDeadKeyspace)).valid() && !disk.Scan(Records(SystemTag::kDeadObject)).valid()) {
+    disk.SetGarbageHorizon(nullptr);
+    return false;
+  }
+  // The snapshot comes before the sync, so that no crash can undo a death in it (invariant I7).
+  auto snapshot = disk.TakeSnapshot();
+  committer.Sync();
+  disk.SetGarbageHorizon(std::move(snapshot));
+  return true;
+}
+
+void Reclaimer::BuryObjectsOf(KeyspaceId keyspace) {
+  auto object = store_.disk().Scan(RowsStartingWith(SystemRowKey(SystemTag::kObject, keyspace)));
+  for (; object.valid() && !cancelled_; object.Next()) {
+    Commit(
+        {{Row::Absent(object.key()), Row(SystemRowKey(SystemTag::kDeadObject, LastIdInSystemRow(object.key())), {})}});
+  }
+}
+
+Reclaimer::GarbageByFamily Reclaimer::Survey(uint64_t min_bytes) {
+  std::vector<Family> object_families;
+  for (const Family family : kFamilies) {
+    if (HoldsObjects(family)) object_families.push_back(family);
+  }
+  GarbageByFamily garbage;
+  SurveyRecords(SystemTag::kDeadObject, object_families, min_bytes, garbage);
+  SurveyRecords(SystemTag::kDeadKeyspace, {{Family::kMetadata}}, min_bytes, garbage);
+  return garbage;
+}
+
+// Removes the records whose rows are gone, compacts the ranges that are worth it alone, and adds up the others.
+void Reclaimer::SurveyRecords(SystemTag tag, std::span<const Family> families, uint64_t min_bytes,
+                              GarbageByFamily& garbage) {
+  Disk& disk = store_.disk();
+  // A record is written no earlier than its rows, so these looks at the families must come after this at the records.
+  DiskCursor record = disk.Scan(Records(tag));
+  std::vector<Family> in_use;
+  std::ranges::copy_if(families, std::back_inserter(in_use), [&](Family f) { return disk.Usage(f).entries > 0; });
+
+  for (; record.valid() && !cancelled_; record.Next()) {
+    const uint64_t id = LastIdInSystemRow(record.key());
+    bool has_rows =
+        tag == SystemTag::kDeadKeyspace && disk.Scan(RowsStartingWith(SystemRowKey(SystemTag::kObject, id))).valid();
+    for (const Family family : in_use) {
+      const RowRange rows = RowsStartingWith(RowPrefix(family, id));
+      if (!disk.Scan(rows).valid()) continue;
+      has_rows = true;
+      const Garbage own{.bytes = disk.ApproximateBytes(rows), .hull = rows};
+      if (CompactIfWorthwhile(own, std::max(min_bytes, kOverhangBytes))) continue;
+      Garbage& total = garbage[static_cast<size_t>(family)];
+      total.bytes += own.bytes;
+      if (total.hull.begin.empty()) total.hull.begin = rows.begin;
+      total.hull.end = rows.end;
+    }
+    if (!has_rows) Commit({{Row::Absent(record.key())}});
+  }
+}
+
+bool Reclaimer::CompactIfWorthwhile(const Garbage& garbage, uint64_t min_bytes) {
+  if (garbage.bytes < min_bytes || cancelled_) return false;
+  Disk& disk = store_.disk();
+  const Family family = FamilyOf(garbage.hull.begin);
+  const uint64_t rewritten = std::min(disk.Usage(family).bytes, disk.ApproximateBytes(garbage.hull) + kOverhangBytes);
+  if (rewritten > garbage.bytes * kMaxBytesRewrittenPerByteFreed) return false;
+  disk.Compact(garbage.hull);
+  // A flushed keyspace's entries are spread all through `expiry`. Any that outlive its record go to the sweeper.
+  if (family == Family::kMetadata) disk.Compact(RowsOf(Family::kExpiry));
+  compacted_ = true;
+  return true;
+}
+
+void Reclaimer::Commit(std::span<const Row> rows) {
+  store_.committer().WaitForRoom();
+  store_.committer().Commit(rows);
+  ++own_transactions_;
+}
+
+}  // namespace scoria

@@ -1,0 +1,71 @@
+#pragma once
+
+#include <atomic>
+#include <optional>
+#include <span>
+#include <string>
+
+#include "storage/clock.h"
+#include "storage/data_directory.h"
+#include "storage/disk/disk.h"
+#include "storage/engine/committer.h"
+#include "storage/engine/hot_tier.h"
+#include "storage/engine/key_locks.h"
+
+namespace scoria {
+
+// What can change while a store is open.
+struct StoreTuning {
+  MemoryBudget memory;
+  std::optional<uint64_t> hot_tier_bytes;  // Instead of the budget's share.
+  SyncPolicy sync = SyncPolicy::kEverySecond;
+};
+
+// What tests replace.
+struct StoreEnvironment {
+  const Clock* clock = &Clock::System();
+  rocksdb::Env* files = nullptr;
+  Committer::FailureHandler on_log_failure;  // If empty, the process stops.
+};
+
+struct StoreOptions {
+  std::string directory;
+  DbIndex databases = 16;
+  StoreTuning tuning;
+  StoreEnvironment environment;
+};
+
+// An open data directory, and the machinery that transactions share. Thread-safe.
+class Store {
+ public:
+  // Throws StorageError, with a message that names the directory.
+  explicit Store(const StoreOptions& options);
+
+  void Tune(const StoreTuning& tuning);
+
+  // Reads those of the keys' rows that are not in memory into the block cache, together. Takes no locks.
+  void Prefetch(DbIndex db, std::span<const std::string> keys);
+
+  const Clock& clock() const { return clock_; }
+  int64_t opened_ms() const { return opened_ms_; }
+  const DataDirectory& directory() const { return directory_; }
+  Disk& disk() { return disk_; }
+  Catalog& catalog() { return catalog_; }
+  Committer& committer() { return committer_; }
+  HotTier& hot_tier() { return hot_tier_; }
+  KeyLocks& locks() { return locks_; }
+
+ private:
+  void BuryUnfinishedObjects();
+
+  const Clock& clock_;
+  const int64_t opened_ms_;
+  DataDirectory directory_;
+  Disk disk_;
+  Catalog catalog_;
+  Committer committer_;
+  HotTier hot_tier_;
+  KeyLocks locks_;
+};
+
+}  // namespace scoria

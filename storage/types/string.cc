@@ -1,0 +1,101 @@
+#include "storage/types/string.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "storage/errors.h"
+
+namespace scoria {
+namespace {
+
+std::string ChunkKey(ObjectId object, uint64_t offset) {
+  return NumberedRowKey(Family::kStringChunks, object, offset / String::kChunkBytes);
+}
+
+// Returns `base` with `bytes` laid over it at `offset`.
+std::string Overlay(std::string_view base, uint64_t offset, std::string_view bytes) {
+  std::string result(base);
+  result.resize(std::max<uint64_t>(result.size(), offset + bytes.size()));
+  return result.replace(offset, bytes.size(), bytes);
+}
+
+// Fills `out` with `source` from `offset` on, and then with zeros.
+void CopyPadded(std::string_view source, uint64_t offset, std::span<char> out) {
+  const size_t copied = offset < source.size() ? source.copy(out.data(), out.size(), offset) : 0;
+  std::ranges::fill(out.subspan(copied), '\0');
+}
+
+// Writes into the chunks of an object that held `old_size` bytes.
+void WriteChunks(Transaction& txn, ObjectId object, uint64_t old_size, uint64_t offset, std::string_view bytes) {
+  while (!bytes.empty()) {
+    const uint64_t within = offset % String::kChunkBytes;
+    const std::string_view piece = bytes.substr(0, String::kChunkBytes - within);
+    const std::string row_key = ChunkKey(object, offset);
+    const bool keeps_old_bytes = piece.size() < String::kChunkBytes && offset - within < old_size;
+    txn.Put(row_key, keeps_old_bytes ? Overlay(txn.Get(row_key).value(), within, piece) : Overlay({}, within, piece));
+    offset += piece.size();
+    bytes.remove_prefix(piece.size());
+  }
+}
+
+// Moves an inline value into the chunks of a new object.
+void MoveToChunks(Transaction& txn, Metadata& metadata) {
+  metadata.backing = Backing::kRows;
+  metadata.object = txn.NewObject();
+  WriteChunks(txn, metadata.object, 0, 0, std::exchange(metadata.payload, {}));
+}
+
+}  // namespace
+
+String::String(Key key) : key_(std::move(key)) { key_.Expect(ValueType::kString); }
+
+void String::Assign(Key& key, std::string_view value, int64_t deadline_ms) {
+  Metadata metadata{.type = ValueType::kString, .deadline_ms = deadline_ms, .size = value.size(), .payload = value};
+  if (value.size() > kMaxInlineBytes) MoveToChunks(key.txn(), metadata);
+  key.Store(metadata);
+}
+
+void String::Read(uint64_t offset, std::span<char> out) const {
+  const Metadata& metadata = key_.metadata();
+  while (metadata.object != 0 && !out.empty() && offset < size()) {
+    const uint64_t within = offset % kChunkBytes;
+    const std::span<char> piece = out.first(std::min<uint64_t>(out.size(), kChunkBytes - within));
+    CopyPadded(key_.txn().Get(ChunkKey(metadata.object, offset)).value(), within, piece);
+    offset += piece.size();
+    out = out.subspan(piece.size());
+  }
+  CopyPadded(metadata.payload, offset, out);
+}
+
+std::string_view String::Bytes() {
+  if (key_.metadata().object == 0) return key_.metadata().payload;
+  if (const uint64_t limit = key_.txn().limits().memory.one_value(); size() > limit) {
+    throw LimitExceeded(fmt::format("the value is larger than the {} bytes that maxmemory allows", limit));
+  }
+  key_.txn().Charge(size() / kChunkBytes);
+  joined_.resize(size());
+  Read(0, joined_);
+  return joined_;
+}
+
+void String::Write(uint64_t offset, std::string_view bytes) {
+  Transaction& txn = key_.txn();
+  if (offset + bytes.size() > static_cast<uint64_t>(txn.limits().max_string_bytes)) {
+    throw LimitExceeded("string exceeds maximum allowed size (proto-max-bulk-len)");
+  }
+  Metadata metadata = key_.metadata();
+  metadata.size = std::max<uint64_t>(size(), offset + bytes.size());
+  std::string edited;
+  if (metadata.object == 0 && metadata.size <= kMaxInlineBytes) {
+    edited = Overlay(metadata.payload, offset, bytes);
+    metadata.backing = Backing::kInlineEdited;
+    metadata.payload = edited;
+  } else {
+    if (metadata.object == 0) MoveToChunks(txn, metadata);
+    WriteChunks(txn, metadata.object, size(), offset, bytes);
+  }
+  key_.Store(metadata);
+}
+
+}  // namespace scoria

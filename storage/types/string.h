@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "storage/key.h"
+
+namespace scoria {
+
+// A short string is its key's payload. A long one is cut into chunks, of which any may be short or missing and reads as
+// zeros, so that an edit rewrites only the chunks that it touches.
+class String {
+ public:
+  static constexpr uint64_t kMaxInlineBytes = 8 << 10;
+  static constexpr uint64_t kChunkBytes = 4 << 10;
+
+  // Throws WrongType. A missing key is an empty string.
+  explicit String(Key key);
+
+  // Makes `key` hold `value`, whatever it held.
+  static void Assign(Key& key, std::string_view value, int64_t deadline_ms);
+
+  Key& key() { return key_; }
+  bool exists() const { return key_.exists(); }
+  uint64_t size() const { return key_.metadata().size; }
+
+  // Fills `out` from `offset` on. Bytes past the end read as zeros.
+  void Read(uint64_t offset, std::span<char> out) const;
+  // The whole value, valid until it changes. Throws LimitExceeded if memory does not allow one that large.
+  std::string_view Bytes();
+
+  // Keeps the deadline.
+  void Set(std::string_view value) { Assign(key_, value, key_.metadata().deadline_ms); }
+  // Overwrites from `offset` on, and grows the string with zeros to reach there. Throws LimitExceeded.
+  void Write(uint64_t offset, std::string_view bytes);
+
+ private:
+  Key key_;
+  std::string joined_;
+};
+
+}  // namespace scoria
