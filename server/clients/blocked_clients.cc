@@ -1,0 +1,104 @@
+#include "server/clients/blocked_clients.h"
+
+#include "server/clients/client.h"
+
+namespace scoria {
+
+void BlockedClients::Add(const std::shared_ptr<Waiter>& waiter) {
+  waiter->client->blocked_until_ms = waiter->deadline_ms;
+  waiter->client->blocked = true;
+  const std::lock_guard lock(mutex_);
+  waiter->turn = ++last_turn_;
+  for (const std::string& key : waiter->keys) {
+    Queue& queue = queues_[{waiter->session.db, key}];
+    if (queue.by_turn.emplace(waiter->turn, waiter).second) queue.waiting_for_deletion += waiter->until_deleted;
+  }
+  waiters_[waiter->client->id] = waiter;
+  size_ = waiters_.size();
+}
+
+void BlockedClients::MarkReady(DbIndex db, std::string_view key, std::deque<DbKey>& ready) {
+  if (size_ == 0) return;
+  const std::lock_guard lock(mutex_);
+  const auto queue = queues_.find({db, std::string(key)});
+  if (queue == queues_.end()) return;
+  queue->second.ready = true;
+  ready.push_back(queue->first);
+}
+
+void BlockedClients::MarkAllReady(DbIndex db, std::deque<DbKey>& ready) {
+  const std::lock_guard lock(mutex_);
+  for (auto queue = queues_.lower_bound({db, {}}); queue != queues_.end() && queue->first.db == db; ++queue) {
+    queue->second.ready = true;
+    ready.push_back(queue->first);
+  }
+}
+
+bool BlockedClients::IsReady(DbIndex db, std::string_view key) {
+  if (size_ == 0) return false;
+  const std::lock_guard lock(mutex_);
+  const auto queue = queues_.find({db, std::string(key)});
+  return queue != queues_.end() && queue->second.ready;
+}
+
+std::shared_ptr<const Waiter> BlockedClients::NextWaiter(const DbKey& key, uint64_t& turn, bool key_is_missing) {
+  const std::lock_guard lock(mutex_);
+  const auto found = queues_.find(key);
+  if (found == queues_.end()) return nullptr;
+  Queue& queue = found->second;
+  if (!key_is_missing || queue.waiting_for_deletion > 0) {
+    for (auto next = queue.by_turn.upper_bound(turn); next != queue.by_turn.end(); ++next) {
+      if (key_is_missing && !next->second->until_deleted) continue;
+      turn = next->first;
+      return next->second;
+    }
+  }
+  queue.ready = false;
+  return nullptr;
+}
+
+bool BlockedClients::Claim(const Waiter& waiter) {
+  return !waiter.client->killed && Take(waiter.client->id, &waiter) != nullptr;
+}
+
+bool BlockedClients::TimeOut(ClientId client) {
+  return Answer(client, [](Reply& reply) { reply.NullArray(); });
+}
+
+bool BlockedClients::Fail(ClientId client, std::string_view error) {
+  return Answer(client, [&](Reply& reply) { reply.Error(error); });
+}
+
+bool BlockedClients::Answer(ClientId client, absl::FunctionRef<void(Reply&)> answer) {
+  const std::shared_ptr<const Waiter> waiter = Take(client, nullptr);
+  if (!waiter) return false;
+  std::string bytes;
+  Reply reply(bytes, waiter->session.protocol);
+  answer(reply);
+  waiter->client->Respond(bytes, 0);
+  waiter->client->Resume();
+  return true;
+}
+
+std::shared_ptr<const Waiter> BlockedClients::Take(ClientId client, const Waiter* expected) {
+  const std::lock_guard lock(mutex_);
+  const auto found = waiters_.find(client);
+  if (found == waiters_.end() || (expected != nullptr && found->second.get() != expected)) return nullptr;
+  std::shared_ptr<const Waiter> waiter = std::move(found->second);
+  waiters_.erase(found);
+  size_ = waiters_.size();
+  for (const std::string& key : waiter->keys) {
+    const auto queue = queues_.find({waiter->session.db, key});
+    if (queue == queues_.end() || queue->second.by_turn.erase(waiter->turn) == 0) continue;  // It was named twice.
+    queue->second.waiting_for_deletion -= waiter->until_deleted;
+    if (queue->second.by_turn.empty()) queues_.erase(queue);
+  }
+  return waiter;
+}
+
+size_t BlockedClients::key_count() {
+  const std::lock_guard lock(mutex_);
+  return queues_.size();
+}
+
+}  // namespace scoria

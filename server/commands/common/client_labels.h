@@ -1,0 +1,16 @@
+#pragma once
+
+#include <algorithm>
+#include <string_view>
+
+#include "server/dispatch/command_error.h"
+
+namespace scoria {
+
+// A label is one printable word, so that it cannot pass for another field or line of CLIENT LIST.
+inline std::string_view CheckedLabel(std::string_view label, std::string_view what = "Client names") {
+  if (std::ranges::all_of(label, [](char c) { return c >= '!' && c <= '~'; })) return label;
+  throw Error("{} cannot contain spaces, newlines or special characters.", what);
+}
+
+}  // namespace scoria

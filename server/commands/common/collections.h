@@ -1,0 +1,53 @@
+// What the commands of hashes, sets, sorted sets and lists have in common.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+#include "server/dispatch/call.h"
+
+namespace scoria {
+
+// Publishes `event` for a removal, and then `del` if that took the last element.
+void NotifyRemoval(const Key& key, EventClass event_class, std::string_view event);
+
+// The count of HRANDFIELD and its kin: [count [`option`]]. A negative count allows repeats.
+struct SampleOptions {
+  uint64_t count;
+  bool repeats;
+  bool with_values;
+
+  uint64_t ResultSize(uint64_t collection_size) const {
+    return repeats && collection_size > 0 ? count : std::min(count, collection_size);
+  }
+};
+SampleOptions ParseSampleOptions(Call& call, std::string_view option);
+
+// cursor [MATCH pattern] [COUNT count], and what only one of the SCAN commands has.
+uint64_t ParseScanCursor(std::string_view text);
+struct ScanOptions {
+  std::string_view pattern = "*";
+  uint64_t count = 10;
+  std::optional<std::string_view> type;  // SCAN's.
+  bool no_values = false;                // HSCAN's.
+
+  bool Matches(std::string_view name) const;
+};
+ScanOptions ParseScanOptions(Call& call);
+
+// The reply of a SCAN command, whose cursor comes first but is known last.
+class ScanReply {
+ public:
+  explicit ScanReply(Reply& reply) : reply_(reply), start_(reply.position()) {}
+
+  void Add(std::string_view element);
+  void Finish(uint64_t cursor);
+
+ private:
+  Reply& reply_;
+  size_t start_;
+  size_t elements_ = 0;
+};
+
+}  // namespace scoria

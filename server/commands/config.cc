@@ -1,0 +1,78 @@
+#include <map>
+#include <set>
+
+#include "encoding/glob.h"
+#include "server/config/live_config.h"
+#include "server/config/setting.h"
+#include "server/dispatch/call.h"
+#include "server/server.h"
+#include "server/stats.h"
+
+namespace scoria {
+namespace {
+
+void Get(Call& call) {
+  const std::shared_ptr<const Config> config = call.server.config().Get();
+  std::map<std::string_view, std::string> found;
+  for (const auto argument : call.args.Rest()) {
+    const std::string pattern = Lowercase(argument);
+    call.txn.Charge(AllSettings().size() / 8 + pattern.size());
+    for (const Setting& setting : AllSettings()) {
+      for (const std::string_view name : {setting.name, setting.alias}) {
+        if (!name.empty() && GlobMatches(pattern, name)) found[name] = setting.value.print(*config);
+      }
+    }
+  }
+  call.reply.Map(found.size());
+  for (const auto& [name, value] : found) call.reply.Field(name, value);
+}
+
+CommandError SetError(std::string_view name, std::string_view cause) {
+  return Error("CONFIG SET failed (possibly related to argument '{}') - {}", name, cause);
+}
+
+void Set(Call& call) {
+  if (call.args.size() % 2 != 0) throw SyntaxError();
+  const auto pairs = call.args.RestAsPairs();
+  std::set<const Setting*> seen;
+  for (const auto& [name, text] : pairs) {
+    const Setting* const setting = FindSetting(name);
+    if (setting == nullptr) throw Error("Unknown option or number of arguments for CONFIG SET - '{}'", Excerpt(name));
+    if (setting->change == Setting::Change::kAtStartUp) throw SetError(name, "can't set immutable config");
+    if (!seen.insert(setting).second) throw SetError(name, "duplicate parameter");
+  }
+  std::string_view culprit;
+  try {
+    call.server.Reconfigure([&](Config& config) {
+      for (const auto& [name, text] : pairs) FindSetting(culprit = name)->value.parse(config, text);
+    });
+  } catch (const ConfigError& error) {
+    throw SetError(culprit, error.what());
+  }
+  call.reply.Ok();
+}
+
+void ResetStat(Call& call) {
+  call.server.stats().Reset();
+  call.reply.Ok();
+}
+
+constexpr uint32_t kLooks = kAdmin | kNoScript | kAnyTime;
+constexpr uint32_t kActs = kLooks | kUnrepeatable | kOnWorker;
+
+// clang-format off
+constexpr Command kCommands[] = {
+    {.name = "config|get", .arity = AtLeast(3), .flags = kLooks, .run = Get, .syntax = "pattern...",
+     .summary = "Gives the settings whose names match."},
+    {.name = "config|resetstat", .arity = Exactly(2), .flags = kActs, .run = ResetStat,
+     .summary = "Sets the statistics of INFO to zero."},
+    {.name = "config|set", .arity = AtLeast(4), .flags = kActs, .run = Set, .syntax = "<name value ...>",
+     .summary = "Changes settings: all of them, or none."},
+};
+// clang-format on
+
+}  // namespace
+
+CommandFamily ConfigCommands() { return {"server", 0, kCommands}; }
+
+}  // namespace scoria

@@ -1,0 +1,53 @@
+#include "server/commands/common/databases.h"
+
+namespace scoria {
+namespace {
+
+void DbSize(Call& call) {
+  call.IsolateIfNested();
+  call.reply.Integer(call.txn.Counts(call.session.db).keys);
+}
+
+// Both ways are the same here: the keys go at once, and their space later.
+void ParseFlushMode(Arguments& args) {
+  if (!args.Accept("ASYNC")) args.Accept("SYNC");
+  args.ExpectEnd();
+}
+
+void FlushDb(Call& call) {
+  ParseFlushMode(call.args);
+  call.txn.Flush(call.session.db);
+  call.reply.Ok();
+}
+
+void FlushAll(Call& call) {
+  ParseFlushMode(call.args);
+  for (DbIndex db = 0; db < call.txn.databases(); ++db) call.txn.Flush(db);
+  call.reply.Ok();
+}
+
+void SwapDb(Call& call) {
+  const int64_t first = ToInt32(call.args.Next(), "invalid first DB index");
+  const int64_t second = ToInt32(call.args.Next(), "invalid second DB index");
+  call.txn.Swap(CheckedDb(call, first), CheckedDb(call, second));
+  call.reply.Ok();
+}
+
+// clang-format off
+constexpr Command kCommands[] = {
+    {.name = "dbsize", .arity = Exactly(1), .flags = kReadOnly | kFast, .run = DbSize,
+     .summary = "Counts the keys of the database."},
+    {.name = "flushall", .arity = AtLeast(1), .flags = kWrite, .categories = kDangerousCategory, .run = FlushAll,
+     .syntax = "[ASYNC | SYNC]", .summary = "Deletes the keys of every database, in constant time."},
+    {.name = "flushdb", .arity = AtLeast(1), .flags = kWrite, .categories = kDangerousCategory, .run = FlushDb,
+     .syntax = "[ASYNC | SYNC]", .summary = "Deletes the keys of the database, in constant time."},
+    {.name = "swapdb", .arity = Exactly(3), .flags = kWrite | kFast, .categories = kDangerousCategory, .run = SwapDb,
+     .syntax = "index1 index2", .summary = "Exchanges the contents of two databases."},
+};
+// clang-format on
+
+}  // namespace
+
+CommandFamily DatabaseCommands() { return {"server", kKeyspaceCategory, kCommands}; }
+
+}  // namespace scoria

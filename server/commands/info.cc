@@ -1,0 +1,4 @@
+#include "server/dispatch/call.h"
+namespace scoria {
+CommandFamily InfoCommands() { return {}; }
+}  // namespace scoria

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <atomic>
+#include <functional>
+#include <memory>
+#include <mutex>
+
+#include "server/config/config.h"
+
+namespace scoria {
+
+// The settings in force, as an immutable Config that each change replaces. Thread-safe.
+class LiveConfig {
+ public:
+  explicit LiveConfig(const Config& initial);
+
+  std::shared_ptr<const Config> Get() const;
+  uint64_t version() const { return version_.load(std::memory_order_acquire); }
+
+  // Runs `change` on a copy and then `apply` on the result, which takes effect unless either throws. One at a time.
+  void Update(const std::function<void(Config&)>& change, const std::function<void(const Config&)>& apply);
+
+ private:
+  std::mutex update_mutex_;
+  mutable std::mutex mutex_;
+  std::shared_ptr<const Config> current_;
+  std::atomic<uint64_t> version_ = 0;
+};
+
+// One thread's hold on the settings, which takes no lock while they stay the same.
+class ConfigView {
+ public:
+  explicit ConfigView(const LiveConfig& live) : live_(live), version_(live.version()), held_(live.Get()) {}
+
+  // May invalidate earlier results.
+  const Config& Current() {
+    if (const uint64_t version = live_.version(); version != version_) {
+      version_ = version;
+      held_ = live_.Get();
+    }
+    return *held_;
+  }
+  const Config& latest() const { return *held_; }
+
+ private:
+  const LiveConfig& live_;
+  uint64_t version_;
+  std::shared_ptr<const Config> held_;
+};
+
+}  // namespace scoria

@@ -1,0 +1,40 @@
+// One table of settings drives the config file, the flags, CONFIG and docs/configuration.md.
+#pragma once
+
+#include <functional>
+#include <span>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+
+#include "server/config/config.h"
+
+namespace scoria {
+
+class ConfigError : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+// How a setting's text maps to a field of Config.
+struct SettingValue {
+  std::function<void(Config&, std::string_view)> parse;  // Throws ConfigError, with the cause.
+  std::function<std::string(const Config&)> print;
+  bool is_list = false;  // In a file it takes several words, which are joined with spaces.
+};
+
+struct Setting {
+  enum class Change { kAnyTime, kAtStartUp };
+
+  std::string_view name;
+  SettingValue value;
+  std::string_view help;
+  Change change = Change::kAnyTime;
+  std::string_view alias;
+};
+
+std::span<const Setting> AllSettings();
+// By name or alias, in any case. Null if there is none.
+const Setting* FindSetting(std::string_view name);
+
+}  // namespace scoria

@@ -1,0 +1,160 @@
+#include "server/dispatch/executor.h"
+
+#include "server/clients/client.h"
+#include "server/server.h"
+#include "server/stats.h"
+#include "storage/log.h"
+
+namespace scoria {
+namespace {
+
+// A command that keeps finding more keys to lock is given all of them.
+constexpr int kTriesBeforeGate = 3;
+
+LockSet DeclaredLocks(const Command& command, Request request) {
+  LockSet locks;
+  ForEachKey(command, request, [&](std::string_view key, uint16_t /*use*/) { locks.AddKey(key); });
+  return locks;
+}
+
+}  // namespace
+
+Executor::Executor(Server& server) : server_(server), config_(server.config()) {}
+
+Executor::Result Executor::Transact(LockSet locks, Thread thread, absl::FunctionRef<void(Transaction&)> body) {
+  const Config& settings = config_.Current();
+  for (int tries = 1;; ++tries) {
+    Transaction txn(server_.store(), settings.limits, thread, settings.keyspace_events.wanted());
+    if (const std::optional<Stripe> busy = txn.Begin(locks)) {
+      busy_stripe_ = *busy;
+      return Result::kLockBusy;
+    }
+    try {
+      body(txn);
+      return Result::kDone;
+    } catch (const Restart&) {
+      const bool needs_disk = txn.restart_reason() == RestartReason::kNeedsDisk;
+      if (thread == Thread::kNetwork) return needs_disk ? Result::kNeedsDisk : Result::kNeedsWorker;
+      locks = txn.locks();
+      if (tries >= kTriesBeforeGate) locks.AddAll();
+    }
+  }
+}
+
+Executor::Result Executor::Execute(Client& client, const CommandEntry& command, Request request, Thread thread) {
+  if (thread == Thread::kNetwork && command.has(kOnWorker)) return Result::kNeedsWorker;
+  while (true) {
+    bool yielded = false;
+    const Result result = Transact(DeclaredLocks(command, request), thread, [&](Transaction& txn) {
+      Session session = client.session;
+      yielded = command.has(kBlocking) && MustYieldToWaiters(session.db, command, request);
+      if (yielded) return;
+      Execution execution{.server = server_, .client = client, .config = config_.latest(), .txn = txn};
+      Run(execution, command, request, Origin::kClient, session);
+      Finish(execution, session);
+    });
+    if (!yielded) return result;
+    if (!ServeBlockedClients(thread)) return Result::kNeedsWorker;
+  }
+}
+
+// First come, first served: an element that has just arrived belongs to those who were waiting for it already.
+bool Executor::MustYieldToWaiters(DbIndex db, const CommandEntry& command, Request request) {
+  ForEachKey(command, request, [&](std::string_view key, uint16_t /*use*/) {
+    if (server_.blocked_clients().IsReady(db, key)) ready_keys_.push_back({db, std::string(key)});
+  });
+  return !ready_keys_.empty();
+}
+
+void Executor::Run(Execution& execution, const CommandEntry& command, Request request, Origin origin,
+                   Session& session) {
+  const Session before = session;
+  reply_.clear();
+  Reply reply(reply_, session.protocol, execution.config.limits.memory.one_reply());
+  try {
+    execution.Run(command, request, origin, session, reply);
+  } catch (const std::exception& error) {  // The disk failed, or something outgrew the memory budget.
+    if (execution.txn.restart_reason() != RestartReason::kNone) throw Restart();
+    Log(LogLevel::kVerbose, "A {} command failed: {}", command.name, error.what());
+    execution.txn.Abort();
+    execution.calls = {{.command = &command, .failed = true}};
+    execution.errors.clear();
+    execution.after_reply.clear();
+    execution.waiter.reset();
+    session = before;
+    std::string().swap(reply_);
+    execution.ReplyWithError(reply, fmt::format("ERR {}", error.what()));
+  }
+}
+
+void Executor::Finish(Execution& execution, const Session& session) {
+  Client& client = execution.client;
+  Transaction& txn = execution.txn;
+  txn.Commit();
+  client.session.store(session, std::memory_order_release);
+  client.Respond(reply_, txn.depends_on());
+  for (const auto& action : execution.after_reply) action();
+  Deliver(txn, &client);
+
+  Stats& stats = server_.stats();
+  for (const std::string& error : execution.errors) stats.RecordError(error);
+  if (execution.waiter) return server_.blocked_clients().Add(execution.waiter);
+  for (const CallRecord& call : execution.calls) stats.RecordCall(*call.command, call.duration_us, call.failed);
+}
+
+void Executor::Refuse(Client& client, const CommandEntry* command, std::string_view error) {
+  reply_.clear();
+  Reply(reply_, Protocol::kResp2).Error(error);
+  client.Respond(reply_, 0);
+  server_.stats().RecordError(error);
+  if (command != nullptr) server_.stats().RecordRejection(*command);
+}
+
+void Executor::Deliver(Transaction& txn, Client* /*author*/) {
+  server_.stats().RecordTransaction(txn.tally());
+  BlockedClients& blocked = server_.blocked_clients();
+  for (const Effect& effect : txn.effects()) {
+    switch (effect.kind) {
+      case Effect::Kind::kKeyChanged:
+      case Effect::Kind::kKeyReady: blocked.MarkReady(effect.db, effect.key, ready_keys_); break;
+      case Effect::Kind::kFlushed:
+      case Effect::Kind::kSwapped: blocked.MarkAllReady(effect.db, ready_keys_); break;
+      default: break;
+    }
+  }
+}
+
+bool Executor::ServeBlockedClients(Thread thread) {
+  BlockedClients& blocked = server_.blocked_clients();
+  for (; !ready_keys_.empty(); ready_keys_.pop_front()) {
+    const DbKey& key = ready_keys_.front();
+    bool key_is_missing = false;
+    uint64_t turn = 0;
+    while (const std::shared_ptr<const Waiter> waiter = blocked.NextWaiter(key, turn, key_is_missing)) {
+      const Result result = Transact(DeclaredLocks(*waiter->command, waiter->request.view()), thread,
+                                     [&](Transaction& txn) { Serve(txn, key, *waiter, key_is_missing); });
+      if (result != Result::kDone) return false;
+    }
+  }
+  return true;
+}
+
+// The command runs before the waiter is claimed, since it may find nothing. If the client times out or goes meanwhile,
+// the claim fails and the transaction is dropped.
+void Executor::Serve(Transaction& txn, const DbKey& key, const Waiter& waiter, bool& key_is_missing) {
+  try {
+    const Key ready(txn, key.db, key.name, Transaction::Use::kIgnored);
+    key_is_missing = !ready.exists();
+    if (!waiter.until_deleted && (key_is_missing || ready.metadata().type != waiter.type)) return;
+  } catch (const std::runtime_error&) {
+    key_is_missing = false;  // The command will meet the same error, and report it.
+  }
+  Session session = waiter.session;
+  Execution execution{.server = server_, .client = *waiter.client, .config = config_.latest(), .txn = txn};
+  Run(execution, *waiter.command, waiter.request.view(), Origin::kWakeUp, session);
+  if (execution.waiter || !server_.blocked_clients().Claim(waiter)) return;
+  Finish(execution, session);
+  waiter.client->Resume();
+}
+
+}  // namespace scoria

@@ -1,0 +1,54 @@
+// The one path that every request takes: lock, run, commit, queue the reply, deliver the effects, unlock.
+#pragma once
+
+#include <absl/functional/function_ref.h>
+
+#include <deque>
+#include <memory>
+#include <string>
+
+#include "server/clients/blocked_clients.h"
+#include "server/config/live_config.h"
+#include "server/dispatch/execution.h"
+
+namespace scoria {
+
+// Used by one thread at a time.
+class Executor {
+ public:
+  // Only a network thread ever gets a result other than kDone, and then nothing has happened.
+  enum class Result { kDone, kNeedsWorker, kNeedsDisk, kLockBusy };
+
+  explicit Executor(Server& server);
+
+  // The settings as they are now. The reference is valid until the next call to this or to Execute.
+  const Config& config() { return config_.Current(); }
+
+  Result Execute(Client& client, const CommandEntry& command, Request request, Thread thread);
+  Stripe busy_stripe() const { return busy_stripe_; }
+
+  // Answers a request that is not going to run.
+  void Refuse(Client& client, const CommandEntry* command, std::string_view error);
+
+  // Tells everyone concerned of a committed transaction, which still holds its locks.
+  void Deliver(Transaction& txn, Client* author);
+
+  // Runs the commands that are blocked on keys that this executor's transactions have changed, oldest first. Call it
+  // before the next Execute. Returns false if the rest needs a worker.
+  bool ServeBlockedClients(Thread thread);
+
+ private:
+  Result Transact(LockSet locks, Thread thread, absl::FunctionRef<void(Transaction&)> body);
+  bool MustYieldToWaiters(DbIndex db, const CommandEntry& command, Request request);
+  void Run(Execution& execution, const CommandEntry& command, Request request, Origin origin, Session& session);
+  void Finish(Execution& execution, const Session& session);
+  void Serve(Transaction& txn, const DbKey& key, const Waiter& waiter, bool& key_is_missing);
+
+  Server& server_;
+  ConfigView config_;
+  std::string reply_;
+  Stripe busy_stripe_ = 0;
+  std::deque<DbKey> ready_keys_;
+};
+
+}  // namespace scoria

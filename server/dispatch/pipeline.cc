@@ -1,0 +1,151 @@
+#include "server/dispatch/pipeline.h"
+
+#include "server/clients/client_registry.h"
+#include "server/dispatch/admission.h"
+#include "server/server.h"
+#include "server/stats.h"
+#include "storage/log.h"
+#include "storage/store.h"
+
+namespace scoria {
+namespace {
+
+constexpr size_t kOutputHighWater = 1 << 20;
+constexpr int kRequestsPerTurn = 128;
+constexpr size_t kMaxKeysToPrefetch = 128;
+// A parked client only races for the lock when it is released. After this many losses it queues, on a worker.
+constexpr int kMaxParks = 2;
+
+constexpr std::string_view kProtectedModeError =
+    "DENIED Scoria is in protected mode, and has no password, so it accepts only clients on its own machine. To accept "
+    "others, set 'requirepass'; or, on a network that you trust, set 'protected-mode no'.";
+
+// A web page can make a browser post to any port, and lines of its body would then run as inline commands.
+bool LooksLikeHttp(Request request) {
+  return EqualsIgnoringCase(request[0], "POST") || EqualsIgnoringCase(request[0], "Host:");
+}
+
+}  // namespace
+
+Pipeline::Pipeline(Server& server, Peer peer, std::function<void()> wake)
+    : server_(server),
+      client_(server.clients().Add(std::move(peer), std::move(wake), server.NowMs())),
+      executor_(server) {
+  const Config& config = executor_.config();
+  client_->authenticated = config.requirepass.empty();
+  const bool too_many = std::cmp_greater(server.clients().size(), config.maxclients);
+  const bool exposed = config.protected_mode && client_->authenticated && !client_->peer.is_local;
+  server.stats().Add(too_many || exposed ? Counter::kConnectionsRejected : Counter::kConnectionsAccepted);
+  if (too_many) Finish("ERR max number of clients reached");
+  else if (exposed) Finish(kProtectedModeError);
+}
+
+Pipeline::~Pipeline() { server_.Forget(*client_); }
+
+RequestLimits Pipeline::CurrentLimits() {
+  const Config& config = executor_.config();
+  return {.max_bulk_bytes = static_cast<uint64_t>(config.limits.max_string_bytes),
+          .max_value_bytes = config.limits.memory.one_value(),
+          .max_request_bytes = config.max_request_bytes(),
+          .authenticated = client_->authenticated};
+}
+
+void Pipeline::Receive(std::string_view bytes) {
+  if (client_->closing) return;
+  client_->last_active_ms.store(server_.NowMs(), std::memory_order_relaxed);
+  requests_.Append(bytes);
+  client_->input_bytes.store(requests_.bytes(), std::memory_order_relaxed);
+  const uint64_t limit = client_->authenticated ? executor_.config().max_request_bytes() : kOutputHighWater;
+  if (requests_.bytes() <= limit + bytes.size()) return;
+  Log(LogLevel::kWarning, "Closing client {}, which has sent more than {} bytes ahead of its replies", client_->id,
+      limit);
+  server_.stats().Add(Counter::kInputLimitDisconnections);
+  client_->Kill();
+}
+
+Pipeline::State Pipeline::Run(Thread thread) {
+  if (thread == Thread::kWorker && std::exchange(wants_prefetch_, false)) PrefetchKeys();
+  for (int turn = 0;; ++turn) {
+    if (const std::optional<State> obstacle = Obstacle(thread)) return *obstacle;
+    if (turn == kRequestsPerTurn) return State::kHasMore;
+    try {
+      const std::optional<Request> request = requests_.Front(CurrentLimits());
+      if (!request) return State::kNeedsInput;
+      if (const std::optional<State> delay = RunFront(*request, thread)) return *delay;
+      requests_.Pop();
+      client_->input_bytes.store(requests_.bytes(), std::memory_order_relaxed);
+      times_parked_ = 0;
+    } catch (const ProtocolError& error) {
+      Finish(fmt::format("ERR Protocol error: {}", error.what()));
+    }
+  }
+}
+
+std::optional<Pipeline::State> Pipeline::Obstacle(Thread thread) {
+  if (!executor_.ServeBlockedClients(thread)) return State::kNeedsWorker;
+  if (client_->closing) return State::kFinished;
+  if (client_->parked) return State::kParked;
+  if (client_->blocked) {
+    const int64_t deadline_ms = client_->blocked_until_ms;
+    if (deadline_ms != kNoDeadline && server_.NowMs() >= deadline_ms) server_.blocked_clients().TimeOut(client_->id);
+    if (client_->blocked) return State::kBlocked;
+  }
+  if (client_->outbox.bytes() > kOutputHighWater) return State::kOutputFull;
+  return std::nullopt;
+}
+
+// Returns nothing if the request has been dealt with.
+std::optional<Pipeline::State> Pipeline::RunFront(Request request, Thread thread) {
+  const CommandEntry* command = nullptr;
+  try {
+    command = &ResolveCommand(request);
+    client_->last_command.store(command, std::memory_order_relaxed);
+    Admit(server_, *client_, *command, request, Origin::kClient);
+  } catch (const CommandError& error) {
+    if (command == nullptr && LooksLikeHttp(request)) {
+      Log(LogLevel::kWarning, "Dropping an HTTP request from {}", client_->peer.address);
+      client_->Kill();
+    } else {
+      executor_.Refuse(*client_, command, error.what());
+    }
+    return std::nullopt;
+  }
+
+  if (command->has(kWrite | kMayWrite) && server_.store().committer().congested()) return State::kCongested;
+  switch (executor_.Execute(*client_, *command, request, thread)) {
+    case Executor::Result::kDone: return std::nullopt;
+    case Executor::Result::kLockBusy: return Park();
+    case Executor::Result::kNeedsDisk: wants_prefetch_ = true; break;
+    case Executor::Result::kNeedsWorker: break;
+  }
+  return State::kNeedsWorker;
+}
+
+Pipeline::State Pipeline::Park() {
+  if (++times_parked_ > kMaxParks) return State::kNeedsWorker;
+  client_->parked = true;
+  server_.store().locks().WhenReleased(executor_.busy_stripe(), [client = client_] {
+    client->parked = false;
+    client->Wake();
+  });
+  return State::kParked;
+}
+
+void Pipeline::PrefetchKeys() {
+  std::vector<std::string> keys;
+  requests_.Preview(kRequestsPerTurn, [&](Request request) {
+    const CommandEntry* const command = FindCommand(request);
+    if (command == nullptr || !command->accepts(request.size())) return;
+    ForEachKey(*command, request, [&](std::string_view key, uint16_t /*use*/) {
+      if (keys.size() < kMaxKeysToPrefetch) keys.emplace_back(key);
+    });
+  });
+  server_.store().Prefetch(client_->session.load().db, keys);
+}
+
+void Pipeline::Finish(std::string_view error) {
+  executor_.Refuse(*client_, nullptr, error);
+  client_->closing = true;
+}
+
+}  // namespace scoria

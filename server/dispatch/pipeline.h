@@ -1,0 +1,53 @@
+#pragma once
+
+#include <memory>
+#include <string_view>
+
+#include "protocol/request_queue.h"
+#include "server/clients/client.h"
+#include "server/dispatch/executor.h"
+
+namespace scoria {
+
+// Runs one client's requests in order, and leaves the replies in its outbox. It has no socket and no thread: a
+// connection or a test feeds it bytes and calls Run, from one thread at a time.
+class Pipeline {
+ public:
+  // Why Run returned.
+  enum class State {
+    kNeedsInput,
+    kNeedsWorker,  // Call Run on a worker.
+    kHasMore,      // It has had its turn. Call Run again, on the network thread.
+    kOutputFull,   // Until the outbox drains.
+    kCongested,    // Until what is committed now has been logged.
+    kParked,       // Until the client is woken.
+    kBlocked,      // Until the client is woken, or its `blocked_until_ms` comes.
+    kFinished,     // Send what is in the outbox, and close.
+  };
+
+  // Registers the client. One that may not connect gets its error, and is finished at once.
+  Pipeline(Server& server, Peer peer, std::function<void()> wake);
+  ~Pipeline();
+
+  void Receive(std::string_view bytes);
+  State Run(Thread thread);
+
+  Client& client() const { return *client_; }
+
+ private:
+  std::optional<State> Obstacle(Thread thread);
+  std::optional<State> RunFront(Request request, Thread thread);
+  State Park();
+  void PrefetchKeys();
+  void Finish(std::string_view error);
+  RequestLimits CurrentLimits();
+
+  Server& server_;
+  const std::shared_ptr<Client> client_;
+  Executor executor_;
+  RequestQueue requests_;
+  int times_parked_ = 0;  // By the request at the front.
+  bool wants_prefetch_ = false;
+};
+
+}  // namespace scoria

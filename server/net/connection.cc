@@ -1,0 +1,170 @@
+#include "server/net/connection.h"
+
+#include <asio/post.hpp>
+
+#include "server/server.h"
+#include "server/stats.h"
+#include "storage/store.h"
+
+namespace scoria {
+namespace {
+
+// The buffer starts small, for the sake of many quiet clients, and doubles each time a read fills it.
+constexpr size_t kMinInputBytes = 1 << 10;
+constexpr size_t kMaxInputBytes = 64 << 10;
+constexpr std::chrono::milliseconds kLingerTime = std::chrono::seconds(2);
+constexpr int64_t kLongestTimerMs = 60'000;
+
+}  // namespace
+
+Connection::Connection(NetworkThread& thread, std::unique_ptr<Transport> transport)
+    : thread_(thread), transport_(std::move(transport)), timer_(thread.context()), input_(kMinInputBytes) {}
+
+void Connection::Start(Peer peer) {
+  pipeline_.emplace(thread_.server(), std::move(peer), [weak = weak_from_this()] {
+    if (const auto self = weak.lock()) self->PumpSoon();
+  });
+  Pump();
+}
+
+void Connection::Read() {
+  if (input_ended_ || std::exchange(reading_, true)) return;
+  transport_->Read(input_, [self = shared_from_this()](size_t bytes) { self->OnRead(bytes); });
+}
+
+void Connection::OnRead(size_t bytes) {
+  reading_ = false;
+  input_ended_ = bytes == 0;
+  if (!pipeline_) return input_ended_ ? Close() : Read();
+  input_bytes_ = bytes;
+  thread_.server().stats().Add(Counter::kBytesReceived, bytes);
+  Pump();
+}
+
+void Connection::OnLogged() {
+  awaiting_log_ = false;
+  Pump();
+}
+
+void Connection::PumpSoon() {
+  if (pump_posted_.exchange(true)) return;
+  asio::post(thread_.context(), [self = shared_from_this()] {
+    self->pump_posted_ = false;
+    self->Pump();
+  });
+}
+
+void Connection::PumpAfter(std::chrono::milliseconds delay) {
+  timer_.expires_after(delay);
+  timer_.async_wait([weak = weak_from_this()](const std::error_code& cancelled) {
+    if (const auto self = weak.lock(); self && !cancelled) self->Pump();
+  });
+}
+
+void Connection::Pump() {
+  if (!pipeline_ || pipeline_->client().on_worker) return;
+  if (const size_t bytes = std::exchange(input_bytes_, 0)) {
+    pipeline_->Receive({input_.data(), bytes});
+    if (bytes == input_.size() && bytes < kMaxInputBytes) input_.resize(2 * bytes);
+  }
+  Proceed(pipeline_->Run(Thread::kNetwork));
+}
+
+void Connection::RunOnWorker() {
+  pipeline_->client().on_worker = true;
+  asio::post(thread_.workers(), [self = shared_from_this()]() mutable {
+    self->pipeline_->Run(Thread::kWorker);
+    asio::io_context& context = self->thread_.context();
+    asio::post(context, [self = std::move(self)] {
+      self->pipeline_->client().on_worker = false;
+      self->Pump();
+    });
+  });
+}
+
+void Connection::Proceed(State state) {
+  Client& client = pipeline_->client();
+  Server& server = thread_.server();
+  const bool drained = !client.killed && Flush();
+  // Reading goes on whatever the state. A client may send a whole pipeline before it reads any reply, and only a read
+  // shows that a blocked client has gone.
+  Read();
+
+  if (state == State::kNeedsWorker) return RunOnWorker();
+  if (client.killed) return Close();
+  switch (state) {
+    case State::kHasMore: return PumpSoon();
+    case State::kCongested: return AwaitLog(server.store().committer().committed());
+    case State::kOutputFull:
+      if (!writing_ && !awaiting_log_) PumpSoon();
+      return;
+    case State::kBlocked:
+      if (input_ended_) return Close();
+      if (const int64_t deadline_ms = client.blocked_until_ms; deadline_ms != kNoDeadline) {
+        PumpAfter(std::chrono::milliseconds(std::clamp<int64_t>(deadline_ms - server.NowMs(), 1, kLongestTimerMs)));
+      }
+      return;
+    case State::kNeedsInput:
+    case State::kFinished:
+      if (drained && input_ended_) Close();
+      else if (drained && state == State::kFinished) Linger();
+      return;
+    default: return;
+  }
+}
+
+// Returns true if nothing is left to send.
+bool Connection::Flush() {
+  Client& client = pipeline_->client();
+  Server& server = thread_.server();
+  while (!writing_) {
+    if (output_sent_ == output_.size()) {
+      std::string().swap(output_);
+      output_sent_ = 0;
+      if (client.outbox.bytes() == 0) return true;
+      const GroupId awaited = client.outbox.Take(server.store().committer().logged(), output_);
+      if (output_.empty()) {
+        AwaitLog(awaited);
+        return false;
+      }
+      server.stats().Add(Counter::kBytesSent, output_.size());
+    }
+    output_sent_ += transport_->TryWrite(std::string_view(output_).substr(output_sent_));
+    if (output_sent_ == output_.size()) continue;
+
+    writing_ = true;
+    transport_->Write(std::string_view(output_).substr(output_sent_), [self = shared_from_this()](size_t bytes) {
+      self->writing_ = false;
+      self->output_sent_ += bytes;
+      if (!self->pipeline_) return;
+      self->pipeline_->client().last_active_ms = self->thread_.server().NowMs();
+      if (bytes == 0) self->pipeline_->client().Kill();
+      self->Pump();
+    });
+  }
+  return false;
+}
+
+void Connection::AwaitLog(GroupId group) {
+  if (!std::exchange(awaiting_log_, true)) thread_.AwaitLog(shared_from_this(), group);
+}
+
+// Closing a socket with unread input resets it, and the client may then never see the error that it was sent.
+void Connection::Linger() {
+  pipeline_.reset();
+  std::error_code ignored;
+  transport_->socket().shutdown(Socket::shutdown_send, ignored);
+  timer_.expires_after(kLingerTime);
+  timer_.async_wait([self = shared_from_this()](const std::error_code& /*cancelled*/) { self->Close(); });
+}
+
+void Connection::Close() {
+  pipeline_.reset();
+  input_ended_ = true;
+  std::error_code ignored;
+  transport_->socket().close(ignored);
+  timer_.cancel();
+  thread_.Release(*this);
+}
+
+}  // namespace scoria

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <asio/steady_timer.hpp>
+#include <atomic>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "server/dispatch/pipeline.h"
+#include "server/net/network_thread.h"
+#include "server/net/transport.h"
+
+namespace scoria {
+
+// Joins a socket to a pipeline. Whatever happens (input, room for output, progress of the log, a wake-up, a timer)
+// leads to Pump, which runs what can run and sends what may be sent. All of it happens on one network thread; while a
+// worker has the pipeline, events are only noted.
+class Connection : public std::enable_shared_from_this<Connection> {
+ public:
+  Connection(NetworkThread& thread, std::unique_ptr<Transport> transport);
+
+  void Start(Peer peer);
+  void OnLogged();
+
+ private:
+  using State = Pipeline::State;
+
+  void Read();
+  void OnRead(size_t bytes);
+  void Pump();
+  void PumpSoon();  // From any thread.
+  void RunOnWorker();
+  void Proceed(State state);
+  bool Flush();
+  void AwaitLog(GroupId group);
+  void PumpAfter(std::chrono::milliseconds delay);
+  void Linger();
+  void Close();
+
+  NetworkThread& thread_;
+  const std::unique_ptr<Transport> transport_;
+  std::optional<Pipeline> pipeline_;  // Gone once the client is, though the socket may linger.
+  asio::steady_timer timer_;
+
+  std::vector<char> input_;
+  size_t input_bytes_ = 0;  // Read, and not yet given to the pipeline.
+  bool reading_ = false;
+  bool input_ended_ = false;
+
+  std::string output_;
+  size_t output_sent_ = 0;
+  bool writing_ = false;
+
+  bool awaiting_log_ = false;
+  std::atomic<bool> pump_posted_ = false;
+};
+
+}  // namespace scoria

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <memory>
+
+namespace scoria {
+
+class Server;
+struct Config;
+
+// The listening sockets, the network threads and the workers.
+class Network {
+ public:
+  // Binds every address, and catches SIGTERM and SIGINT from here on. Throws a std::runtime_error that names an address
+  // which cannot be had.
+  explicit Network(const Config& config);
+  ~Network();
+
+  // Serves clients until a signal or SHUTDOWN. When it returns, nothing here refers to `server` any more.
+  void Serve(Server& server);
+
+ private:
+  class State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace scoria

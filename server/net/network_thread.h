@@ -1,0 +1,58 @@
+#pragma once
+
+#include <asio/io_context.hpp>
+#include <asio/thread_pool.hpp>
+#include <atomic>
+#include <memory>
+#include <thread>
+#include <unordered_map>
+#include <vector>
+
+#include "encoding/system_rows.h"
+#include "server/clients/client.h"
+
+namespace scoria {
+
+class Connection;
+class Server;
+class Transport;
+
+// One event loop, and the connections that it owns. Unless they say otherwise, methods are for its own thread.
+class NetworkThread {
+ public:
+  NetworkThread(Server& server, asio::thread_pool& workers);
+  ~NetworkThread();
+
+  // From any thread.
+  void Adopt(std::unique_ptr<Transport> transport, Peer peer);
+  void NoteLogProgress();
+  void Stop();  // Returns once the thread has. The connections stay until this is destroyed.
+
+  // Pumps `connection` again once `group` is logged.
+  void AwaitLog(std::shared_ptr<Connection> connection, GroupId group);
+  void Release(Connection& connection) { connections_.erase(&connection); }
+
+  asio::io_context& context() { return context_; }
+  asio::thread_pool& workers() { return workers_; }
+  Server& server() { return server_; }
+
+ private:
+  struct LogWaiter {
+    std::shared_ptr<Connection> connection;
+    GroupId group;
+  };
+
+  void PumpLogWaiters();
+
+  Server& server_;
+  asio::thread_pool& workers_;
+  asio::io_context context_{1};
+  std::unordered_map<Connection*, std::shared_ptr<Connection>> connections_;
+  std::vector<LogWaiter> log_waiters_;
+  GroupId awaited_group_ = 0;
+  bool expedite_posted_ = false;
+  std::atomic<bool> wants_log_progress_ = false;
+  std::thread thread_;
+};
+
+}  // namespace scoria

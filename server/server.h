@@ -1,0 +1,63 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <string>
+
+namespace scoria {
+
+class BlockedClients;
+class Client;
+class ClientRegistry;
+class LiveConfig;
+class Reclaimer;
+class Saver;
+class ScanCursors;
+class Stats;
+class Store;
+struct Config;
+struct StoreEnvironment;
+
+// Everything that clients share, but for sockets: see Network. All of it is thread-safe.
+class Server {
+ public:
+  // Opens the data directory. Throws StorageError.
+  Server(const Config& config, const StoreEnvironment& environment);
+  // Syncs the log.
+  ~Server();
+
+  Store& store();
+  LiveConfig& config();
+  Stats& stats();
+  ClientRegistry& clients();
+  BlockedClients& blocked_clients();
+  ScanCursors& scan_cursors();
+  Saver& saver();
+  Reclaimer& reclaimer();
+
+  const std::string& run_id() const;
+  int64_t NowMs() const;
+
+  // Applies `change` to a copy of the settings, and puts that into effect unless it throws.
+  void Reconfigure(const std::function<void(Config&)>& change);
+
+  // Drops every trace of a client that has gone.
+  void Forget(Client& client);
+
+  // The background work runs on threads of its own between these two. Tests take its steps by hand instead.
+  void StartBackgroundWork();
+  void StopBackgroundWork();
+  bool SweepExpiredKeys();  // Returns true if there may be more.
+  void TendClients();
+
+  // `handler` is what RequestShutdown calls. Set it before any client connects.
+  void OnShutdownRequest(std::function<void()> handler);
+  void RequestShutdown();
+
+ private:
+  struct Parts;
+  std::unique_ptr<Parts> parts_;
+};
+
+}  // namespace scoria

@@ -1,0 +1,19 @@
+// What the operating system says of this process and its machine.
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+namespace scoria {
+
+uint64_t PhysicalMemoryBytes();
+// The machine's memory, or the limit of the process's control group if that is less. Tests pass their own `root`.
+uint64_t AvailableMemoryBytes(const std::string& root = "");
+
+uint64_t ResidentBytes();
+uint64_t PeakResidentBytes();
+
+// RocksDB keeps every table file open, beside the clients' sockets. Returns the new limit.
+uint64_t RaiseOpenFileLimit();
+
+}  // namespace scoria

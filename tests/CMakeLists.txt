@@ -1,0 +1,19 @@
+find_package(GTest CONFIG REQUIRED)
+include(GoogleTest)
+
+file(GLOB support_sources CONFIGURE_DEPENDS support/*.cc)
+add_library(scoria_test_support STATIC ${support_sources})
+target_link_libraries(scoria_test_support PUBLIC scoria_server GTest::gmock GTest::gtest_main)
+set_property(SOURCE support/paths.cc PROPERTY COMPILE_DEFINITIONS
+             SCORIA_BIN_DIR="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}" SCORIA_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+
+# Each folder is one program, and one label for `ctest -L`.
+foreach(suite unit storage commands differential process)
+  file(GLOB sources CONFIGURE_DEPENDS ${suite}/*.cc)
+  add_executable(${suite}_test ${sources})
+  target_link_libraries(${suite}_test PRIVATE scoria_test_support)
+  gtest_discover_tests(${suite}_test DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES PROPERTIES LABELS ${suite} TIMEOUT 600)
+endforeach()
+
+target_link_libraries(storage_test PRIVATE RocksDB::rocksdb-shared)
+add_dependencies(process_test scoria-server)

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <gtest/gtest.h>
+
+#include <memory>
+
+#include "storage/key.h"
+#include "storage/store.h"
+#include "tests/support/fake_clock.h"
+#include "tests/support/paths.h"
+
+namespace scoria {
+
+// A store with a fake clock, for tests of the storage layer.
+class StoreTest : public testing::Test {
+ protected:
+  StoreTest() { Reopen(); }
+
+  void Reopen() {
+    store_.reset();
+    store_ = std::make_unique<Store>(options_);
+  }
+
+  // Runs `body` as a worker would, and commits. No other thread runs, so keys are locked as they are opened.
+  template <typename Body>
+  void Transact(Body body) {
+    Transaction txn(*store_, limits_, Thread::kWorker);
+    ASSERT_EQ(txn.Begin({}), std::nullopt);
+    body(txn);
+    txn.Commit();
+  }
+
+  void ApplyAll() { store_->committer().WaitUntilApplied(store_->committer().committed()); }
+
+  int64_t RowsIn(const RowRange& range) {
+    ApplyAll();
+    int64_t rows = 0;
+    for (DiskCursor row = store_->disk().Scan(range); row.valid(); row.Next()) ++rows;
+    return rows;
+  }
+
+  TempDirectory directory_;
+  FakeClock clock_;
+  Limits limits_;
+  StoreOptions options_{.directory = directory_.path(), .environment = {.clock = &clock_}};
+  std::unique_ptr<Store> store_;
+};
+
+}  // namespace scoria

@@ -1,0 +1,67 @@
+#include "tests/support/test_server.h"
+
+#include <thread>
+
+#include "encoding/text.h"
+#include "server/config/config_file.h"
+#include "server/dispatch/pipeline.h"
+#include "storage/store.h"
+
+namespace scoria {
+
+TestServer::TestServer(const Clock& clock, std::string_view flags, rocksdb::Env* files)
+    : clock_(clock),
+      flags_(fmt::format("--dir {} --maxmemory 256mb --loglevel warning {}", Quote(directory_.path()), flags)),
+      files_(files) {
+  Reopen();
+}
+
+TestServer::~TestServer() = default;
+
+void TestServer::Reopen(std::string_view more_flags) {
+  server_.reset();
+  server_ = std::make_unique<Server>(ParseCommandLine(SplitWords(fmt::format("{} {}", flags_, more_flags)).value()),
+                                     StoreEnvironment{.clock = &clock_, .files = files_});
+}
+
+LocalClient::LocalClient(Server& server, bool is_local)
+    : server_(server),
+      pipeline_(std::make_unique<Pipeline>(
+          server, Peer{.address = "127.0.0.1:1", .local_address = "127.0.0.1:6379", .is_local = is_local}, [] {})) {}
+
+LocalClient::~LocalClient() = default;
+
+void LocalClient::SendBytes(std::string_view bytes) {
+  pipeline_->Receive(bytes);
+  Drive();
+}
+
+void LocalClient::Drive() {
+  using State = Pipeline::State;
+  while (true) {
+    switch (const State state = pipeline_->Run(Thread::kNetwork)) {
+      case State::kNeedsWorker:
+        ++trips_to_worker_;
+        pipeline_->Run(Thread::kWorker);
+        break;
+      case State::kCongested: server_.store().committer().WaitForRoom(); break;
+      case State::kParked: std::this_thread::yield(); break;
+      case State::kHasMore: break;
+      default: finished_ = state == State::kFinished; return;
+    }
+  }
+}
+
+bool LocalClient::Fill(std::string& buffer) {
+  Drive();
+  Committer& committer = server_.store().committer();
+  std::string bytes;
+  while (const GroupId awaited = pipeline_->client().outbox.Take(committer.logged(), bytes)) {
+    if (!bytes.empty()) break;
+    committer.WaitUntilLogged(awaited);
+  }
+  buffer += bytes;
+  return !bytes.empty();
+}
+
+}  // namespace scoria
