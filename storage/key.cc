@@ -100,6 +100,12 @@ void Key::CopyFrom(const Key& source) {
   Store(copy);
 }
 
+bool Key::MakeRoomFor(uint64_t bytes) {
+  if (bytes <= txn_->limits().memory.one_transaction() / 2) return false;
+  CopyFrom(*this);
+  return true;
+}
+
 void Key::Refile() {
   Metadata next = metadata_;
   next.filed_ms = FirstDeadline(next);

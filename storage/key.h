@@ -45,6 +45,9 @@ class Key {
   void TakeFrom(Key& source);
   // The same, but leaves `source` alone, and so copies every row.
   void CopyFrom(const Key& source);
+  // Call before writing about `bytes` to the value's rows. If a transaction cannot hold that much, the value is copied
+  // to a new object, whose writes go to disk as they are made. Returns true if so: `metadata().object` has changed.
+  bool MakeRoomFor(uint64_t bytes);
 
   void Notify(EventClass event_class, std::string_view event) const;
   // Publishes the events for replacing this key's whole value, if it has one, with a value of `type`.
