@@ -73,6 +73,13 @@ std::string NumberedRowKey(Family family, ObjectId object, uint64_t number) {
 
 uint64_t NumberInRowKey(std::string_view row_key) { return ReaderAt(row_key, kRowPrefixBytes).U64(); }
 
+std::string PageRowKey(Family family, ObjectId object, uint64_t tree, uint64_t number) {
+  std::string row_key = StartRowKey(family, object, 1 + sizeof number);
+  AppendVarint(row_key, tree);
+  AppendU64(row_key, number);
+  return row_key;
+}
+
 std::string SystemRowKey(SystemTag tag) { return {static_cast<char>(Family::kSystem), static_cast<char>(tag)}; }
 
 std::string SystemRowKey(SystemTag tag, uint64_t id) {

@@ -4,7 +4,8 @@
 //   expiry     time_ms:u64 keyspace:u64 key
 //   system     tag:u8 id:u64*
 //   members    object:u64 hash:u64 member
-//   numbered   object:u64 number:u64           (a chunk or a page)
+//   numbered   object:u64 number:u64           (a chunk)
+//   pages      object:u64 tree:varint number:u64
 #pragma once
 
 #include <array>
@@ -81,6 +82,8 @@ HashedMember DecodeMemberRowKey(std::string_view row_key);
 
 std::string NumberedRowKey(Family family, ObjectId object, uint64_t number);
 uint64_t NumberInRowKey(std::string_view row_key);
+
+std::string PageRowKey(Family family, ObjectId object, uint64_t tree, uint64_t number);
 
 // The values of system rows are described in system.proto.
 enum class SystemTag : char {
