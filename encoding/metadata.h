@@ -22,9 +22,12 @@ std::string_view TypeName(ValueType type);
 
 // Where the value is kept. The row records it, so that a changed threshold harms no old row.
 enum class Backing : uint8_t {
-  kInline,        // In the payload.
-  kRows,          // In the rows of an object.
-  kInlineEdited,  // As kInline: a string that was changed in place, which Redis reports as "raw".
+  kInline,          // In the payload.
+  kRows,            // In the rows of an object.
+  kInlineEdited,    // As kInline: a string that was changed in place, which Redis reports as "raw".
+  kInlineIntegers,  // As kInline: a set of integers in numeric order, which Redis reports as "intset".
+  kInlineExpiring,  // As kInline: a hash that has had a field deadline, which Redis reports as "listpackex".
+  kRegisterRows,    // As kRows: a string that was a dense HyperLogLog when it was stored.
 };
 
 inline constexpr int64_t kNoDeadline = 0;

@@ -7,6 +7,8 @@
 namespace scoria {
 
 // Each is defined beside its handlers.
+CommandFamily BitfieldCommands();
+CommandFamily BitmapCommands();
 CommandFamily ClientCommands();
 CommandFamily CommandCommands();
 CommandFamily ConfigCommands();
@@ -15,17 +17,22 @@ CommandFamily CounterCommands();
 CommandFamily DatabaseCommands();
 CommandFamily ExpiryCommands();
 CommandFamily HashCommands();
+CommandFamily HyperLogLogCommands();
 CommandFamily InfoCommands();
 CommandFamily KeyCommands();
 CommandFamily KeyMemoryCommands();
 CommandFamily LcsCommands();
 CommandFamily ScanCommands();
 CommandFamily ServerCommands();
+CommandFamily SetAlgebraCommands();
+CommandFamily SetCommands();
 CommandFamily StringCommands();
 
 // clang-format off
 inline std::vector<CommandFamily> AllFamilies() {
   return {
+      BitfieldCommands(),
+      BitmapCommands(),
       ClientCommands(),
       CommandCommands(),
       ConfigCommands(),
@@ -34,12 +41,15 @@ inline std::vector<CommandFamily> AllFamilies() {
       DatabaseCommands(),
       ExpiryCommands(),
       HashCommands(),
+      HyperLogLogCommands(),
       InfoCommands(),
       KeyCommands(),
       KeyMemoryCommands(),
       LcsCommands(),
       ScanCommands(),
       ServerCommands(),
+      SetAlgebraCommands(),
+      SetCommands(),
       StringCommands(),
   };
 }

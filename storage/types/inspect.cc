@@ -39,6 +39,8 @@ RowUsage UsageOf(const Key& key) { return key.txn().store().hot_tier().Usage(key
 
 std::string_view EncodingName(const Key& key) {
   const Metadata& metadata = key.metadata();
+  if (metadata.backing == Backing::kInlineIntegers) return "intset";
+  if (metadata.backing == Backing::kInlineExpiring) return "listpackex";
   const bool small = metadata.backing != Backing::kRows;
   switch (metadata.type) {
     case ValueType::kString: return StringEncodingName(key);

@@ -81,6 +81,14 @@ bool MemberMap::Put(const MemberEntry& entry, absl::FunctionRef<Backing(uint64_t
   return added;
 }
 
+void MemberMap::SetBacking(Backing backing) {
+  Metadata metadata = key_.metadata();
+  if (backing == metadata.backing) return;
+  metadata.backing = backing;
+  if (backing == Backing::kRows) Unpack(metadata);
+  key_.StoreQuietly(metadata);
+}
+
 void MemberMap::Unpack(Metadata& metadata) {
   metadata.object = key_.txn().NewObject();
   for (ByteReader reader(std::exchange(metadata.payload, {})); !reader.empty();) {

@@ -38,6 +38,12 @@ class MemberMap {
   // Returns true if the member was there. The key goes with its last member.
   bool Erase(std::string_view member);
 
+  // Gives a packed map that is not empty another backing, which changes no entry.
+  void SetBacking(Backing backing);
+
+  // The rows of a map that is not packed. Past kRowPrefixBytes, a member has the same row key in every map.
+  RowRange AllRows() const { return RowsStartingWith(RowPrefix(family_, key_.metadata().object)); }
+
   void ForEach(Visitor visit) const;
   // Visits about `count` entries from `cursor` on, or all of a packed map. Returns the next cursor, or 0 at the end.
   // Cursors are below 2^53.
@@ -50,7 +56,6 @@ class MemberMap {
 
  private:
   std::string RowKeyOf(ObjectId object, std::string_view member) const;
-  RowRange AllRows() const { return RowsStartingWith(RowPrefix(family_, key_.metadata().object)); }
   void Unpack(Metadata& metadata);
 
   Key key_;

@@ -4,13 +4,17 @@
 
 #include <algorithm>
 
+#include "encoding/hyperloglog.h"
 #include "storage/errors.h"
 
 namespace scoria {
 namespace {
 
-std::string ChunkKey(ObjectId object, uint64_t offset) {
-  return NumberedRowKey(Family::kStringChunks, object, offset / String::kChunkBytes);
+constexpr uint64_t kShortWalkBytes = 32 * String::kChunkBytes;
+
+std::string ChunkKey(const Metadata& metadata, uint64_t offset) {
+  const Family family = metadata.backing == Backing::kRegisterRows ? Family::kHllRegisters : Family::kStringChunks;
+  return NumberedRowKey(family, metadata.object, offset / String::kChunkBytes);
 }
 
 // Returns `base` with `bytes` laid over it at `offset`.
@@ -27,11 +31,12 @@ void CopyPadded(std::string_view source, uint64_t offset, std::span<char> out) {
 }
 
 // Writes into the chunks of an object that held `old_size` bytes.
-void WriteChunks(Transaction& txn, ObjectId object, uint64_t old_size, uint64_t offset, std::string_view bytes) {
+void WriteChunks(Transaction& txn, const Metadata& metadata, uint64_t old_size, uint64_t offset,
+                 std::string_view bytes) {
   while (!bytes.empty()) {
     const uint64_t within = offset % String::kChunkBytes;
     const std::string_view piece = bytes.substr(0, String::kChunkBytes - within);
-    const std::string row_key = ChunkKey(object, offset);
+    const std::string row_key = ChunkKey(metadata, offset);
     const bool keeps_old_bytes = piece.size() < String::kChunkBytes && offset - within < old_size;
     txn.Put(row_key, keeps_old_bytes ? Overlay(txn.Get(row_key).value(), within, piece) : Overlay({}, within, piece));
     offset += piece.size();
@@ -41,9 +46,19 @@ void WriteChunks(Transaction& txn, ObjectId object, uint64_t old_size, uint64_t 
 
 // Moves an inline value into the chunks of a new object.
 void MoveToChunks(Transaction& txn, Metadata& metadata) {
-  metadata.backing = Backing::kRows;
+  metadata.backing = hll::IsDense(metadata.payload, metadata.payload.size()) ? Backing::kRegisterRows : Backing::kRows;
   metadata.object = txn.NewObject();
-  WriteChunks(txn, metadata.object, 0, 0, std::exchange(metadata.payload, {}));
+  WriteChunks(txn, metadata, 0, 0, std::exchange(metadata.payload, {}));
+}
+
+void StoreWhole(Key& key, std::string_view value, int64_t deadline_ms, Backing if_short) {
+  Metadata metadata{.type = ValueType::kString,
+                    .backing = if_short,
+                    .deadline_ms = deadline_ms,
+                    .size = value.size(),
+                    .payload = value};
+  if (value.size() > String::kMaxInlineBytes) MoveToChunks(key.txn(), metadata);
+  key.Store(metadata);
 }
 
 }  // namespace
@@ -51,9 +66,11 @@ void MoveToChunks(Transaction& txn, Metadata& metadata) {
 String::String(Key key) : key_(std::move(key)) { key_.Expect(ValueType::kString); }
 
 void String::Assign(Key& key, std::string_view value, int64_t deadline_ms) {
-  Metadata metadata{.type = ValueType::kString, .deadline_ms = deadline_ms, .size = value.size(), .payload = value};
-  if (value.size() > kMaxInlineBytes) MoveToChunks(key.txn(), metadata);
-  key.Store(metadata);
+  StoreWhole(key, value, deadline_ms, Backing::kInline);
+}
+
+void String::Rewrite(std::string_view value) {
+  StoreWhole(key_, value, key_.metadata().deadline_ms, Backing::kInlineEdited);
 }
 
 void String::Read(uint64_t offset, std::span<char> out) const {
@@ -61,7 +78,7 @@ void String::Read(uint64_t offset, std::span<char> out) const {
   while (metadata.object != 0 && !out.empty() && offset < size()) {
     const uint64_t within = offset % kChunkBytes;
     const std::span<char> piece = out.first(std::min<uint64_t>(out.size(), kChunkBytes - within));
-    CopyPadded(key_.txn().Get(ChunkKey(metadata.object, offset)).value(), within, piece);
+    CopyPadded(key_.txn().Get(ChunkKey(metadata, offset)).value(), within, piece);
     offset += piece.size();
     out = out.subspan(piece.size());
   }
@@ -93,9 +110,33 @@ void String::Write(uint64_t offset, std::string_view bytes) {
     metadata.payload = edited;
   } else {
     if (metadata.object == 0) MoveToChunks(txn, metadata);
-    WriteChunks(txn, metadata.object, size(), offset, bytes);
+    WriteChunks(txn, metadata, size(), offset, bytes);
   }
   key_.Store(metadata);
+}
+
+ChunkCursor::ChunkCursor(const String& string, uint64_t begin, uint64_t end)
+    : key_(string.key()), offset_(begin - begin % String::kChunkBytes), end_(std::min(end, string.size())) {
+  if (key_.metadata().object != 0 && end_ > offset_ + kShortWalkBytes) {
+    scan_.emplace(key_.txn(),
+                  RowRange{ChunkKey(key_.metadata(), offset_), ChunkKey(key_.metadata(), end_ + String::kChunkBytes)});
+  }
+  Load();
+}
+
+void ChunkCursor::Next() {
+  if (scan_) scan_->Next();
+  offset_ += String::kChunkBytes;
+  Load();
+}
+
+void ChunkCursor::Load() {
+  if (scan_) offset_ = scan_->valid() ? NumberInRowKey(scan_->key()) * String::kChunkBytes : end_;
+  if (!valid()) return;
+  const Metadata& metadata = key_.metadata();
+  if (scan_) bytes_ = scan_->value();
+  else if (metadata.object == 0) bytes_ = metadata.payload.substr(offset_, String::kChunkBytes);
+  else bytes_ = row_.emplace(key_.txn().Get(ChunkKey(metadata, offset_))).value();
 }
 
 }  // namespace scoria

@@ -1,11 +1,13 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
 
 #include "storage/key.h"
+#include "storage/row_cursor.h"
 
 namespace scoria {
 
@@ -23,6 +25,7 @@ class String {
   static void Assign(Key& key, std::string_view value, int64_t deadline_ms);
 
   Key& key() { return key_; }
+  const Key& key() const { return key_; }
   bool exists() const { return key_.exists(); }
   uint64_t size() const { return key_.metadata().size; }
 
@@ -33,12 +36,36 @@ class String {
 
   // Keeps the deadline.
   void Set(std::string_view value) { Assign(key_, value, key_.metadata().deadline_ms); }
+  // The same, for a value that was edited rather than replaced.
+  void Rewrite(std::string_view value);
   // Overwrites from `offset` on, and grows the string with zeros to reach there. Throws LimitExceeded.
   void Write(uint64_t offset, std::string_view bytes);
 
  private:
   Key key_;
   std::string joined_;
+};
+
+// Walks the stored chunks of a string that overlap the bytes from `begin` up to `end`. Every byte that it leaves out is
+// zero, so a long walk costs what is stored rather than what is spanned. The string must not change meanwhile.
+class ChunkCursor {
+ public:
+  ChunkCursor(const String& string, uint64_t begin, uint64_t end);
+
+  bool valid() const { return offset_ < end_; }
+  uint64_t offset() const { return offset_; }        // A multiple of kChunkBytes.
+  std::string_view bytes() const { return bytes_; }  // At most kChunkBytes, and perhaps none.
+  void Next();
+
+ private:
+  void Load();
+
+  const Key& key_;
+  uint64_t offset_;
+  uint64_t end_;
+  std::string_view bytes_;
+  std::optional<Row> row_;         // A short walk reads each chunk by itself, and so needs no worker.
+  std::optional<RowCursor> scan_;  // A long one skips what is missing.
 };
 
 }  // namespace scoria

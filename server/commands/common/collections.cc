@@ -10,6 +10,14 @@ void NotifyRemoval(const Key& key, EventClass event_class, std::string_view even
   if (!key.exists()) key.Notify(kGenericEvent, "del");
 }
 
+void ReplaceWithResult(Key& destination, Key& result, EventClass event_class, std::string_view event) {
+  if (!result.exists() && !destination.exists()) return;
+  if (result.exists()) destination.NotifyOverwrite(result.metadata().type);
+  destination.TakeFrom(result);
+  if (destination.exists()) destination.Notify(event_class, event);
+  else destination.Notify(kGenericEvent, "del");
+}
+
 SampleOptions ParseSampleOptions(Call& call, std::string_view option) {
   const int64_t count = ToInt64In(call.args.Next(), -INT64_MAX, INT64_MAX);
   const bool with_values = !option.empty() && call.args.Accept(option);

@@ -12,6 +12,9 @@ namespace scoria {
 // Publishes `event` for a removal, and then `del` if that took the last element.
 void NotifyRemoval(const Key& key, EventClass event_class, std::string_view event);
 
+// Ends a STORE command: `destination` takes the scratch key's value and loses its deadline, or goes if there is none.
+void ReplaceWithResult(Key& destination, Key& result, EventClass event_class, std::string_view event);
+
 // The count of HRANDFIELD and its kin: [count [`option`]]. A negative count allows repeats.
 struct SampleOptions {
   uint64_t count;
