@@ -26,6 +26,12 @@ CommandFamily ScanCommands();
 CommandFamily ServerCommands();
 CommandFamily SetAlgebraCommands();
 CommandFamily SetCommands();
+CommandFamily StreamEntryCommands();
+CommandFamily StreamFinishingCommands();
+CommandFamily StreamGroupCommands();
+CommandFamily StreamInfoCommands();
+CommandFamily StreamPendingCommands();
+CommandFamily StreamReadingCommands();
 CommandFamily StringCommands();
 
 // clang-format off
@@ -50,6 +56,12 @@ inline std::vector<CommandFamily> AllFamilies() {
       ServerCommands(),
       SetAlgebraCommands(),
       SetCommands(),
+      StreamEntryCommands(),
+      StreamFinishingCommands(),
+      StreamGroupCommands(),
+      StreamInfoCommands(),
+      StreamPendingCommands(),
+      StreamReadingCommands(),
       StringCommands(),
   };
 }

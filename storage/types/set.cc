@@ -32,7 +32,8 @@ uint64_t Set::AddAll(std::span<const std::string_view> members) {
     if (Contains(member)) continue;
     backing = BackingWith(member, backing);
     const MemberOrder order = backing == Backing::kInlineIntegers ? IsSmallerInteger : nullptr;
-    members_.Put({member, {}}, [&](uint64_t) { return backing; }, order);
+    members_.Put(
+        {member, {}}, [&](uint64_t) { return backing; }, order);
   }
   return size() - old_size;
 }

@@ -1,0 +1,100 @@
+#include "encoding/stream_rows.h"
+
+#include <fmt/core.h>
+
+#include <bit>
+
+namespace scoria {
+
+std::optional<StreamId> StreamId::Successor() const {
+  if (*this == Max()) return std::nullopt;
+  return StreamId{ms + (sequence == UINT64_MAX), sequence + 1};
+}
+
+std::optional<StreamId> StreamId::Predecessor() const {
+  if (*this == StreamId{}) return std::nullopt;
+  return StreamId{ms - (sequence == 0), sequence - 1};
+}
+
+std::string StreamId::ToString() const { return fmt::format("{}-{}", ms, sequence); }
+
+void AppendOrdered(std::string& out, uint64_t number) {
+  int length = static_cast<int>(std::bit_width(number) + 7) / 8;
+  AppendU8(out, length);
+  while (length-- > 0) AppendU8(out, number >> 8 * length);
+}
+
+uint64_t ReadOrdered(ByteReader& reader) {
+  uint64_t number = 0;
+  for (const char byte : reader.Bytes(reader.U8())) number = number << 8 | static_cast<uint8_t>(byte);
+  return number;
+}
+
+std::string EncodeStreamId(StreamId id) {
+  std::string bytes;
+  AppendOrdered(bytes, id.ms);
+  AppendOrdered(bytes, id.sequence);
+  return bytes;
+}
+
+StreamId ReadStreamId(ByteReader& reader) { return {.ms = ReadOrdered(reader), .sequence = ReadOrdered(reader)}; }
+
+StreamId DecodeStreamId(std::string_view bytes) {
+  ByteReader reader(bytes);
+  return ReadStreamId(reader);
+}
+
+void AppendStreamHistory(std::string& out, const StreamHistory& history) {
+  out += EncodeStreamId(history.last_id);
+  out += EncodeStreamId(history.max_deleted_id);
+  AppendVarint(out, history.entries_added);
+}
+
+StreamHistory ReadStreamHistory(ByteReader& reader) {
+  return {.last_id = ReadStreamId(reader), .max_deleted_id = ReadStreamId(reader), .entries_added = reader.Varint()};
+}
+
+void AppendGroupPosition(std::string& out, const GroupPosition& position) {
+  out += EncodeStreamId(position.last_delivered_id);
+  AppendVarint(out, position.entries_read ? *position.entries_read + 1 : 0);
+}
+
+GroupPosition ReadGroupPosition(ByteReader& reader) {
+  GroupPosition position{.last_delivered_id = ReadStreamId(reader)};
+  if (const uint64_t stored = reader.Varint(); stored != 0) position.entries_read = stored - 1;
+  return position;
+}
+
+std::string EncodeConsumer(const Consumer& consumer) {
+  std::string value;
+  AppendVarint(value, consumer.seen_ms);
+  AppendVarint(value, static_cast<uint64_t>(consumer.active_ms) + 1);
+  return value;
+}
+
+Consumer DecodeConsumer(std::string_view value) {
+  ByteReader reader(value);
+  return {.seen_ms = static_cast<int64_t>(reader.Varint()), .active_ms = static_cast<int64_t>(reader.Varint() - 1)};
+}
+
+std::string EncodePendingEntry(const PendingEntry& entry) {
+  std::string value;
+  AppendVarint(value, entry.delivered_ms);
+  AppendVarint(value, entry.turn);
+  AppendVarint(value, entry.deliveries);
+  AppendU8(value, entry.owner.has_value());
+  if (entry.owner) value += *entry.owner;
+  return value;
+}
+
+PendingEntry DecodePendingEntry(std::string_view key, std::string_view value) {
+  ByteReader reader(value);
+  PendingEntry entry{.id = DecodeStreamId(key)};
+  entry.delivered_ms = static_cast<int64_t>(reader.Varint());
+  entry.turn = reader.Varint();
+  entry.deliveries = static_cast<int64_t>(reader.Varint());
+  if (reader.U8() != 0) entry.owner = reader.rest();
+  return entry;
+}
+
+}  // namespace scoria

@@ -1,0 +1,79 @@
+// The records of a stream. docs/format-types.md says which tree holds which, and has a worked example.
+//
+//   ordered  := length:u8 bytes                       (a number, most significant byte first, without leading zeros)
+//   id       := ms:ordered sequence:ordered
+//   stream   := last_id:id max_deleted_id:id entries_added:varint last_tree:varint groups_root:sized entries_root
+//   fields   := (field:sized value:sized)*
+//   group    := last_delivered_id:id entries_read+1:varint last_turn:varint root:sized{4}
+//   consumer := seen_ms:varint active_ms+1:varint
+//   pending  := delivered_ms:varint turn:varint deliveries:varint has_owner:u8 owner
+#pragma once
+
+#include <compare>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "encoding/bytes.h"
+
+namespace scoria {
+
+struct StreamId {
+  uint64_t ms = 0;
+  uint64_t sequence = 0;
+
+  static constexpr StreamId Max() { return {UINT64_MAX, UINT64_MAX}; }
+
+  auto operator<=>(const StreamId&) const = default;
+  // Each is nothing at its end of the range.
+  std::optional<StreamId> Successor() const;
+  std::optional<StreamId> Predecessor() const;
+  std::string ToString() const;
+};
+
+// Byte order is the order of the numbers, and of the ids.
+void AppendOrdered(std::string& out, uint64_t number);
+uint64_t ReadOrdered(ByteReader& reader);
+std::string EncodeStreamId(StreamId id);
+StreamId ReadStreamId(ByteReader& reader);
+StreamId DecodeStreamId(std::string_view bytes);
+
+// What a stream remembers of its past.
+struct StreamHistory {
+  StreamId last_id;
+  StreamId max_deleted_id;  // Trimming does not count.
+  uint64_t entries_added = 0;
+};
+void AppendStreamHistory(std::string& out, const StreamHistory& history);
+StreamHistory ReadStreamHistory(ByteReader& reader);
+
+// How far a consumer group has read.
+struct GroupPosition {
+  StreamId last_delivered_id;
+  std::optional<uint64_t> entries_read;  // Of all that were ever added. Unknown if deletions have hidden it.
+};
+void AppendGroupPosition(std::string& out, const GroupPosition& position);
+GroupPosition ReadGroupPosition(ByteReader& reader);
+
+struct Consumer {
+  static constexpr int64_t kNever = -1;
+
+  int64_t seen_ms = 0;         // When it last asked for entries.
+  int64_t active_ms = kNever;  // When it last got one.
+};
+std::string EncodeConsumer(const Consumer& consumer);
+Consumer DecodeConsumer(std::string_view value);
+
+// An entry that a group has delivered, and nobody has acknowledged.
+struct PendingEntry {
+  StreamId id;
+  std::optional<std::string> owner;  // None once it has been handed back.
+  int64_t delivered_ms = 0;
+  int64_t deliveries = 0;
+  uint64_t turn = 0;  // Orders the deliveries of one millisecond.
+};
+std::string EncodePendingEntry(const PendingEntry& entry);
+PendingEntry DecodePendingEntry(std::string_view key, std::string_view value);
+
+}  // namespace scoria
