@@ -69,6 +69,13 @@ std::optional<long double> ParseLongDouble(std::string_view text) {
   return ParseAsC(text, std::strtold);
 }
 
+std::optional<double> ParseLooseDouble(std::string_view text) {
+  const std::string terminated(text);
+  char* end = nullptr;
+  const double value = std::strtod(terminated.c_str(), &end);
+  return *end == '\0' && !std::isnan(value) ? std::optional(value) : std::nullopt;
+}
+
 std::string FormatDouble(double value) {
   if (std::isnan(value)) return "nan";
   if (std::signbit(value)) return "-" + FormatDouble(-value);

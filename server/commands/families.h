@@ -22,6 +22,8 @@ CommandFamily InfoCommands();
 CommandFamily KeyCommands();
 CommandFamily KeyMemoryCommands();
 CommandFamily LcsCommands();
+CommandFamily ListElementCommands();
+CommandFamily ListQueueCommands();
 CommandFamily ScanCommands();
 CommandFamily ServerCommands();
 CommandFamily SetAlgebraCommands();
@@ -52,6 +54,8 @@ inline std::vector<CommandFamily> AllFamilies() {
       KeyCommands(),
       KeyMemoryCommands(),
       LcsCommands(),
+      ListElementCommands(),
+      ListQueueCommands(),
       ScanCommands(),
       ServerCommands(),
       SetAlgebraCommands(),

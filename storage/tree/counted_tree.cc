@@ -5,6 +5,8 @@
 namespace scoria {
 namespace {
 
+constexpr uint64_t kElementsPerUnit = 8;
+
 PlacedCell EndOf(std::string_view page) { return {{}, page.size(), page.size()}; }
 
 PlacedCell CellOrEnd(std::string_view page, size_t offset) {
@@ -42,6 +44,16 @@ CountedTree::Cursor CountedTree::LowerBound(std::string_view key) const {
 CountedTree::Cursor CountedTree::Find(std::string_view key) const {
   const Path path = PathToKey(key);
   return path.found ? Cursor(*this, path) : Cursor(*this, size());
+}
+
+void CountedTree::Walk(RankRange range, End from, absl::FunctionRef<bool(const Cursor&)> visit) const {
+  assert(range.count == 0 || range.end() <= size());
+  if (range.count == 0) return;
+  Cursor cursor = At(range.Take(from, 1).first);
+  for (uint64_t visited = 1; visit(cursor) && visited < range.count; ++visited) {
+    if (visited % kElementsPerUnit == 0) txn_->Charge(1);
+    from == End::kFront ? cursor.Next() : cursor.Previous();
+  }
 }
 
 std::string CountedTree::RowKeyOf(uint64_t number) const {

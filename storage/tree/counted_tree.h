@@ -12,6 +12,7 @@
 #pragma once
 
 #include <absl/container/inlined_vector.h>
+#include <absl/functional/function_ref.h>
 
 #include <cstdint>
 #include <optional>
@@ -21,8 +22,12 @@
 
 #include "encoding/tree_page.h"
 #include "storage/transaction.h"
+#include "storage/tree/rank_range.h"
 
 namespace scoria {
+
+// About what a transaction spends to remember that a row with a short key is gone.
+inline constexpr uint64_t kBytesPerDeletion = 128;
 
 // Where a tree's rows are: under PageRowKey(family, object, tree, 1 and up). Number 0 is free for the caller's use.
 struct TreeHome {
@@ -49,6 +54,8 @@ class CountedTree {
   Cursor Find(std::string_view key) const;
   // How many keys are less than `key`.
   uint64_t CountBelow(std::string_view key) const { return PathToKey(key).rank; }
+  // Visits elements that exist, from one end of their range, for as long as `visit` returns true.
+  void Walk(RankRange range, End from, absl::FunctionRef<bool(const Cursor&)> visit) const;
 
   // Adds an element, or replaces its value. Returns true if the key is new.
   bool Put(std::string_view key, std::string_view value = {});
@@ -64,6 +71,8 @@ class CountedTree {
   void EraseRange(uint64_t first, uint64_t count);
   // An upper estimate of what EraseRange would add to the transaction.
   uint64_t BytesToErase(uint64_t first, uint64_t count) const;
+  // The same for erasing `count` elements that are scattered over `range`.
+  uint64_t BytesToEraseAmong(RankRange range, uint64_t count) const;
 
  private:
   struct Page {

@@ -10,7 +10,6 @@ namespace {
 constexpr size_t kPageBytes = 1024;
 constexpr size_t kSparsePageBytes = kPageBytes / 4;
 constexpr size_t kShortElementBytes = kPageBytes / 4;
-constexpr uint64_t kBytesPerDeletion = 128;  // What a transaction spends to remember that a row is gone.
 constexpr uint64_t kFewElements = 1024;
 
 uint64_t ElementsUnder(std::string_view page, int height) {
@@ -85,6 +84,13 @@ uint64_t CountedTree::BytesToErase(uint64_t first, uint64_t count) const {
     rows += uint64_t{cursor.cell_.begin == 0} + cursor.cell_.is_long;
   }
   return rows * kBytesPerDeletion;
+}
+
+// At worst each element is in a leaf of its own, or every row of the range is rewritten.
+uint64_t CountedTree::BytesToEraseAmong(RankRange range, uint64_t count) const {
+  constexpr uint64_t kBytesPerRewrite = kPageBytes + 2 * kBytesPerDeletion;
+  if (count <= kFewElements) return count * kBytesPerRewrite;
+  return std::min(count, BytesToErase(range.first, range.count) / kBytesPerDeletion) * kBytesPerRewrite;
 }
 
 uint64_t CountedTree::NewNumber() {

@@ -6,6 +6,7 @@
 #include "encoding/numbers.h"
 #include "storage/row_cursor.h"
 #include "storage/store.h"
+#include "storage/types/list.h"
 
 namespace scoria {
 namespace {
@@ -44,7 +45,7 @@ std::string_view EncodingName(const Key& key) {
   const bool small = metadata.backing != Backing::kRows;
   switch (metadata.type) {
     case ValueType::kString: return StringEncodingName(key);
-    case ValueType::kList: return small ? "listpack" : "quicklist";
+    case ValueType::kList: return List(key).FitsInListpack() ? "listpack" : "quicklist";
     case ValueType::kSet: return small ? "listpack" : "hashtable";
     case ValueType::kSortedSet: return small ? "listpack" : "skiplist";
     case ValueType::kHash: return small ? "listpack" : "hashtable";
