@@ -30,7 +30,7 @@ target_link_libraries(scoria_messages PUBLIC protobuf::libprotobuf-lite)
 
 scoria_layer(encoding)
 target_link_libraries(scoria_encoding PUBLIC fmt::fmt absl::function_ref
-                      PRIVATE scoria_messages absl::strings PkgConfig::xxhash FastFloat::fast_float)
+                      PRIVATE scoria_messages absl::strings PkgConfig::xxhash FastFloat::fast_float nlohmann_json::nlohmann_json)
 
 scoria_layer(protocol)
 target_link_libraries(scoria_protocol PUBLIC scoria_encoding)

@@ -3,12 +3,12 @@
 #include <fast_float/fast_float.h>
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <cctype>
 #include <cerrno>
 #include <charconv>
 #include <cmath>
 #include <cstdlib>
+#include <nlohmann/detail/conversions/to_chars.hpp>
 
 namespace scoria {
 namespace {
@@ -82,12 +82,12 @@ std::string FormatDouble(double value) {
   if (std::isinf(value)) return "inf";
   if (value <= 0x1p62 && value == std::floor(value)) return std::to_string(static_cast<int64_t>(value));
 
-  char text[32] = {};
-  char* const end = std::to_chars(text, text + sizeof text - 1, value, std::chars_format::scientific).ptr;
-  char* const exponent = std::find(text, end, 'e');
-  std::string digits(text, exponent);
-  std::erase(digits, '.');
-  return PlaceDecimalPoint(digits, std::atoi(exponent + 1) - static_cast<int>(digits.size()) + 1);
+  // Redis's digits are Grisu2's, which for about one number in 400 are not the shortest. This one agrees with it.
+  char digits[32];
+  int count = 0;
+  int scale = 0;
+  nlohmann::detail::dtoa_impl::grisu2(digits, count, scale, value);
+  return PlaceDecimalPoint(std::string(digits, count), scale);
 }
 
 std::string FormatLongDouble(long double value) {
