@@ -16,6 +16,8 @@ CommandFamily ConnectionCommands();
 CommandFamily CounterCommands();
 CommandFamily DatabaseCommands();
 CommandFamily ExpiryCommands();
+CommandFamily GeoPlaceCommands();
+CommandFamily GeoSearchCommands();
 CommandFamily HashCommands();
 CommandFamily HyperLogLogCommands();
 CommandFamily InfoCommands();
@@ -28,6 +30,11 @@ CommandFamily ScanCommands();
 CommandFamily ServerCommands();
 CommandFamily SetAlgebraCommands();
 CommandFamily SetCommands();
+CommandFamily SortCommands();
+CommandFamily SortedSetAlgebraCommands();
+CommandFamily SortedSetMemberCommands();
+CommandFamily SortedSetQueueCommands();
+CommandFamily SortedSetRangeCommands();
 CommandFamily StreamEntryCommands();
 CommandFamily StreamFinishingCommands();
 CommandFamily StreamGroupCommands();
@@ -48,6 +55,8 @@ inline std::vector<CommandFamily> AllFamilies() {
       CounterCommands(),
       DatabaseCommands(),
       ExpiryCommands(),
+      GeoPlaceCommands(),
+      GeoSearchCommands(),
       HashCommands(),
       HyperLogLogCommands(),
       InfoCommands(),
@@ -60,6 +69,11 @@ inline std::vector<CommandFamily> AllFamilies() {
       ServerCommands(),
       SetAlgebraCommands(),
       SetCommands(),
+      SortCommands(),
+      SortedSetAlgebraCommands(),
+      SortedSetMemberCommands(),
+      SortedSetQueueCommands(),
+      SortedSetRangeCommands(),
       StreamEntryCommands(),
       StreamFinishingCommands(),
       StreamGroupCommands(),

@@ -29,6 +29,9 @@ namespace scoria {
 // About what a transaction spends to remember that a row with a short key is gone.
 inline constexpr uint64_t kBytesPerDeletion = 128;
 
+// Whether a new object for the elements that stay costs much less than removing the others one by one.
+inline bool IsCheaperToRebuild(uint64_t kept, uint64_t removed) { return removed > 1024 + 8 * kept; }
+
 // Where a tree's rows are: under PageRowKey(family, object, tree, 1 and up). Number 0 is free for the caller's use.
 struct TreeHome {
   Family family;

@@ -72,6 +72,12 @@ void List::KeepOnly(RankRange range) {
     tree_ = OpenTree();
     return;
   }
+  if (IsCheaperToRebuild(range.count, size() - range.count)) {
+    CountedTree kept(key_.txn(), {Family::kListItems}, {});
+    ForEach(range, End::kFront, [&](std::string_view element) { kept.InsertAt(kept.size(), element); });
+    tree_ = std::move(kept);
+    return Save();
+  }
   const RankRange after = RankRange::Between(range.end(), size());
   MakeRoomFor(tree_.BytesToErase(0, range.first) + tree_.BytesToErase(after.first, after.count));
   tree_.EraseRange(after.first, after.count);

@@ -78,6 +78,22 @@ TEST_F(BlockingTest, TimeoutMayBeAFractionOfASecond) {
   EXPECT_EQ(endless->Receive(), BulkArray({"jobs", "a"}));
 }
 
+TEST_F(BlockingTest, WaitersForASortedSetIgnoreAList) {
+  const auto lowest = Blocked("BZPOPMIN due 0");
+  const auto highest = Blocked("BZPOPMAX other due 0");
+  const auto rest = Blocked("BZMPOP 0 1 due MIN COUNT 5");
+  const auto late = Blocked("BZPOPMIN due 1.5");
+  Run("RPUSH due element");
+  EXPECT_EQ(lowest->TryReceive(), std::nullopt);
+  Run("ZADD new 1 a 2 b 3 c");
+  Run("RENAME new due");
+  EXPECT_EQ(lowest->Receive(), BulkArray({"due", "a", "1"}));
+  EXPECT_EQ(highest->Receive(), BulkArray({"due", "c", "3"}));
+  EXPECT_EQ(rest->Receive(), Array({Bulk("due"), Array({BulkArray({"b", "2"})})}));
+  Advance(1500ms);
+  EXPECT_EQ(late->Receive(), NilArray());
+}
+
 TEST_F(BlockingTest, ClientThatHasGoneTakesNothing) {
   Blocked("BLPOP jobs 0").reset();
   Run("RPUSH jobs a");

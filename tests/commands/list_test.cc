@@ -73,6 +73,15 @@ TEST_F(ListTest, QueueLeavesNoRowsBehindAndStaysOffTheWorkers) {
   EXPECT_LE(RowsIn("list_items"), 21);
 }
 
+TEST_F(ListTest, TrimmingToAFewElementsKeepsThemAndTheDeadline) {
+  Fill("l", 3000, 10);
+  Run("EXPIRE l 100");
+  EXPECT_EQ(Run("LTRIM l 1500 1501"), Ok());
+  Reopen();
+  EXPECT_EQ(Run("LRANGE l 0 -1"), BulkArray({Element(1500, 10), Element(1501, 10)}));
+  EXPECT_EQ(Run("TTL l"), Integer(100));
+}
+
 TEST_F(ListTest, ListLargerThanMemoryIsTrimmedAndFilteredButNotReadWhole) {
   Reopen("--maxmemory 32mb");
   Fill("l", 120'000, 300);
