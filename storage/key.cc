@@ -2,19 +2,15 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-
 #include "storage/errors.h"
 #include "storage/row_cursor.h"
 
 namespace scoria {
 namespace {
 
-int64_t Earlier(int64_t a_ms, int64_t b_ms) {
-  return a_ms == kNoDeadline || b_ms == kNoDeadline ? std::max(a_ms, b_ms) : std::min(a_ms, b_ms);
+int64_t FirstDeadline(const Metadata& metadata) {
+  return EarlierDeadline(metadata.deadline_ms, metadata.member_deadline_ms);
 }
-
-int64_t FirstDeadline(const Metadata& metadata) { return Earlier(metadata.deadline_ms, metadata.member_deadline_ms); }
 
 Row OpenRow(Transaction& txn, DbIndex db, std::string_view name, Transaction::Use use) {
   CheckNameLength(name);
@@ -70,7 +66,7 @@ void Key::StoreQuietly(Metadata metadata) {
   if (!exists()) Notify(kNewKeyEvent, "new");
   // A deadline that moves later leaves the index alone. The sweeper will come too early, and file the key again.
   const int64_t first_ms = FirstDeadline(metadata);
-  metadata.filed_ms = first_ms == kNoDeadline ? kNoDeadline : Earlier(first_ms, metadata_.filed_ms);
+  metadata.filed_ms = first_ms == kNoDeadline ? kNoDeadline : EarlierDeadline(first_ms, metadata_.filed_ms);
   Replace(metadata, OldObject::kDies);
 }
 

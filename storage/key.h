@@ -78,6 +78,10 @@ inline bool HasPassed(int64_t deadline_ms, int64_t now_ms) {
   return deadline_ms != kNoDeadline && deadline_ms < now_ms;
 }
 
+inline int64_t EarlierDeadline(int64_t a_ms, int64_t b_ms) {
+  return a_ms == kNoDeadline || (b_ms != kNoDeadline && b_ms < a_ms) ? b_ms : a_ms;
+}
+
 // Throws LimitExceeded if a key or a member is longer than kMaxKeyBytes.
 void CheckNameLength(std::string_view name);
 

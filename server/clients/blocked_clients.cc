@@ -6,6 +6,7 @@ namespace scoria {
 
 void BlockedClients::Add(const std::shared_ptr<Waiter>& waiter) {
   waiter->client->blocked_until_ms = waiter->deadline_ms;
+  waiter->client->retry_at_ms = waiter->retry_at_ms;
   waiter->client->blocked = true;
   const std::lock_guard lock(mutex_);
   waiter->turn = ++last_turn_;
@@ -24,6 +25,14 @@ void BlockedClients::MarkReady(DbIndex db, std::string_view key, std::deque<DbKe
   if (queue == queues_.end()) return;
   queue->second.ready = true;
   ready.push_back(queue->first);
+}
+
+void BlockedClients::MarkKeysOfClientReady(ClientId client, std::deque<DbKey>& ready) {
+  const std::lock_guard lock(mutex_);
+  const auto waiter = waiters_.find(client);
+  if (waiter == waiters_.end()) return;
+  for (const std::string& key : waiter->second->keys)
+    queues_.at(ready.emplace_back(waiter->second->session.db, key)).ready = true;
 }
 
 void BlockedClients::MarkAllReady(DbIndex db, std::deque<DbKey>& ready) {

@@ -34,6 +34,7 @@ struct Waiter {
   ValueType type;
   bool until_deleted;
   int64_t deadline_ms;
+  int64_t retry_at_ms;
   uint64_t turn = 0;
 };
 
@@ -44,6 +45,7 @@ class BlockedClients {
 
   // These append to `ready` the keys that somebody is waiting on.
   void MarkReady(DbIndex db, std::string_view key, std::deque<DbKey>& ready);
+  void MarkKeysOfClientReady(ClientId client, std::deque<DbKey>& ready);
   void MarkAllReady(DbIndex db, std::deque<DbKey>& ready);
   // Whether the key has changed, and its waiters have not all had their turn since.
   bool IsReady(DbIndex db, std::string_view key);

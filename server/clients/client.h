@@ -61,6 +61,7 @@ class Client : public std::enable_shared_from_this<Client> {
   std::atomic<bool> on_worker = false;
   std::atomic<bool> blocked = false;
   std::atomic<int64_t> blocked_until_ms = 0;
+  std::atomic<int64_t> retry_at_ms = 0;  // When its blocked command is to run again, if ever.
 
   std::atomic<int64_t> last_active_ms;
   std::atomic<const CommandEntry*> last_command = nullptr;

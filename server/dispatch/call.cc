@@ -29,7 +29,8 @@ bool Call::Block(const Wait& wait) {
                                       .keys = {wait.keys.begin(), wait.keys.end()},
                                       .type = wait.type,
                                       .until_deleted = wait.until_deleted,
-                                      .deadline_ms = wait.deadline_ms});
+                                      .deadline_ms = wait.deadline_ms,
+                                      .retry_at_ms = wait.retry_at_ms});
   return true;
 }
 

@@ -28,6 +28,7 @@ struct Wait {
   ValueType type;                     // A key of another type wakes nobody...
   bool until_deleted = false;         // ...unless this is set, and then a missing key does too.
   int64_t deadline_ms = kNoDeadline;  // At which the client gets a null array.
+  int64_t retry_at_ms = kNoDeadline;  // At which the command runs again, though no key has changed.
   Request retry_as;                   // The request to run again, if it is not the one that blocked.
 };
 

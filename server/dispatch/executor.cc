@@ -124,6 +124,13 @@ void Executor::Deliver(Transaction& txn, Client* /*author*/) {
   }
 }
 
+void Executor::RetryIfDue(Client& client) {
+  int64_t retry_at_ms = client.retry_at_ms;
+  if (retry_at_ms == kNoDeadline || server_.NowMs() < retry_at_ms) return;
+  client.retry_at_ms.compare_exchange_strong(retry_at_ms, kNoDeadline);
+  server_.blocked_clients().MarkKeysOfClientReady(client.id, ready_keys_);
+}
+
 bool Executor::ServeBlockedClients(Thread thread) {
   BlockedClients& blocked = server_.blocked_clients();
   for (; !ready_keys_.empty(); ready_keys_.pop_front()) {
@@ -152,7 +159,12 @@ void Executor::Serve(Transaction& txn, const DbKey& key, const Waiter& waiter, b
   Session session = waiter.session;
   Execution execution{.server = server_, .client = *waiter.client, .config = config_.latest(), .txn = txn};
   Run(execution, *waiter.command, waiter.request.view(), Origin::kWakeUp, session);
-  if (execution.waiter || !server_.blocked_clients().Claim(waiter)) return;
+  if (execution.waiter) {
+    const int64_t retry_at_ms = execution.waiter->retry_at_ms;
+    if (waiter.client->retry_at_ms.exchange(retry_at_ms) != retry_at_ms) waiter.client->Wake();  // To set its timer.
+    return;
+  }
+  if (!server_.blocked_clients().Claim(waiter)) return;
   Finish(execution, session);
   waiter.client->Resume();
 }

@@ -33,6 +33,9 @@ class Executor {
   // Tells everyone concerned of a committed transaction, which still holds its locks.
   void Deliver(Transaction& txn, Client* author);
 
+  // Makes the keys of a blocked client ready, if the time that its command asked to run again has come.
+  void RetryIfDue(Client& client);
+
   // Runs the commands that are blocked on keys that this executor's transactions have changed, oldest first. Call it
   // before the next Execute. Returns false if the rest needs a worker.
   bool ServeBlockedClients(Thread thread);

@@ -82,6 +82,7 @@ Pipeline::State Pipeline::Run(Thread thread) {
 }
 
 std::optional<Pipeline::State> Pipeline::Obstacle(Thread thread) {
+  if (client_->blocked) executor_.RetryIfDue(*client_);
   if (!executor_.ServeBlockedClients(thread)) return State::kNeedsWorker;
   if (client_->closing) return State::kFinished;
   if (client_->parked) return State::kParked;

@@ -100,7 +100,8 @@ void Connection::Proceed(State state) {
       return;
     case State::kBlocked:
       if (input_ended_) return Close();
-      if (const int64_t deadline_ms = client.blocked_until_ms; deadline_ms != kNoDeadline) {
+      if (const int64_t deadline_ms = EarlierDeadline(client.blocked_until_ms, client.retry_at_ms);
+          deadline_ms != kNoDeadline) {
         PumpAfter(std::chrono::milliseconds(std::clamp<int64_t>(deadline_ms - server.NowMs(), 1, kLongestTimerMs)));
       }
       return;
