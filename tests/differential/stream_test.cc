@@ -68,7 +68,8 @@ TEST(SameAsRedis, ApproximateTrimming) {
                    {"XADD $key 1-* f v", {}, false},
                    {"XADD $key 1-* f v", {}, false},
                    {"XADD $key MAXLEN ~ (7|10|20) [LIMIT $count] 1-* f v", {}, false},
-                   {"XTRIM $key (MAXLEN ~ (0|5|7|10)|MINID ~ $id) [LIMIT $count]", {}, false}},
+                   {"XTRIM $key (MAXLEN ~ (0|5|7|10)|MINID ~ $id) [LIMIT $count]", {}, false},
+                   {"(XADD c 1-* f v|XADD c 1-* f v|XTRIM c (MAXLEN ~ (4|7)|MINID ~ $id) (DELREF|ACKED))", {}, false}},
       .vocabulary = StreamVocabulary(),
       .commands = 900,
   });

@@ -132,6 +132,7 @@ void XClaim(Call& call) {
       Claim(*entry, options, stream, recipient, claimed.Add());
   }
   recipient.Finish();
+  if (options.force || options.delivered_ms < call.txn.now_ms()) stream.WakeReaders();  // They may now claim sooner.
   claimed.Finish();
 }
 

@@ -151,6 +151,9 @@ class GroupRead {
     return history_after || entries_.size() > 0;
   }
 
+  // When CLAIM, having found nothing, will find something unless the group changes first.
+  int64_t next_claim_ms() const { return next_claim_ms_; }
+
  private:
   PendingEntry DeliveredAgain(const PendingEntry& entry) const {
     return {.id = entry.id, .delivered_ms = now_ms_, .deliveries = OneMoreDelivery(entry)};
@@ -178,8 +181,11 @@ class GroupRead {
   void Claim(int64_t min_idle_ms) {
     std::vector<PendingEntry> claimed;
     group_.ForEachPendingByAge([&](const PendingEntry& entry) {
-      if (!IsIdleFor(entry, min_idle_ms, now_ms_)) return false;
       if (!stream_.Contains(entry.id)) return true;
+      if (!IsIdleFor(entry, min_idle_ms, now_ms_)) {
+        next_claim_ms_ = entry.delivered_ms + std::min(min_idle_ms, INT64_MAX - entry.delivered_ms);
+        return false;
+      }
       Reply& reply = entries_.Add();
       ReplyWithEntry(reply, stream_, entry.id, kClaimExtras);
       reply.Integer(IdleMs(entry, now_ms_));
@@ -206,6 +212,7 @@ class GroupRead {
 
   const ReadOptions& options_;
   int64_t now_ms_;
+  int64_t next_claim_ms_ = kNoDeadline;
   Stream stream_;
   ConsumerGroup group_;
   Recipient recipient_;
@@ -220,15 +227,17 @@ void XReadGroup(Call& call) {
     OpenGroup(stream, options.group.value_or(""), kInXReadGroup);
     ids.push_back(ParseGroupReadId(options.ids[ids.size()]));
   }
-  const auto serve = [&](size_t i) { return GroupRead(call, options, options.names[i]).Run(ids[i]); };
-  if (ReplyByStream(call.reply, options.names, serve)) return;
-  if (options.deadline_ms && call.Block({.keys = options.names,
-                                         .type = ValueType::kStream,
-                                         .until_deleted = true,
-                                         .deadline_ms = *options.deadline_ms})) {
-    return;
-  }
-  call.reply.NullArray();
+  Wait wait{.keys = options.names,
+            .type = ValueType::kStream,
+            .until_deleted = true,
+            .deadline_ms = options.deadline_ms.value_or(kNoDeadline)};
+  const bool served = ReplyByStream(call.reply, options.names, [&](size_t i) {
+    GroupRead read(call, options, options.names[i]);
+    if (read.Run(ids[i])) return true;
+    wait.retry_at_ms = EarlierDeadline(wait.retry_at_ms, read.next_claim_ms());
+    return false;
+  });
+  if (!served && !(options.deadline_ms && call.Block(wait))) call.reply.NullArray();
 }
 
 constexpr KeySpec KeysAfterStreams(int search_from) {
