@@ -19,6 +19,7 @@ CommandFamily ExpiryCommands();
 CommandFamily GeoPlaceCommands();
 CommandFamily GeoSearchCommands();
 CommandFamily HashCommands();
+CommandFamily HashDeadlineCommands();
 CommandFamily HyperLogLogCommands();
 CommandFamily InfoCommands();
 CommandFamily KeyCommands();
@@ -58,6 +59,7 @@ inline std::vector<CommandFamily> AllFamilies() {
       GeoPlaceCommands(),
       GeoSearchCommands(),
       HashCommands(),
+      HashDeadlineCommands(),
       HyperLogLogCommands(),
       InfoCommands(),
       KeyCommands(),

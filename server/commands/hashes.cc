@@ -91,7 +91,7 @@ void HIncrBy(Call& call) {
   Hash hash(call.Write(name));
   const auto value = hash.Get(field);
   const int64_t sum = CheckedSum(value ? ToInt64(value->bytes, "hash value is not an integer") : 0, increment);
-  hash.Set(field, std::to_string(sum));
+  hash.Set(field, std::to_string(sum), value ? value->deadline_ms : kNoDeadline);
   hash.key().Notify(kHashEvent, "hincrby");
   call.reply.Integer(sum);
 }
@@ -105,7 +105,7 @@ void HIncrByFloat(Call& call) {
   const auto value = hash.Get(field);
   const std::string sum =
       FormatLongDouble(CheckedSum(value ? ToLongDouble(value->bytes, "hash value is not a float") : 0, increment));
-  hash.Set(field, sum);
+  hash.Set(field, sum, value ? value->deadline_ms : kNoDeadline);
   hash.key().Notify(kHashEvent, "hincrbyfloat");
   call.reply.Bulk(sum);
 }

@@ -8,6 +8,7 @@
 #include "storage/key.h"
 #include "storage/log.h"
 #include "storage/store.h"
+#include "storage/types/hash.h"
 
 namespace scoria {
 namespace {
@@ -35,6 +36,7 @@ bool Sweeper::Sweep(const Limits& limits, uint32_t wanted_events, CommitHandler 
     bytes += batch.emplace_back(cursor.key()).size();
   }
 
+  std::string resume_at(cursor.valid() ? cursor.key() : due.end);
   GroupId last_group = 0;
   for (const std::string& row_key : batch) {
     committer.WaitForRoom();
@@ -44,7 +46,7 @@ bool Sweeper::Sweep(const Limits& limits, uint32_t wanted_events, CommitHandler 
     Transaction txn(store_, limits, Thread::kWorker, wanted_events);
     std::ignore = txn.Begin(locks);
     try {
-      Settle(txn, row_key);
+      if (!Settle(txn, row_key)) resume_at = std::min(resume_at, row_key);
     } catch (const std::runtime_error& error) {  // One unreadable key must not keep the others alive.
       Log(LogLevel::kWarning, "Cannot expire {}: {}", Quote(key.substr(0, 100)), error.what());
       continue;
@@ -54,16 +56,25 @@ bool Sweeper::Sweep(const Limits& limits, uint32_t wanted_events, CommitHandler 
     last_group = txn.depends_on();
   }
   committer.WaitUntilApplied(last_group);
-  resume_at_ = cursor.valid() ? cursor.key() : due.end;
+  resume_at_ = std::move(resume_at);
   return !batch.empty();
 }
 
-void Sweeper::Settle(Transaction& txn, const std::string& row_key) {
+bool Sweeper::Settle(Transaction& txn, const std::string& row_key) {
   const ExpiryEntry entry = DecodeExpiryRowKey(row_key);
   const std::optional<DbIndex> db = DatabaseOf(txn, entry.keyspace);
-  if (!db) return txn.Delete(row_key);                       // The keyspace was flushed.
+  if (!db) {  // The keyspace was flushed.
+    txn.Delete(row_key);
+    return true;
+  }
   Key key(txn, *db, entry.key, Transaction::Use::kIgnored);  // Opening a key expires it, if it is due.
+  if (key.metadata().member_deadline_ms != kNoDeadline) {
+    Hash hash(std::move(key));  // The same goes for a hash and its fields.
+    if (hash.has_backlog()) return false;
+    key = hash.key();
+  }
   if (key.metadata().filed_ms == entry.time_ms) key.Refile();
+  return true;
 }
 
 }  // namespace scoria

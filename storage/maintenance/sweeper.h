@@ -9,7 +9,8 @@
 
 namespace scoria {
 
-// Expires the keys that nobody reads, by following the `expiry` family. Each expiry is an ordinary transaction.
+// Expires the keys and hash fields that nobody reads, by following the `expiry` family. Each expiry is an ordinary
+// transaction.
 class Sweeper {
  public:
   // Called after each commit, with the key still locked, to deliver the effects.
@@ -21,7 +22,8 @@ class Sweeper {
   bool Sweep(const Limits& limits, uint32_t wanted_events, CommitHandler on_commit);
 
  private:
-  static void Settle(Transaction& txn, const std::string& row_key);
+  // Returns false if the entry needs another turn: a hash gives up only a batch of its due fields at a time.
+  static bool Settle(Transaction& txn, const std::string& row_key);
 
   Store& store_;
   std::mutex mutex_;

@@ -1,45 +1,205 @@
 #include "storage/types/hash.h"
 
 #include <algorithm>
+#include <cassert>
+
+#include "storage/random.h"
+#include "storage/tree/counted_tree.h"
 
 namespace scoria {
 namespace {
 
-std::string_view BytesOf(std::string_view field_value) {
-  ByteReader reader(field_value);
-  reader.Varint();
-  return reader.rest();
+// The most that one opening of a large hash expires.
+constexpr uint64_t kBatchFields = 64;
+constexpr uint64_t kBatchBytes = 64 << 10;
+
+struct FieldValue {
+  int64_t deadline_ms;
+  std::string_view bytes;
+};
+
+FieldValue DecodeFieldValue(std::string_view stored) {
+  ByteReader reader(stored);
+  return {.deadline_ms = static_cast<int64_t>(reader.Varint()), .bytes = reader.rest()};
 }
 
-auto Decoding(Hash::Visitor visit) {
-  return [visit](const MemberEntry& entry) { visit({entry.member, BytesOf(entry.value)}); };
+std::string DeadlineKey(int64_t deadline_ms, std::string_view field) {
+  std::string key;
+  AppendU64(key, deadline_ms);
+  return key.append(field);
 }
 
 }  // namespace
 
-std::optional<RowSlice> Hash::Get(std::string_view field) const {
-  std::optional<RowSlice> found = fields_.Find(field);
-  if (found) found->bytes = BytesOf(found->bytes);
-  return found;
+Hash::Hash(Key key) : fields_(std::move(key), ValueType::kHash, Family::kHashFields) {
+  if (IsDue(metadata().member_deadline_ms)) Expire();
 }
 
-bool Hash::Set(std::string_view field, std::string_view value) {
+// ---- Fields ----
+
+std::optional<HashValue> Hash::Get(std::string_view field) const {
+  std::optional<RowSlice> found = fields_.Find(field);
+  if (!found) return std::nullopt;
+  const auto [deadline_ms, bytes] = DecodeFieldValue(found->bytes);
+  if (IsDue(deadline_ms)) return std::nullopt;
+  return HashValue{{std::move(found->owner), bytes}, deadline_ms};
+}
+
+int64_t Hash::StoredDeadline(std::string_view field) const {
+  if (metadata().member_deadline_ms == kNoDeadline) return kNoDeadline;
+  const std::optional<RowSlice> found = fields_.Find(field);
+  return found ? DecodeFieldValue(found->bytes).deadline_ms : kNoDeadline;
+}
+
+Backing Hash::BackingFor(uint64_t size, size_t longest, int64_t deadline_ms) const {
+  if (!txn().limits().hash.Allow(size, longest)) return Backing::kRows;
+  return deadline_ms == kNoDeadline ? metadata().backing : Backing::kInlineExpiring;
+}
+
+bool Hash::Set(std::string_view field, std::string_view value, int64_t deadline_ms) {
+  assert(!IsDue(deadline_ms));
+  const int64_t old_deadline_ms = StoredDeadline(field);
+  const bool may_need_index = fields_.is_packed() && metadata().member_deadline_ms != kNoDeadline;
+  const std::string packed(may_need_index ? metadata().payload : std::string_view());
+
   std::string field_value;
-  AppendVarint(field_value, kNoDeadline);
+  AppendVarint(field_value, deadline_ms);
   field_value.append(value);
-  const InlineLimits& limits = key().txn().limits().hash;
-  return fields_.Put({field, field_value}, [&](uint64_t size) {
-    return limits.Allow(size, std::max(field.size(), value.size())) ? Backing::kInline : Backing::kRows;
+  const bool added = fields_.Put({field, field_value}, [&](uint64_t size) {
+    return BackingFor(size, std::max(field.size(), value.size()), deadline_ms);
+  });
+  if (may_need_index && !fields_.is_packed()) IndexDeadlines(packed);
+  MoveDeadline(field, old_deadline_ms, deadline_ms);
+  if (!IsDue(old_deadline_ms)) return added;
+  --hidden_;
+  ++txn().tally().members_expired;
+  return true;
+}
+
+bool Hash::Erase(std::string_view field) {
+  const int64_t deadline_ms = StoredDeadline(field);
+  if (IsDue(deadline_ms) || !fields_.Erase(field)) return false;
+  if (size() > 0) {
+    MoveDeadline(field, deadline_ms, kNoDeadline);
+  } else {
+    txn().tally().members_expired += std::exchange(hidden_, 0);
+    key().Delete();
+  }
+  return true;
+}
+
+void Hash::ExpectDeadlines() {
+  if (size() > 0 && fields_.is_packed()) fields_.SetBacking(Backing::kInlineExpiring);
+}
+
+// ---- Walking ----
+
+bool Hash::VisitIfLive(const MemberEntry& stored, Visitor visit) const {
+  const auto [deadline_ms, bytes] = DecodeFieldValue(stored.value);
+  if (IsDue(deadline_ms)) return false;
+  visit({stored.member, bytes});
+  return true;
+}
+
+void Hash::ForEach(Visitor visit) const { Scan(0, UINT64_MAX, visit); }
+
+void Hash::ForEachWithDeadline(TimedVisitor visit) const {
+  fields_.ForEach([&](const MemberEntry& stored) {
+    VisitIfLive(stored, [&](const MemberEntry& entry) { visit(entry, DecodeFieldValue(stored.value).deadline_ms); });
   });
 }
 
-void Hash::ForEach(Visitor visit) const { fields_.ForEach(Decoding(visit)); }
-
 uint64_t Hash::Scan(uint64_t cursor, uint64_t count, Visitor visit) const {
-  return fields_.Scan(cursor, count, Decoding(visit));
+  return fields_.Scan(cursor, count, [&](const MemberEntry& stored) { VisitIfLive(stored, visit); });
 }
 
-void Hash::SampleWithRepeats(uint64_t count, Visitor visit) const { fields_.SampleWithRepeats(count, Decoding(visit)); }
-void Hash::SampleDistinct(uint64_t count, Visitor visit) const { fields_.SampleDistinct(count, Decoding(visit)); }
+void Hash::SampleWithRepeats(uint64_t count, Visitor visit) const {
+  while (count > 0)
+    fields_.SampleWithRepeats(count, [&](const MemberEntry& stored) { count -= VisitIfLive(stored, visit); });
+}
+
+void Hash::SampleDistinct(uint64_t count, Visitor visit) const {
+  if (hidden_ == 0)
+    return fields_.SampleDistinct(count, [&](const MemberEntry& stored) { VisitIfLive(stored, visit); });
+  Selection selection(count, size());
+  ForEach([&](const MemberEntry& entry) {
+    if (selection.TakesNext()) visit(entry);
+  });
+}
+
+// ---- Deadlines ----
+
+CountedTree Hash::Deadlines() const { return {txn(), {Family::kHashDeadlines, metadata().object}, metadata().payload}; }
+
+void Hash::StoreDeadlines(const CountedTree& deadlines) {
+  const std::string root = deadlines.Root();
+  Metadata next = metadata();
+  next.payload = root;
+  next.member_deadline_ms = deadlines.empty() ? kNoDeadline : ByteReader(deadlines.At(0).key()).U64();
+  key().StoreQuietly(next);
+}
+
+void Hash::StoreFirstDeadline(int64_t deadline_ms) {
+  Metadata next = metadata();
+  next.member_deadline_ms = deadline_ms;
+  key().StoreQuietly(next);
+}
+
+void Hash::MoveDeadline(std::string_view field, int64_t from_ms, int64_t to_ms) {
+  if (from_ms == to_ms) return;
+  // A small hash keeps only a lower bound, which ExpirePacked makes exact when it comes.
+  if (fields_.is_packed()) return StoreFirstDeadline(EarlierDeadline(metadata().member_deadline_ms, to_ms));
+  CountedTree deadlines = Deadlines();
+  if (from_ms != kNoDeadline) deadlines.Erase(DeadlineKey(from_ms, field));
+  if (to_ms != kNoDeadline) deadlines.Put(DeadlineKey(to_ms, field));
+  StoreDeadlines(deadlines);
+}
+
+// For a hash that has just become large.
+void Hash::IndexDeadlines(std::string_view packed) {
+  CountedTree deadlines = Deadlines();
+  for (ByteReader reader(packed); !reader.empty();) {
+    const MemberEntry stored = ReadPackedMember(reader);
+    const int64_t deadline_ms = DecodeFieldValue(stored.value).deadline_ms;
+    if (deadline_ms != kNoDeadline) deadlines.Put(DeadlineKey(deadline_ms, stored.member));
+  }
+  StoreDeadlines(deadlines);
+}
+
+void Hash::Expire() {
+  const uint64_t old_size = fields_.size();
+  fields_.is_packed() ? ExpirePacked() : ExpireBatch();
+  if (fields_.size() == old_size) return;
+  txn().tally().members_expired += old_size - fields_.size();
+  key().Notify(kHashEvent, "hexpired");
+  if (!key().exists()) key().Notify(kGenericEvent, "del");
+}
+
+void Hash::ExpirePacked() {
+  const Key before = key();
+  int64_t first_ms = kNoDeadline;
+  for (ByteReader reader(before.metadata().payload); !reader.empty();) {
+    const MemberEntry stored = ReadPackedMember(reader);
+    const int64_t deadline_ms = DecodeFieldValue(stored.value).deadline_ms;
+    if (IsDue(deadline_ms)) fields_.Erase(stored.member);
+    else first_ms = EarlierDeadline(first_ms, deadline_ms);
+  }
+  if (key().exists()) StoreFirstDeadline(first_ms);
+}
+
+void Hash::ExpireBatch() {
+  CountedTree deadlines = Deadlines();
+  const uint64_t due = deadlines.CountBelow(DeadlineKey(txn().now_ms(), {}));
+  if (due == fields_.size()) return key().Delete();
+  uint64_t expired = 0;
+  uint64_t bytes = 0;
+  for (auto at = deadlines.At(0); expired < std::min(due, kBatchFields) && bytes < kBatchBytes; at.Next(), ++expired) {
+    fields_.Erase(at.key().substr(sizeof(uint64_t)));
+    bytes += at.key().size();
+  }
+  deadlines.EraseRange(0, expired);
+  StoreDeadlines(deadlines);
+  hidden_ = due - expired;
+}
 
 }  // namespace scoria

@@ -1,3 +1,13 @@
+// A hash is a member map whose values are:
+//
+//   field_value := deadline_ms:varint bytes
+//
+// A large hash also lists the fields that have deadlines in a counted tree, whose root is its payload:
+//
+//   deadline_key := deadline_ms:u64 field
+//
+// Fields that are due are removed a batch at a time, by whoever opens the hash, and by the sweeper if nobody does.
+// Those that a batch leaves are hidden, and the tree counts them, so the size is exact however many fall due at once.
 #pragma once
 
 #include <optional>
@@ -7,32 +17,59 @@
 
 namespace scoria {
 
-// A member map whose values are:
-//
-//   field_value := deadline_ms:varint bytes
+class CountedTree;
+
+struct HashValue : RowSlice {
+  int64_t deadline_ms = kNoDeadline;
+};
+
 class Hash {
  public:
   using Visitor = MemberMap::Visitor;
+  using TimedVisitor = absl::FunctionRef<void(const MemberEntry&, int64_t deadline_ms)>;
 
   // Throws WrongType. A missing key is an empty hash.
-  explicit Hash(Key key) : fields_(std::move(key), ValueType::kHash, Family::kHashFields) {}
+  explicit Hash(Key key);
 
   Key& key() { return fields_.key(); }
-  uint64_t size() const { return fields_.size(); }
+  uint64_t size() const { return fields_.size() - hidden_; }
+  // Whether there are due fields still to remove.
+  bool has_backlog() const { return hidden_ > 0; }
 
-  std::optional<RowSlice> Get(std::string_view field) const;
-  // Returns true if the field is new.
-  bool Set(std::string_view field, std::string_view value);
-  bool Erase(std::string_view field) { return fields_.Erase(field); }
+  std::optional<HashValue> Get(std::string_view field) const;
+  // Returns true if the field is new. The deadline replaces any that it had, and must not have passed.
+  bool Set(std::string_view field, std::string_view value, int64_t deadline_ms = kNoDeadline);
+  bool Erase(std::string_view field);
+  // Redis changes the encoding of a small hash as soon as it is asked to set a deadline, even if it then sets none.
+  void ExpectDeadlines();
 
   // As MemberMap's.
   void ForEach(Visitor visit) const;
+  void ForEachWithDeadline(TimedVisitor visit) const;
   uint64_t Scan(uint64_t cursor, uint64_t count, Visitor visit) const;
   void SampleWithRepeats(uint64_t count, Visitor visit) const;
   void SampleDistinct(uint64_t count, Visitor visit) const;
 
  private:
+  const Metadata& metadata() const { return fields_.key().metadata(); }
+  Transaction& txn() const { return fields_.key().txn(); }
+  bool IsDue(int64_t deadline_ms) const { return HasPassed(deadline_ms, txn().now_ms()); }
+  int64_t StoredDeadline(std::string_view field) const;
+  Backing BackingFor(uint64_t size, size_t longest, int64_t deadline_ms) const;
+  bool VisitIfLive(const MemberEntry& stored, Visitor visit) const;
+
+  CountedTree Deadlines() const;
+  void StoreDeadlines(const CountedTree& deadlines);
+  void StoreFirstDeadline(int64_t deadline_ms);
+  void MoveDeadline(std::string_view field, int64_t from_ms, int64_t to_ms);
+  void IndexDeadlines(std::string_view packed);
+
+  void Expire();
+  void ExpirePacked();
+  void ExpireBatch();
+
   MemberMap fields_;
+  uint64_t hidden_ = 0;
 };
 
 }  // namespace scoria

@@ -149,11 +149,9 @@ void MemberMap::SampleWithRepeats(uint64_t count, Visitor visit) const {
 
 void MemberMap::SampleDistinct(uint64_t count, Visitor visit) const {
   if (is_packed() || count > size() / kRowsPerPick) {
-    uint64_t unseen = size();
+    Selection selection(count, size());
     ForEach([&](const MemberEntry& entry) {
-      if (RandomBelow(unseen--) >= count) return;
-      --count;
-      visit(entry);
+      if (selection.TakesNext()) visit(entry);
     });
     return;
   }

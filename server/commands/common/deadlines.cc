@@ -12,6 +12,13 @@ constexpr TimeOption kTimeOptions[] = {
 
 }  // namespace
 
+std::optional<TimeForm> TimeFormNamed(std::string_view token) {
+  for (const TimeOption& option : kTimeOptions) {
+    if (EqualsIgnoringCase(token, option.token)) return option.form;
+  }
+  return std::nullopt;
+}
+
 CommandError InvalidExpireTimeError(const Call& call) {
   return Error("invalid expire time in '{}' command", call.command.name);
 }

@@ -20,6 +20,9 @@ inline constexpr TimeForm kMilliseconds{.unit_ms = 1, .absolute = false};
 inline constexpr TimeForm kUnixSeconds{.unit_ms = 1000, .absolute = true};
 inline constexpr TimeForm kUnixMilliseconds{.unit_ms = 1, .absolute = true};
 
+// The form that EX, PX, EXAT or PXAT stands for.
+std::optional<TimeForm> TimeFormNamed(std::string_view token);
+
 CommandError InvalidExpireTimeError(const Call& call);
 
 // Throws if it does not fit. The result may be in the past.

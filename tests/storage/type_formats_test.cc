@@ -1,0 +1,63 @@
+// The worked examples of docs/format-types.md.
+#include "storage/types/hash.h"
+#include "storage/types/set.h"
+#include "storage/types/stream.h"
+#include "tests/support/store_test.h"
+
+namespace scoria {
+namespace {
+
+using namespace std::string_literals;
+
+using TypeFormatTest = StoreTest;
+
+// clang-format off
+TEST_F(TypeFormatTest, SetOfIntegers) {
+  Transact([](Transaction& txn) {
+    Set set(Key(txn, 0, "s"));
+    set.Add("10");
+    set.Add("-2");
+    EXPECT_EQ(set.key().row().value(), "\x01\x23\x10\x02" "\x02-2\0" "\x02" "10\0"s);
+  });
+}
+
+TEST_F(TypeFormatTest, HashWithAFieldDeadline) {
+  clock_.Advance(std::chrono::milliseconds(-FakeClock::kStartMs));
+  Transact([&](Transaction& txn) {
+    Hash hash(Key(txn, 0, "h"));
+    hash.Set("f", "v", 300);
+    EXPECT_EQ(hash.key().row().value(), "\x01\x44\x16\xac\x02\xac\x02\x01" "\x01" "f\x03\xac\x02v");
+
+    limits_.hash.entries = 1;
+    hash.Set("g", "w");
+    EXPECT_EQ(hash.key().metadata().payload, "\0\x01\0\0\0" "\x12\0\0\0\0\0\0\x01\x2c" "f\0"s);
+  });
+}
+
+TEST_F(TypeFormatTest, StreamWithAPendingEntry) {
+  Transact([](Transaction& txn) {
+    Stream stream(Key(txn, 0, "s"));
+    stream.Create();
+    const StreamId id{.ms = 5, .sequence = 0};
+    stream.Append(id, std::array<std::string_view, 2>{"f", "v"});
+    ConsumerGroup group = stream.CreateGroup("g", {.last_delivered_id = id, .entries_read = 1});
+    group.PutConsumer("c", {.seen_ms = 9, .active_ms = 9});
+    group.PutPending({.id = id, .owner = "c", .delivered_ms = 9, .deliveries = 1});
+    group.Save();
+
+    const std::string one = "\0\x01\0\0\0"s;  // The header of a tree with one element.
+    const std::string five = "\x01\x05\0"s;
+    EXPECT_EQ(stream.key().metadata().payload,
+              five + "\0\0\x01\x05"s + "\x09" + one + "\x02g\x01\x02" + one + "\x06" + five + "\x04\x01" "f\x01v");
+    const std::string consumers = "\x0a" + one + "\x02" "c\x02\x09\x0a";
+    const std::string by_id = "\x0f" + one + "\x06" + five + "\x05\x09\x01\x01\x01" "c";
+    const std::string by_owner = "\x0c" + one + "\x0a\x02" "c" + five + '\0';
+    const std::string by_age = "\x0e" + one + "\x08\x01\x0a\x01\x01\x03" + five;
+    EXPECT_EQ(txn.Get(PageRowKey(Family::kStreamEntries, stream.key().metadata().object, 2, 0)).value(),
+              five + "\x02\x01" + consumers + by_id + by_owner + by_age);
+  });
+}
+// clang-format on
+
+}  // namespace
+}  // namespace scoria
