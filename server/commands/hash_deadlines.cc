@@ -193,7 +193,7 @@ void HGetEx(Call& call) {
   const Request fields = ParseFieldsAmongOptions(
       call.args, [&] { return ParseCountedFields(call, 1); }, [&] { return option.Accept(call); });
 
-  if (option.deadline_ms) hash.ExpectDeadlines();
+  if (option.deadline_ms || option.has_keyword) hash.ExpectDeadlines();
   Retimer retimer(hash);
   call.reply.Array(fields.size());
   for (const auto field : fields) {
