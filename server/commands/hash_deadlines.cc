@@ -183,7 +183,7 @@ struct FieldDeadlineOption {
 };
 
 Request ParseCountedFields(Call& call, size_t words_each) {
-  if (call.args.size() < 2) throw ArityError(call.command.name);
+  if (call.args.empty()) throw ArityError(call.command.name);
   return TakeCounted(call.args, words_each, "invalid number of fields");
 }
 
@@ -231,6 +231,7 @@ void HSetEx(Call& call) {
     const auto old = option.has_keyword ? hash.Get(field) : std::nullopt;
     hash.Set(field, value, old ? old->deadline_ms : kNoDeadline);
   }
+  hash.NoteBatch(pairs.size());
   hash.key().Notify(kHashEvent, "hset");
   if (option.deadline_ms) {
     hash.ExpectDeadlines();

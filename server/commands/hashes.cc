@@ -17,6 +17,7 @@ int64_t SetFields(Call& call) {
   Hash hash(call.Write(name));
   int64_t added = 0;
   for (const auto& [field, value] : pairs) added += hash.Set(field, value);
+  hash.NoteBatch(pairs.size());
   hash.key().Notify(kHashEvent, "hset");
   return added;
 }

@@ -88,6 +88,13 @@ bool Hash::Erase(std::string_view field) {
   return true;
 }
 
+void Hash::NoteBatch(uint64_t count) {
+  if (!fields_.is_packed() || txn().limits().hash.Allow(count, 0)) return;
+  const Key before = key();
+  fields_.SetBacking(Backing::kRows);
+  IndexDeadlines(before.metadata().payload);
+}
+
 void Hash::ExpectDeadlines() {
   if (size() > 0 && fields_.is_packed()) fields_.SetBacking(Backing::kInlineExpiring);
 }

@@ -40,6 +40,8 @@ class Hash {
   // Returns true if the field is new. The deadline replaces any that it had, and must not have passed.
   bool Set(std::string_view field, std::string_view value, int64_t deadline_ms = kNoDeadline);
   bool Erase(std::string_view field);
+  // Call after setting `count` fields at once. As in Redis, too many make the hash large even if most were repeats.
+  void NoteBatch(uint64_t count);
   // Redis changes the encoding of a small hash as soon as it is asked to set a deadline, even if it then sets none.
   void ExpectDeadlines();
 

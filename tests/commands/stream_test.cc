@@ -106,17 +106,6 @@ TEST_F(StreamTest, StreamLargerThanMemoryIsReadInPartsAndTrimmed) {
   EXPECT_EQ(Run("XTRIM s MAXLEN ~ 50"), Integer(300));
 }
 
-TEST_F(StreamTest, RemovalLargerThanATransactionStillWorks) {
-  Reopen("--maxmemory 32mb");
-  Fill(36'000, std::string(300, 'v'));
-  for (int i = 0; i < 36; ++i) Run("XREADGROUP GROUP g ann COUNT 1000 STREAMS s >");
-  EXPECT_EQ(Run("XTRIM s MAXLEN 2 DELREF"), Integer(35'998));
-  Reopen();
-  EXPECT_EQ(Run("XPENDING s g"),
-            Array({Integer(2), Bulk("35999-0"), Bulk("36000-0"), Array({BulkArray({"ann", "2"})})}));
-  EXPECT_EQ(Run("XRANGE s - +").elements.size(), 2U);
-}
-
 TEST_F(StreamTest, EveryBlockedReaderGetsWhatComesAfterItBlocked) {
   Fill(1);
   const auto first = NewClient();

@@ -70,5 +70,28 @@ TEST_F(ConsumerGroupTest, RandomChangesKeepTheThreeIndexesInStep) {
   }
 }
 
+TEST_F(ConsumerGroupTest, SurvivesATrimTooLargeForOneTransaction) {
+  constexpr uint64_t kEntries = 30'000;
+  limits_.memory.total = 12 << 20;
+  const std::string value(300, 'v');  // Long enough for a row of its own.
+  Transact([&](Transaction& txn) {
+    Stream stream(Key(txn, 0, "s"));
+    stream.Create();
+    for (uint64_t ms = 1; ms <= kEntries; ++ms) stream.Append({ms}, std::array<std::string_view, 2>{"f", value});
+    ConsumerGroup group = stream.CreateGroup("g", {});
+    for (uint64_t ms = 100; ms <= kEntries; ms += 100) group.PutPending({.id = {ms}});
+    group.Save();
+  });
+  Transact([&](Transaction& txn) {
+    EXPECT_EQ(Stream(Key(txn, 0, "s")).Trim(kEntries - 101, UINT64_MAX, References::kDrop), kEntries - 101);
+  });
+  Reopen();
+  Transact([&](Transaction& txn) {
+    const Stream stream(Key(txn, 0, "s"));
+    EXPECT_EQ(stream.FirstId().ms, kEntries - 100);
+    EXPECT_EQ(stream.FindGroup("g").value().pending_count(), 2U);
+  });
+}
+
 }  // namespace
 }  // namespace scoria
