@@ -25,7 +25,7 @@ struct StreamId {
 
   static constexpr StreamId Max() { return {UINT64_MAX, UINT64_MAX}; }
 
-  auto operator<=>(const StreamId&) const = default;
+  auto operator<=>(const StreamId&) const = default;  // NOLINT(modernize-use-nullptr): the 0 is the compiler's.
   // Each is nothing at its end of the range.
   std::optional<StreamId> Successor() const;
   std::optional<StreamId> Predecessor() const;
