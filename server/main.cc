@@ -26,6 +26,7 @@ void PrintHelp() {
       "       scoria-server --help | --version\n\n"
       "The file has the syntax of redis.conf, and flags override it. Settings, with their defaults:\n");
   for (const Setting& setting : AllSettings()) {
+    if (setting.use != Setting::Use::kTakesEffect) continue;
     fmt::print("\n  --{} {}\n      {}\n", setting.name, Quote(setting.value.print({})), setting.help);
   }
 }

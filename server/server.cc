@@ -2,11 +2,22 @@
 
 #include <list>
 
+#include "server/access/access_control.h"
+#include "server/access/denial_log.h"
 #include "server/clients/client_registry.h"
+#include "server/clients/pause.h"
+#include "server/clients/pubsub.h"
+#include "server/clients/tracking.h"
+#include "server/clients/watches.h"
 #include "server/dispatch/executor.h"
+#include "server/dispatch/multi.h"
+#include "server/observe/latency_monitor.h"
+#include "server/observe/monitors.h"
+#include "server/observe/slow_log.h"
+#include "server/observe/stats.h"
 #include "server/saver.h"
 #include "server/scan_cursors.h"
-#include "server/stats.h"
+#include "server/scripting/running_scripts.h"
 #include "storage/log.h"
 #include "storage/maintenance/periodic_task.h"
 #include "storage/maintenance/reclaimer.h"
@@ -40,6 +51,16 @@ struct Server::Parts {
   Stats stats;
   ClientRegistry clients;
   BlockedClients blocked_clients;
+  PubSub pubsub;
+  Watches watches;
+  Tracking tracking{clients};
+  Pause pause;
+  AccessControl access{*config.Get(), clients, pubsub};
+  DenialLog denial_log;
+  Monitors monitors;
+  SlowLog slow_log;
+  LatencyMonitor latency_monitor;
+  RunningScripts running_scripts;
   ScanCursors scan_cursors;
   Checkpoints checkpoints{store};
   Saver saver{store, checkpoints};
@@ -61,6 +82,16 @@ LiveConfig& Server::config() { return parts_->config; }
 Stats& Server::stats() { return parts_->stats; }
 ClientRegistry& Server::clients() { return parts_->clients; }
 BlockedClients& Server::blocked_clients() { return parts_->blocked_clients; }
+AccessControl& Server::access() { return parts_->access; }
+DenialLog& Server::denial_log() { return parts_->denial_log; }
+PubSub& Server::pubsub() { return parts_->pubsub; }
+Watches& Server::watches() { return parts_->watches; }
+Tracking& Server::tracking() { return parts_->tracking; }
+Pause& Server::pause() { return parts_->pause; }
+Monitors& Server::monitors() { return parts_->monitors; }
+SlowLog& Server::slow_log() { return parts_->slow_log; }
+LatencyMonitor& Server::latency_monitor() { return parts_->latency_monitor; }
+RunningScripts& Server::running_scripts() { return parts_->running_scripts; }
 ScanCursors& Server::scan_cursors() { return parts_->scan_cursors; }
 Saver& Server::saver() { return parts_->saver; }
 Reclaimer& Server::reclaimer() { return parts_->reclaimer; }
@@ -69,12 +100,23 @@ int64_t Server::NowMs() const { return parts_->store.clock().NowMs(); }
 
 void Server::Reconfigure(const std::function<void(Config&)>& change) {
   config().Update(change, [&](const Config& settings) {
+    if (settings.requirepass != config().Get()->requirepass)
+      access().SetDefaultPassword(settings.requirepass, settings);
     SetLogLevel(settings.loglevel);
     store().Tune(TuningFor(settings));
   });
 }
 
+void Server::Detach(Client& client) {
+  CloseMulti(*this, client);
+  pubsub().Forget(client);
+  tracking().Disable(client.id);
+  monitors().Forget(client);
+}
+
 void Server::Forget(Client& client) {
+  if (client.overflowed) stats().Add(Counter::kOutputLimitDisconnections);
+  Detach(client);
   blocked_clients().Cancel(client.id);
   clients().Remove(client.id);
 }
@@ -92,11 +134,13 @@ void Server::StartBackgroundWork() {
 
 void Server::StopBackgroundWork() {
   if (parts_->background_work.empty()) return;
+  running_scripts().Stop();
   reclaimer().Cancel();
   parts_->background_work.clear();
 }
 
 bool Server::SweepExpiredKeys() {
+  if (NowMs() < pause().until_ms(/*for_write=*/true)) return false;
   Executor executor(*this);
   const Config& settings = executor.config();
   const bool more = parts_->sweeper.Sweep(settings.limits, settings.keyspace_events.wanted(),
@@ -106,12 +150,15 @@ bool Server::SweepExpiredKeys() {
 }
 
 void Server::TendClients() {
-  const int64_t timeout_ms = config().Get()->timeout_s * 1000;
-  if (timeout_ms == 0) return;
+  const std::shared_ptr<const Config> settings = config().Get();
+  const int64_t now_ms = NowMs();
+  const bool paused = now_ms < pause().until_ms(/*for_write=*/true);
   for (const std::shared_ptr<Client>& client : clients().All()) {
-    const bool waiting = client->blocked || client->parked || client->on_worker;
-    if (waiting) client->last_active_ms = NowMs();
-    else if (NowMs() - client->last_active_ms > timeout_ms) client->Kill();
+    client->CheckOutputLimit(*settings, now_ms);
+    if (client->parked && running_scripts().busy()) client->Wake();
+    if (settings->timeout_s == 0 || client->subscribed || client->monitoring) continue;
+    if (paused || client->blocked || client->parked || client->on_worker) client->last_active_ms = now_ms;
+    else if (now_ms - client->last_active_ms > settings->timeout_s * 1000) client->Kill();
   }
 }
 

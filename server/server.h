@@ -7,15 +7,25 @@
 
 namespace scoria {
 
+class AccessControl;
 class BlockedClients;
 class Client;
 class ClientRegistry;
+class DenialLog;
+class LatencyMonitor;
 class LiveConfig;
+class Monitors;
+class Pause;
+class PubSub;
 class Reclaimer;
+class RunningScripts;
 class Saver;
 class ScanCursors;
+class SlowLog;
 class Stats;
 class Store;
+class Tracking;
+class Watches;
 struct Config;
 struct StoreEnvironment;
 
@@ -32,6 +42,16 @@ class Server {
   Stats& stats();
   ClientRegistry& clients();
   BlockedClients& blocked_clients();
+  AccessControl& access();
+  DenialLog& denial_log();
+  PubSub& pubsub();
+  Watches& watches();
+  Tracking& tracking();
+  Pause& pause();
+  Monitors& monitors();
+  SlowLog& slow_log();
+  LatencyMonitor& latency_monitor();
+  RunningScripts& running_scripts();
   ScanCursors& scan_cursors();
   Saver& saver();
   Reclaimer& reclaimer();
@@ -42,6 +62,8 @@ class Server {
   // Applies `change` to a copy of the settings, and puts that into effect unless it throws.
   void Reconfigure(const std::function<void(Config&)>& change);
 
+  // Ends a client's MULTI, watches, subscriptions, tracking and monitoring.
+  void Detach(Client& client);
   // Drops every trace of a client that has gone.
   void Forget(Client& client);
 

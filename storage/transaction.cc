@@ -242,8 +242,12 @@ void Transaction::Swap(DbIndex a, DbIndex b) {
 }
 
 void Transaction::AddEffect(Effect effect) {
-  effect_bytes_ += sizeof effect + effect.key.size() + effect.text.size();
+  Reserve(sizeof effect + effect.key.size() + effect.text.size());
   effects_.push_back(std::move(effect));
+}
+
+void Transaction::Reserve(size_t bytes) {
+  effect_bytes_ += bytes;
   CheckSize();
 }
 

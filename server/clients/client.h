@@ -1,17 +1,24 @@
 #pragma once
 
+#include <absl/functional/function_ref.h>
+
 #include <atomic>
 #include <functional>
+#include <map>
 #include <memory>
 #include <mutex>
 #include <string>
+#include <vector>
 
+#include "protocol/request.h"
 #include "server/clients/outbox.h"
 #include "server/clients/session.h"
 
 namespace scoria {
 
+class User;
 struct CommandEntry;
+struct Config;
 
 struct Peer {
   std::string address;
@@ -19,6 +26,7 @@ struct Peer {
   int descriptor = -1;
   bool is_local = true;
   bool is_unix = false;
+  std::string certified_user;  // Named by its TLS certificate.
 };
 
 // What a client calls itself.
@@ -28,8 +36,28 @@ struct ClientLabels {
   std::string library_version;
 };
 
+// A client's MULTI and WATCH.
+struct MultiState {
+  struct Queued {
+    const CommandEntry* command;
+    OwnedRequest request;
+  };
+
+  bool open = false;
+  bool spoiled = false;  // A command was refused, so EXEC will be.
+  std::vector<Queued> queue;
+  uint32_t flags = 0;             // Of all the queued commands.
+  std::map<DbKey, bool> watched;  // And whether each existed.
+};
+
+// What governs a push: the group that must be logged first, and the settings that limit a client's output.
+struct PushTerms {
+  GroupId depends_on;
+  const Config& config;
+};
+
 // The server's record of one connection. Other clients' commands look at it and write to it, so all of it is
-// thread-safe unless it says otherwise.
+// thread-safe but for the last part.
 class Client : public std::enable_shared_from_this<Client> {
  public:
   // `wake` asks whoever drives the client's pipeline to look at it again, and may be called from any thread.
@@ -37,8 +65,11 @@ class Client : public std::enable_shared_from_this<Client> {
       : id(id), peer(std::move(peer)), connected_ms(now_ms), last_active_ms(now_ms), wake_(std::move(wake)) {}
 
   void Wake() const { wake_(); }
-  // Queues the reply to the client's own command. May take the string.
-  void Respond(std::string& reply, GroupId depends_on) { outbox.Adopt(reply, depends_on); }
+  // Queues something that the client did not just ask for. Closes a client that has fallen too far behind.
+  void Push(const PushTerms& terms, absl::FunctionRef<void(Reply&)> write);
+  // Closes the client if its output is past its hard limit, or has long been past its soft one. Call it from one
+  // thread.
+  void CheckOutputLimit(const Config& config, int64_t now_ms);
   // Lets a blocked client go on, once its reply is queued.
   void Resume();
   // Closes the connection, whatever it has still to receive.
@@ -47,6 +78,10 @@ class Client : public std::enable_shared_from_this<Client> {
   ClientLabels labels() const;
   void SetLabel(std::string ClientLabels::*label, std::string_view text);
 
+  std::shared_ptr<const User> user() const;
+  void SetUser(std::shared_ptr<const User> user);
+  bool unrestricted() const { return unrestricted_; }  // Its user may do anything.
+
   const ClientId id;
   const Peer peer;
   const int64_t connected_ms;
@@ -54,23 +89,50 @@ class Client : public std::enable_shared_from_this<Client> {
   Outbox outbox;
   std::atomic<Session> session;
   std::atomic<bool> authenticated = false;
+  std::atomic<bool> subscribed = false;
+  std::atomic<bool> monitoring = false;
+  std::atomic<bool> no_evict = false;
+  std::atomic<bool> watch_broken = false;
 
   std::atomic<bool> closing = false;  // No more of its requests will run.
   std::atomic<bool> killed = false;
-  std::atomic<bool> parked = false;  // Its next request needs a lock that is busy.
+  std::atomic<bool> overflowed = false;  // Killed for its output.
+  std::atomic<bool> parked = false;      // Its next request needs a lock that is busy.
   std::atomic<bool> on_worker = false;
   std::atomic<bool> blocked = false;
   std::atomic<int64_t> blocked_until_ms = 0;
   std::atomic<int64_t> retry_at_ms = 0;  // When its blocked command is to run again, if ever.
 
+  // For CLIENT LIST.
   std::atomic<int64_t> last_active_ms;
   std::atomic<const CommandEntry*> last_command = nullptr;
   std::atomic<size_t> input_bytes = 0;
+  std::atomic<int64_t> queued_commands = -1;
+  std::atomic<size_t> queued_bytes = 0;
+  std::atomic<size_t> watched_keys = 0;
+  std::atomic<uint64_t> bytes_received = 0;
+  std::atomic<uint64_t> bytes_sent = 0;
+  std::atomic<uint64_t> commands = 0;
+
+  // ---- Only for the thread that is running the client's command. ----
+
+  // Queues the reply to the client's own command, unless CLIENT REPLY says not to. May take the string.
+  void Respond(std::string& reply, GroupId depends_on);
+
+  MultiState multi;
+  bool replies_off = false;
+  int replies_to_skip = 0;
+  GroupId last_group = 0;  // The latest that any of its commands depended on.
 
  private:
+  void Overflow();
+
   const std::function<void()> wake_;
   mutable std::mutex mutex_;
   ClientLabels labels_;
+  std::shared_ptr<const User> user_;
+  std::atomic<bool> unrestricted_ = false;
+  int64_t under_soft_limit_ms_ = connected_ms;
 };
 
 }  // namespace scoria

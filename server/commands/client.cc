@@ -1,9 +1,8 @@
 #include "server/clients/client.h"
 
-#include "server/clients/blocked_clients.h"
+#include "server/clients/description.h"
 #include "server/commands/common/client_labels.h"
 #include "server/dispatch/call.h"
-#include "server/server.h"
 
 namespace scoria {
 namespace {
@@ -29,17 +28,29 @@ void SetInfo(Call& call) {
   call.reply.Ok();
 }
 
-void Unblock(Call& call) {
-  if (call.args.size() > 2) {
-    throw Error("unknown subcommand or wrong number of arguments for '{}'. Try CLIENT HELP.", call.request[1]);
-  }
-  const auto id = call.args.Next();
-  const bool with_error = call.args.Accept("ERROR");
-  if (!call.args.empty() && !call.args.Accept("TIMEOUT"))
-    throw Error("CLIENT UNBLOCK reason should be TIMEOUT or ERROR");
-  BlockedClients& blocked = call.server.blocked_clients();
-  call.reply.Integer(with_error ? blocked.Fail(ToInt64(id), "UNBLOCKED client unblocked via CLIENT UNBLOCK")
-                                : blocked.TimeOut(ToInt64(id)));
+void Info(Call& call) { call.reply.Verbatim(DescribeClient(call.server, call.client) + '\n'); }
+
+bool ParseSwitch(Arguments& args) {
+  if (args.Accept("ON")) return true;
+  if (args.Accept("OFF")) return false;
+  throw SyntaxError();
+}
+
+void NoEvict(Call& call) {
+  call.client.no_evict = ParseSwitch(call.args);
+  call.reply.Ok();
+}
+
+void NoTouch(Call& call) {
+  call.session.no_touch = ParseSwitch(call.args);
+  call.reply.Ok();
+}
+
+void SetReplyMode(Call& call) {
+  const bool skip = call.args.Accept("SKIP");
+  if (!skip) call.client.replies_off = !ParseSwitch(call.args);
+  call.client.replies_to_skip = skip && !call.client.replies_off ? 2 : 0;  // This command's, and the next one's.
+  call.reply.Ok();
 }
 
 constexpr uint32_t kLooks = kNoScript | kAnyTime;
@@ -50,12 +61,17 @@ constexpr Command kCommands[] = {
     {.name = "client|getname", .arity = Exactly(2), .flags = kLooks, .run = GetName,
      .summary = "Gives the connection's name."},
     {.name = "client|id", .arity = Exactly(2), .flags = kLooks, .run = Id, .summary = "Gives the connection's id."},
+    {.name = "client|info", .arity = Exactly(2), .flags = kLooks, .run = Info, .summary = "Describes the connection."},
+    {.name = "client|no-evict", .arity = Exactly(3), .flags = kActs | kAdmin, .run = NoEvict, .syntax = "<ON | OFF>",
+     .summary = "Marks the connection as one not to evict. Scoria evicts none."},
+    {.name = "client|no-touch", .arity = Exactly(3), .flags = kLooks, .run = NoTouch, .syntax = "<ON | OFF>",
+     .summary = "Keeps the connection's reads out of the access statistics."},
+    {.name = "client|reply", .arity = Exactly(3), .flags = kActs, .run = SetReplyMode, .syntax = "<ON | OFF | SKIP>",
+     .summary = "Turns replies on or off."},
     {.name = "client|setinfo", .arity = Exactly(4), .flags = kActs, .run = SetInfo,
      .syntax = "<LIB-NAME name | LIB-VER version>", .summary = "Says which library the client uses."},
     {.name = "client|setname", .arity = Exactly(3), .flags = kActs, .run = SetName, .syntax = "name",
      .summary = "Names the connection."},
-    {.name = "client|unblock", .arity = AtLeast(3), .flags = kActs | kAdmin, .run = Unblock,
-     .syntax = "id [TIMEOUT | ERROR]", .summary = "Ends another client's blocking command."},
 };
 // clang-format on
 

@@ -2,11 +2,13 @@
 #include <set>
 
 #include "encoding/glob.h"
+#include "server/access/access_control.h"
+#include "server/config/config_file.h"
 #include "server/config/live_config.h"
 #include "server/config/setting.h"
 #include "server/dispatch/call.h"
+#include "server/observe/stats.h"
 #include "server/server.h"
-#include "server/stats.h"
 
 namespace scoria {
 namespace {
@@ -49,6 +51,25 @@ void Set(Call& call) {
   } catch (const ConfigError& error) {
     throw SetError(culprit, error.what());
   }
+  for (const Setting* setting : seen) {
+    if (setting->use == Setting::Use::kIgnored)
+      Log(LogLevel::kNotice, "'{}' was set, and has no effect", setting->name);
+  }
+  call.reply.Ok();
+}
+
+void Rewrite(Call& call) {
+  const std::shared_ptr<const Config> config = call.server.config().Get();
+  if (config->config_file.empty()) throw Error("The server is running without a config file");
+  std::vector<std::string> users;
+  if (config->aclfile.empty()) {
+    for (const auto& user : call.server.access().All()) users.push_back(user->Describe());
+  }
+  try {
+    RewriteConfigFile(*config, users);
+  } catch (const ConfigError& error) {
+    throw Error("Rewriting config file: {}", error.what());
+  }
   call.reply.Ok();
 }
 
@@ -66,6 +87,8 @@ constexpr Command kCommands[] = {
      .summary = "Gives the settings whose names match."},
     {.name = "config|resetstat", .arity = Exactly(2), .flags = kActs, .run = ResetStat,
      .summary = "Sets the statistics of INFO to zero."},
+    {.name = "config|rewrite", .arity = Exactly(2), .flags = kActs, .run = Rewrite,
+     .summary = "Writes the settings in force back to the config file."},
     {.name = "config|set", .arity = AtLeast(4), .flags = kActs, .run = Set, .syntax = "<name value ...>",
      .summary = "Changes settings: all of them, or none."},
 };

@@ -1,27 +1,23 @@
-#include <openssl/crypto.h>
-
+#include "server/access/access_control.h"
 #include "server/clients/client.h"
 #include "server/commands/common/client_labels.h"
 #include "server/commands/common/databases.h"
-#include "server/config/config.h"
+#include "server/dispatch/admission.h"
+#include "server/server.h"
 #include "server/version.h"
 
 namespace scoria {
 namespace {
 
 void LogIn(Call& call, std::string_view user, std::string_view password) {
-  const std::string& wanted = call.config.requirepass;
-  const bool matches =
-      password.size() == wanted.size() && CRYPTO_memcmp(password.data(), wanted.data(), wanted.size()) == 0;
-  if (user != "default" || !(wanted.empty() || matches)) {
-    throw CommandError("WRONGPASS invalid username-password pair or user is disabled.");
-  }
-  call.client.authenticated = true;
+  if (call.server.access().LogIn(call.client, user, password)) return;
+  RecordDenial(call.server, call.client, {Denial::Reason::kAuth, "AUTH"}, user, call.origin);
+  throw CommandError("WRONGPASS invalid username-password pair or user is disabled.");
 }
 
 void Auth(Call& call) {
   if (call.args.size() > 2) throw SyntaxError();
-  if (call.args.size() == 1 && call.config.requirepass.empty()) {
+  if (call.args.size() == 1 && call.server.access().Find("default")->needs_no_password()) {
     throw Error(
         "AUTH <password> called without any password configured for the default user. Are you sure your configuration "
         "is correct?");
@@ -74,6 +70,10 @@ void Hello(Call& call) {
 
 void Ping(Call& call) {
   if (call.args.size() > 1) throw ArityError(call.command.name);
+  if (call.client.subscribed && !call.reply.resp3() && call.origin != Origin::kScript) {
+    call.reply.Array(2);
+    return call.reply.Field("pong", call.args.empty() ? "" : call.args.Next());
+  }
   call.args.empty() ? call.reply.Status("PONG") : call.reply.Bulk(call.args.Next());
 }
 
@@ -92,7 +92,10 @@ void Quit(Call& call) {
 void Reset(Call& call) {
   call.session = {};
   call.client.SetLabel(&ClientLabels::name, {});
-  call.client.authenticated = call.config.requirepass.empty();
+  call.client.no_evict = call.client.replies_off = false;
+  call.client.replies_to_skip = 0;
+  call.server.Detach(call.client);
+  call.server.access().LogOut(call.client);
   call.reply.Status("RESET");
 }
 

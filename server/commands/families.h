@@ -7,14 +7,17 @@
 namespace scoria {
 
 // Each is defined beside its handlers.
+CommandFamily AclCommands();
 CommandFamily BitfieldCommands();
 CommandFamily BitmapCommands();
+CommandFamily ClientAdminCommands();
 CommandFamily ClientCommands();
 CommandFamily CommandCommands();
 CommandFamily ConfigCommands();
 CommandFamily ConnectionCommands();
 CommandFamily CounterCommands();
 CommandFamily DatabaseCommands();
+CommandFamily DiagnosticCommands();
 CommandFamily ExpiryCommands();
 CommandFamily GeoPlaceCommands();
 CommandFamily GeoSearchCommands();
@@ -27,6 +30,7 @@ CommandFamily KeyMemoryCommands();
 CommandFamily LcsCommands();
 CommandFamily ListElementCommands();
 CommandFamily ListQueueCommands();
+CommandFamily PubSubCommands();
 CommandFamily ScanCommands();
 CommandFamily ServerCommands();
 CommandFamily SetAlgebraCommands();
@@ -43,18 +47,23 @@ CommandFamily StreamInfoCommands();
 CommandFamily StreamPendingCommands();
 CommandFamily StreamReadingCommands();
 CommandFamily StringCommands();
+CommandFamily TrackingCommands();
+CommandFamily TransactionCommands();
 
 // clang-format off
 inline std::vector<CommandFamily> AllFamilies() {
   return {
+      AclCommands(),
       BitfieldCommands(),
       BitmapCommands(),
+      ClientAdminCommands(),
       ClientCommands(),
       CommandCommands(),
       ConfigCommands(),
       ConnectionCommands(),
       CounterCommands(),
       DatabaseCommands(),
+      DiagnosticCommands(),
       ExpiryCommands(),
       GeoPlaceCommands(),
       GeoSearchCommands(),
@@ -67,6 +76,7 @@ inline std::vector<CommandFamily> AllFamilies() {
       LcsCommands(),
       ListElementCommands(),
       ListQueueCommands(),
+      PubSubCommands(),
       ScanCommands(),
       ServerCommands(),
       SetAlgebraCommands(),
@@ -83,6 +93,8 @@ inline std::vector<CommandFamily> AllFamilies() {
       StreamPendingCommands(),
       StreamReadingCommands(),
       StringCommands(),
+      TrackingCommands(),
+      TransactionCommands(),
   };
 }
 // clang-format on

@@ -56,6 +56,7 @@ void Shutdown(Call& call) {
     else if (call.args.Accept("FORCE")) force = true;
     else if (!call.args.Accept("NOW")) throw SyntaxError();
   }
+  if (save) call.txn.RequireWorker();
   try {
     if (save) call.server.saver().Save();
   } catch (const StorageError& error) {
@@ -78,7 +79,8 @@ constexpr Command kCommands[] = {
      .categories = kAdminCategory | kDangerousCategory, .run = LastSave, .summary = "Gives the time of the last SAVE."},
     {.name = "save", .arity = Exactly(1), .flags = kChore | kNoMulti, .run = Save,
      .summary = "Makes a checkpoint in `checkpoints/save`, which a server can start from."},
-    {.name = "shutdown", .arity = AtLeast(1), .flags = kChore | kAnyTime | kNoMulti | kAllowBusy, .run = Shutdown,
+    {.name = "shutdown", .arity = AtLeast(1), .flags = (kChore & ~kOnWorker) | kAnyTime | kNoMulti | kAllowBusy,
+     .run = Shutdown,
      .syntax = "[NOSAVE | SAVE] [NOW] [FORCE] [ABORT]", .summary = "Syncs the log and stops the server."},
     {.name = "time", .arity = Exactly(1), .flags = kAnyTime | kFast, .run = Time,
      .summary = "Gives the server's clock, in seconds and microseconds."},

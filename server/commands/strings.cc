@@ -112,6 +112,14 @@ void Set(Call& call) {
   if (!options.get) allowed ? call.reply.Ok() : call.reply.Null();
 }
 
+// A plain SET shows nothing of the old value, so a user who may only write can send it.
+void FindSetKey(Request request, KeyVisitor visit) {
+  const auto reads = [](std::string_view word) {
+    return EqualsIgnoringCase(word, "GET") || EqualsIgnoringCase(word.substr(0, 2), "IF");
+  };
+  visit(request[1], std::ranges::any_of(request.subspan(3), reads) ? kUpdates | kAccess : kReplaces);
+}
+
 void SetNx(Call& call) {
   Key key = call.Write(call.args.Next());
   call.reply.Integer(!key.exists());
@@ -284,7 +292,8 @@ constexpr Command kCommands[] = {
     {.name = "psetex", .arity = Exactly(4), .flags = kWrite | kGrows, .keys = {KeyAt(1, kReplaces)},
      .run = SetEx<kMilliseconds>, .syntax = "key milliseconds value",
      .summary = "Writes a string that lasts for some milliseconds."},
-    {.name = "set", .arity = AtLeast(3), .flags = kWrite | kGrows, .keys = {KeyAt(1, kUpdates | kAccess)}, .run = Set,
+    {.name = "set", .arity = AtLeast(3), .flags = kWrite | kGrows, .keys = {KeyAt(1, kUpdates | kAccess)},
+     .find_keys = FindSetKey, .run = Set,
      .syntax = "key value [NX | XX | IFEQ value | IFNE value | IFDEQ digest | IFDNE digest] [GET] "
                "[EX seconds | PX milliseconds | EXAT unix-time | PXAT unix-time-ms | KEEPTTL]",
      .summary = "Writes a string, whatever the key held."},

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -11,6 +12,54 @@
 #include "storage/log.h"
 
 namespace scoria {
+
+struct OutputLimit {
+  uint64_t hard_bytes = 0;  // For both, 0 is no limit.
+  uint64_t soft_bytes = 0;
+  int64_t soft_seconds = 0;
+};
+
+struct OutputLimits {
+  OutputLimit normal;
+  OutputLimit replica = {256 << 20, 64 << 20, 60};
+  OutputLimit pubsub = {32 << 20, 8 << 20, 60};
+};
+
+struct TlsConfig {
+  enum class ClientCertificates { kNotAsked, kRequired, kOptional };
+
+  int64_t port = 0;
+  std::string cert_file;
+  std::string key_file;
+  std::string key_file_pass;
+  std::string dh_params_file;
+  std::string ca_cert_file;
+  std::string ca_cert_dir;
+  ClientCertificates auth_clients = ClientCertificates::kRequired;
+  bool common_name_is_user = false;
+  std::vector<std::string> protocols;
+  std::string ciphers;
+  std::string ciphersuites;
+  bool prefer_server_ciphers = false;
+  bool session_caching = true;
+  int64_t session_cache_size = 20480;
+  int64_t session_cache_timeout_s = 300;
+};
+
+enum class Supervision { kNo, kAuto, kSystemd };
+
+enum class EvictionPolicy {
+  kNone,
+  kVolatileLru,
+  kVolatileLfu,
+  kVolatileLrm,
+  kVolatileRandom,
+  kVolatileTtl,
+  kAllKeysLru,
+  kAllKeysLfu,
+  kAllKeysLrm,
+  kAllKeysRandom
+};
 
 // The value of every setting, with its default. settings.cc names and describes them.
 struct Config {
@@ -27,18 +76,43 @@ struct Config {
   int64_t maxclients = 10000;
   int64_t timeout_s = 0;
   int64_t client_query_buffer_limit = 1 << 30;
+  OutputLimits output_limits;
   int64_t io_threads = 0;
+  TlsConfig tls;
+
+  std::vector<std::vector<std::string>> users;  // The words of each `user` line.
+  std::string aclfile;
+  int64_t acllog_max_len = 128;
+  bool acl_all_channels_by_default = false;
+
+  bool daemonize = false;
+  std::string pidfile;
+  Supervision supervised = Supervision::kNo;
 
   LogLevel loglevel = LogLevel::kNotice;
   std::string logfile;
+  bool syslog_enabled = false;
+  std::string syslog_ident = "scoria";
+  int64_t syslog_facility = 1;  // 0 is `user`, and the rest are `local0` onwards.
+  int64_t slowlog_log_slower_than_us = 10000;
+  int64_t slowlog_max_len = 128;
+  int64_t slowlog_entry_max_argc = 32;
+  int64_t slowlog_entry_max_string_len = 128;
+  int64_t latency_monitor_threshold_ms = 0;
+  std::vector<double> latency_percentiles = {50, 99, 99.9};
 
   std::string dir = "data";
   int64_t databases = 16;
   SyncPolicy appendfsync = SyncPolicy::kEverySecond;
   int64_t maxmemory = 0;
   int64_t hot_tier_size = -1;
+  EvictionPolicy maxmemory_policy = EvictionPolicy::kNone;
   KeyspaceEvents keyspace_events;
+  int64_t tracking_table_max_keys = 1'000'000;
+  int64_t busy_reply_threshold_ms = 5000;
   Limits limits;  // LiveConfig sets `limits.memory` from `maxmemory`.
+
+  std::map<std::string, std::string> ignored;  // Those of Redis's settings that were given and do nothing.
 
   uint64_t max_request_bytes() const {
     return std::min<uint64_t>(client_query_buffer_limit, limits.memory.one_request());

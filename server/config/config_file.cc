@@ -7,39 +7,47 @@
 #include <algorithm>
 #include <filesystem>
 #include <fstream>
+#include <set>
+#include <sstream>
 #include <vector>
 
 #include "encoding/text.h"
+#include "server/access/user.h"
+#include "server/config/text_file.h"
 
 namespace scoria {
 namespace {
 
 constexpr int kMaxIncludeDepth = 16;
-constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
-
-// Says where it happened already, so the lines that include its file add nothing.
-class LocatedError : public ConfigError {
- public:
-  using ConfigError::ConfigError;
-};
 
 void LoadFile(const std::string& path, Config& config, int depth);
 
 // A pattern may match nothing, but a plain name must exist.
-void Include(const std::string& pattern, Config& config, int depth) {
+void Include(std::span<const std::string> values, Config& config, int depth) {
+  if (values.size() != 1) throw ConfigError("'include' takes one value");
   if (depth >= kMaxIncludeDepth) throw ConfigError("includes are nested too deeply; does a file include itself?");
   glob_t matches{};
   const absl::Cleanup release = [&] { globfree(&matches); };
-  glob(pattern.c_str(), GLOB_NOMAGIC, nullptr, &matches);
+  glob(values[0].c_str(), GLOB_NOMAGIC, nullptr, &matches);
   for (const char* path : std::span(matches.gl_pathv, matches.gl_pathc)) LoadFile(path, config, depth + 1);
+}
+
+// The rules are tried here, so that a mistake is reported with its line.
+void DeclareUser(std::span<const std::string> values, Config& config) {
+  if (values.empty()) throw ConfigError("'user' needs a name");
+  std::string culprit;
+  try {
+    User(values[0], config.acl_all_channels_by_default).Apply(values.subspan(1), culprit);
+  } catch (const AclError& error) {
+    throw ConfigError(fmt::format("'user': {} at {}", error.what(), Quote(culprit)));
+  }
+  config.users.emplace_back(values.begin(), values.end());
 }
 
 // A message never repeats a value, which may be a password.
 void Apply(const std::string& name, std::span<const std::string> values, Config& config, int depth) {
-  if (EqualsIgnoringCase(name, "include")) {
-    if (values.size() != 1) throw ConfigError("'include' takes one value");
-    return Include(values[0], config, depth);
-  }
+  if (EqualsIgnoringCase(name, "include")) return Include(values, config, depth);
+  if (EqualsIgnoringCase(name, "user")) return DeclareUser(values, config);
   const Setting* const setting = FindSetting(name);
   if (setting == nullptr) throw ConfigError(fmt::format("unknown setting {}", Quote(name.substr(0, 64))));
   if (values.empty()) throw ConfigError(fmt::format("'{}' needs a value", setting->name));
@@ -54,37 +62,34 @@ void Apply(const std::string& name, std::span<const std::string> values, Config&
   }
 }
 
-void ApplyLine(std::string_view line, Config& config, int depth) {
-  if (line.find('\0') != std::string_view::npos) throw ConfigError("it has a zero byte; save the file as UTF-8");
-  if (line.starts_with(kByteOrderMark)) line.remove_prefix(kByteOrderMark.size());
-  const size_t first = line.find_first_not_of(" \t\r\f\v");
-  if (first == std::string_view::npos) return;
-  if (line.find('\r', first) < line.find_last_not_of(" \t\r")) {
-    throw ConfigError("it has a carriage return in the middle; end lines with LF or CRLF");
-  }
-  if (line[first] == '#') return;
-  const auto words = SplitWords(line);
+std::vector<std::string> WordsOf(std::string_view line) {
+  auto words = SplitWords(line);
   if (!words) throw ConfigError("unbalanced quotes");
-  Apply(words->front(), std::span(*words).subspan(1), config, depth);
+  return std::move(*words);
 }
 
 void LoadFile(const std::string& path, Config& config, int depth) {
-  std::ifstream file(path, std::ios::binary);
-  std::string line;
-  for (int number = 1; std::getline(file, line); ++number) {
-    try {
-      ApplyLine(line, config, depth);
-    } catch (const LocatedError&) {
-      throw;
-    } catch (const ConfigError& error) {
-      throw LocatedError(fmt::format("{}, line {}: {}", Quote(path), number, error.what()));
-    }
-  }
-  if (!file.eof())
-    throw ConfigError(fmt::format("cannot read {}: {}", Quote(path), std::generic_category().message(errno)));
+  ForEachLine(path, [&](std::string_view line) {
+    const std::vector<std::string> words = WordsOf(line);
+    Apply(words.front(), std::span(words).subspan(1), config, depth);
+  });
 }
 
 bool IsFlag(const std::string& argument) { return argument.starts_with("--"); }
+
+// Leaves a word bare if it would be read back as it is.
+std::string AsWord(const std::string& word) {
+  const std::string quoted = Quote(word);
+  const bool plain = !word.empty() && quoted.size() == word.size() + 2 && word.find_first_of(" '") == std::string::npos;
+  return plain ? word : quoted;
+}
+
+std::string SpaceSeparatedLine(const std::string& text) {
+  std::string line;
+  std::istringstream words(text);
+  for (std::string word; words >> word;) line += (line.empty() ? "" : " ") + AsWord(word);
+  return line + '\n';
+}
 
 }  // namespace
 
@@ -103,14 +108,39 @@ Config ParseCommandLine(std::span<const std::string> arguments) {
     const auto end = std::find_if(arguments.begin() + std::min<size_t>(2, arguments.size()), arguments.end(), IsFlag);
     try {
       Apply(arguments.front().substr(2), {arguments.begin() + 1, end}, config, 0);
-    } catch (const LocatedError&) {
-      throw;
     } catch (const ConfigError& error) {
       throw ConfigError(fmt::format("on the command line: {}", error.what()));
     }
     arguments = {end, arguments.end()};
   }
   return config;
+}
+
+void RewriteConfigFile(const Config& config, std::span<const std::string> user_lines) {
+  Config on_disk;
+  LoadConfigFile(config.config_file, on_disk);
+
+  // What has changed goes at the end, where it overrides any included file too.
+  std::set<const Setting*> changed;
+  std::string additions;
+  for (const Setting& setting : AllSettings()) {
+    const std::string value = setting.value.print(config);
+    if (value == setting.value.print(on_disk)) continue;
+    changed.insert(&setting);
+    additions += setting.value.is_list && !value.empty() ? SpaceSeparatedLine(fmt::format("{} {}", setting.name, value))
+                                                         : fmt::format("{} {}\n", setting.name, AsWord(value));
+  }
+  for (const std::string& line : user_lines) additions += SpaceSeparatedLine(line);
+
+  std::string contents;
+  std::ifstream file(config.config_file, std::ios::binary);
+  for (std::string line; std::getline(file, line);) {
+    const std::vector<std::string> words = WordsOf(SignificantPart(line));
+    const bool replaced =
+        !words.empty() && (changed.contains(FindSetting(words[0])) || EqualsIgnoringCase(words[0], "user"));
+    if (!replaced) contents += line + '\n';
+  }
+  ReplaceFile(config.config_file, contents + additions);
 }
 
 }  // namespace scoria

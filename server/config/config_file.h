@@ -13,4 +13,7 @@ void LoadConfigFile(const std::string& path, Config& config);
 // [config-file] [--name value ...], without the program's name. Flags override the file.
 Config ParseCommandLine(std::span<const std::string> arguments);
 
+// Makes the file that `config` came from yield `config`, and these users. Comments and unchanged settings stay.
+void RewriteConfigFile(const Config& config, std::span<const std::string> user_lines);
+
 }  // namespace scoria

@@ -25,16 +25,20 @@ struct SettingValue {
 
 struct Setting {
   enum class Change { kAnyTime, kAtStartUp };
+  enum class Use { kTakesEffect, kIgnored, kRefused };
 
   std::string_view name;
   SettingValue value;
   std::string_view help;
   Change change = Change::kAnyTime;
   std::string_view alias;
+  Use use = Use::kTakesEffect;
 };
 
 std::span<const Setting> AllSettings();
 // By name or alias, in any case. Null if there is none.
 const Setting* FindSetting(std::string_view name);
+// Whether the value of a setting with this name must be kept out of logs.
+bool IsSecretSetting(std::string_view name);
 
 }  // namespace scoria

@@ -1,5 +1,7 @@
 #include <algorithm>
 
+#include "encoding/numbers.h"
+#include "server/config/redis_settings.h"
 #include "server/config/setting_values.h"
 
 namespace scoria {
@@ -38,7 +40,42 @@ KeyspaceEvents ParseKeyspaceEvents(std::string_view letters) {
   throw ConfigError("Invalid event class character. Use 'Ag$lshzxeKEtmdnoca'.");
 }
 
-std::vector<Setting> MakeSettings() {
+// Changes only the classes that it names.
+void ParseOutputLimits(Config& config, std::string_view text) {
+  const std::vector<std::string> words = ParseListSetting(text);
+  if (words.size() % 4 != 0) throw ConfigError("Wrong number of arguments in buffer limit configuration.");
+  OutputLimits& limits = config.output_limits;
+  OutputLimit* const classes[] = {&limits.normal, &limits.replica, &limits.replica, &limits.pubsub};
+  for (size_t i = 0; i < words.size(); i += 4) {
+    *classes[ParseChoiceSetting(words[i], {{"normal", "replica", "slave", "pubsub"}})] = {
+        .hard_bytes = static_cast<uint64_t>(ParseBytesSetting(words[i + 1], 0, INT64_MAX)),
+        .soft_bytes = static_cast<uint64_t>(ParseBytesSetting(words[i + 2], 0, INT64_MAX)),
+        .soft_seconds = ParseIntegerSetting(words[i + 3], 0, INT32_MAX)};
+  }
+}
+
+std::string PrintOutputLimits(const Config& config) {
+  const auto print = [](const OutputLimit& limit) {
+    return fmt::format("{} {} {}", limit.hard_bytes, limit.soft_bytes, limit.soft_seconds);
+  };
+  const OutputLimits& limits = config.output_limits;
+  return fmt::format("normal {} slave {} pubsub {}", print(limits.normal), print(limits.replica), print(limits.pubsub));
+}
+
+std::vector<double> ParsePercentiles(std::string_view text) {
+  std::vector<double> percentiles;
+  for (const std::string& word : ParseListSetting(text)) {
+    const double percentile = percentiles.emplace_back(ParseDouble(word).value_or(-1));
+    if (percentile < 0 || percentile > 100) throw ConfigError("each argument must be a number from 0 to 100");
+  }
+  return percentiles;
+}
+
+std::string PrintPercentiles(const std::vector<double>& percentiles) {
+  return fmt::format("{}", fmt::join(percentiles, " "));
+}
+
+std::vector<Setting> OwnSettings() {
   return {
       // Connections.
       {"bind", List(FIELD(bind)),
@@ -58,6 +95,9 @@ std::vector<Setting> MakeSettings() {
       {"timeout", Integer(FIELD(timeout_s), 0, INT32_MAX), "Seconds before an idle client is closed, or 0 for never."},
       {"client-query-buffer-limit", Bytes(FIELD(client_query_buffer_limit), 1 << 20),
        "What a client may send ahead of its replies. A quarter of `maxmemory` is the limit if that is less."},
+      {"client-output-buffer-limit",
+       {ParseOutputLimits, PrintOutputLimits, /*is_list=*/true},
+       "For each class: the unsent bytes that close a client at once, those that do so after a time, and that time."},
       {"proto-max-bulk-len", Bytes(FIELD(limits.max_string_bytes), 1 << 20),
        "The longest string. One argument may also be at most 512 MB, and an eighth of `maxmemory`."},
 
@@ -65,10 +105,57 @@ std::vector<Setting> MakeSettings() {
       {"requirepass", Text(FIELD(requirepass)), "The password of the default user."},
       {"protected-mode", Flag(FIELD(protected_mode)), "While there is no password, refuse clients on other machines."},
 
-      // The log.
+      {"aclfile", Text(FIELD(aclfile)), "A file of `user` lines, for ACL LOAD and ACL SAVE.", kAtStartUp},
+      {"acllog-max-len", Integer(FIELD(acllog_max_len), 0), "How many denials ACL LOG keeps."},
+      {"acl-pubsub-default", Choice(FIELD(acl_all_channels_by_default), {"resetchannels", "allchannels"}),
+       "The channels of a new user: `resetchannels` or `allchannels`."},
+
+      // TLS. Setting any of these again reads the files again.
+      {"tls-port", Integer(FIELD(tls.port), 0, 65535), "The port for TLS, or 0 for none.", kAtStartUp},
+      {"tls-cert-file", Text(FIELD(tls.cert_file)), "The server's certificate chain, in PEM."},
+      {"tls-key-file", Text(FIELD(tls.key_file)), "Its private key."},
+      {"tls-key-file-pass", Text(FIELD(tls.key_file_pass)), "The key's passphrase."},
+      {"tls-dh-params-file", Text(FIELD(tls.dh_params_file)), "Diffie-Hellman parameters, instead of OpenSSL's."},
+      {"tls-ca-cert-file", Text(FIELD(tls.ca_cert_file)), "The authorities that clients' certificates must come from."},
+      {"tls-ca-cert-dir", Text(FIELD(tls.ca_cert_dir)), "A directory of them."},
+      {"tls-auth-clients", Choice(FIELD(tls.auth_clients), {"no", "yes", "optional"}),
+       "Whether a client must show a certificate: `yes`, `no` or `optional`."},
+      {"tls-auth-clients-user", Choice(FIELD(tls.common_name_is_user), {"off", "cn"}),
+       "With `cn`, a client is logged in as the user that its certificate's common name names."},
+      {"tls-protocols", List(FIELD(tls.protocols)), "The versions to allow. Empty is `TLSv1.2 TLSv1.3`."},
+      {"tls-ciphers", Text(FIELD(tls.ciphers)), "OpenSSL's cipher list, up to TLS 1.2."},
+      {"tls-ciphersuites", Text(FIELD(tls.ciphersuites)), "OpenSSL's cipher suites, for TLS 1.3."},
+      {"tls-prefer-server-ciphers", Flag(FIELD(tls.prefer_server_ciphers)), "Follow the server's order of ciphers."},
+      {"tls-session-caching", Flag(FIELD(tls.session_caching)), "Let clients resume sessions."},
+      {"tls-session-cache-size", Integer(FIELD(tls.session_cache_size), 0, INT32_MAX), "How many to remember."},
+      {"tls-session-cache-timeout", Integer(FIELD(tls.session_cache_timeout_s), 0, INT32_MAX), "For how many seconds."},
+
+      // The process.
+      {"daemonize", Flag(FIELD(daemonize)), "Go into the background once the server is ready.", kAtStartUp},
+      {"pidfile", Text(FIELD(pidfile)), "A file that holds the process id while the server runs.", kAtStartUp},
+      {"supervised", Choice(FIELD(supervised), {"no", "auto", "systemd"}),
+       "With `systemd` or `auto`, tell systemd when the server is ready, and never daemonize under it.", kAtStartUp},
+
+      // Logs.
       {"loglevel", Choice(FIELD(loglevel), {"debug", "verbose", "notice", "warning", "nothing"}),
        "`debug`, `verbose`, `notice`, `warning` or `nothing`."},
       {"logfile", Text(FIELD(logfile)), "A file to append the log to, instead of standard output.", kAtStartUp},
+      {"syslog-enabled", Flag(FIELD(syslog_enabled)), "Send the log to syslog as well.", kAtStartUp},
+      {"syslog-ident", Text(FIELD(syslog_ident)), "The name to use there.", kAtStartUp},
+      {"syslog-facility",
+       Choice(FIELD(syslog_facility),
+              {"user", "local0", "local1", "local2", "local3", "local4", "local5", "local6", "local7"}),
+       "`user`, or `local0` to `local7`.", kAtStartUp},
+      {"slowlog-log-slower-than", Integer(FIELD(slowlog_log_slower_than_us), -1),
+       "The microseconds that put a command in SLOWLOG, or -1 for never."},
+      {"slowlog-max-len", Integer(FIELD(slowlog_max_len), 0), "How many commands it keeps."},
+      {"slowlog-entry-max-argc", Integer(FIELD(slowlog_entry_max_argc), 2, INT32_MAX), "How many words of each."},
+      {"slowlog-entry-max-string-len", Bytes(FIELD(slowlog_entry_max_string_len), 1), "How many bytes of each word."},
+      {"latency-monitor-threshold", Integer(FIELD(latency_monitor_threshold_ms), 0, INT32_MAX),
+       "The milliseconds that make a command a spike for LATENCY, or 0 for never."},
+      {"latency-tracking-info-percentiles",
+       Custom(FIELD(latency_percentiles), ParsePercentiles, PrintPercentiles, /*is_list=*/true),
+       "The percentiles that INFO gives for each command."},
 
       // Data.
       {"dir", Text(FIELD(dir)), "The data directory, which is created if need be.", kAtStartUp},
@@ -77,11 +164,20 @@ std::vector<Setting> MakeSettings() {
        "When the write-ahead log is synced: `always`, `everysec` or `no`. It is written before the reply in each."},
       {"maxmemory", Custom(FIELD(maxmemory), ParseMaxMemory, PrintInteger),
        "The budget for RAM, which never evicts data. 0 is half of the machine's memory, or of the container's limit."},
+      {"maxmemory-policy",
+       Choice(FIELD(maxmemory_policy), {"noeviction", "volatile-lru", "volatile-lfu", "volatile-lrm", "volatile-random",
+                                        "volatile-ttl", "allkeys-lru", "allkeys-lfu", "allkeys-lrm", "allkeys-random"}),
+       "What happens at `maxdisk`: `noeviction`, or one of Redis's policies for evicting keys."},
       {"hot-tier-size", BytesOrAuto(FIELD(hot_tier_size)),
        "The cache of rows. `auto` is its share of `maxmemory`, and 0 turns it off."},
       {"notify-keyspace-events",
        Custom(FIELD(keyspace_events), ParseKeyspaceEvents, std::mem_fn(&KeyspaceEvents::ToString)),
        "The keyspace notifications to publish, in Redis's letters."},
+      {"tracking-table-max-keys", Integer(FIELD(tracking_table_max_keys), 0),
+       "How many keys CLIENT TRACKING remembers, or 0 for as many as fit in 1/32 of `maxmemory`, which also binds."},
+      {"busy-reply-threshold", Integer(FIELD(busy_reply_threshold_ms), 0, INT32_MAX),
+       "The milliseconds that a script may run before other clients are told BUSY, or 0 for never.", kAnyTime,
+       "lua-time-limit"},
 
       // Backings.
       {"hash-max-listpack-entries", Integer(FIELD(limits.hash.entries), 0),
@@ -110,8 +206,17 @@ std::vector<Setting> MakeSettings() {
 }  // namespace
 
 std::span<const Setting> AllSettings() {
-  static const std::vector<Setting> settings = MakeSettings();
+  static const std::vector<Setting> settings = [] {
+    std::vector<Setting> all = OwnSettings();
+    std::ranges::move(RedisOnlySettings(), std::back_inserter(all));
+    return all;
+  }();
   return settings;
+}
+
+bool IsSecretSetting(std::string_view name) {
+  const std::string lowercase = Lowercase(name);
+  return lowercase.ends_with("pass") || lowercase.ends_with("auth") || lowercase == "masteruser";
 }
 
 const Setting* FindSetting(std::string_view name) {

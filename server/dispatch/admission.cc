@@ -1,12 +1,70 @@
 #include "server/dispatch/admission.h"
 
+#include "server/access/denial_log.h"
+#include "server/access/user.h"
 #include "server/clients/client.h"
+#include "server/clients/description.h"
+#include "server/config/live_config.h"
+#include "server/scripting/running_scripts.h"
+#include "server/server.h"
 
 namespace scoria {
+namespace {
 
-void Admit(Server& /*server*/, Client& client, const CommandEntry& command, Request request, Origin /*origin*/) {
+void CheckPermissions(Server& server, Client& client, const CommandEntry& command, Request request, Origin origin) {
+  const std::shared_ptr<const User> user = client.user();
+  const std::optional<Denial> denial = user->Check(command, request);
+  if (!denial) return;
+  RecordDenial(server, client, *denial, user->name(), origin);
+  const std::string reason = DescribeDenial(*denial, user->name(), /*in_detail=*/false);
+  if (origin == Origin::kScript) throw Error("ACL failure in script: {}", reason);
+  throw CommandError("NOPERM " + reason);
+}
+
+// The rules for what a connection in some state may send.
+void CheckConnectionState(Server& server, const Client& client, const CommandEntry& command) {
+  if (client.subscribed && client.session.load().protocol == Protocol::kResp2 && !command.has(kWhileSubscribed)) {
+    throw Error(
+        "Can't execute '{}': only (P|S)SUBSCRIBE / (P|S)UNSUBSCRIBE / PING / QUIT / RESET are allowed in this context",
+        command.name);
+  }
+  if (client.monitoring && command.has(kReadOnly | kWrite | kMayWrite)) {
+    throw Error("Replica can't interact with the keyspace");
+  }
+  if (!command.has(kAllowBusy)) server.running_scripts().ThrowIfBusy();
+}
+
+}  // namespace
+
+void Admit(Server& server, Client& client, const CommandEntry& command, Request request, Origin origin) {
   if (!command.accepts(request.size())) throw ArityError(command.name);
-  if (!client.authenticated && !command.has(kNoAuth)) throw CommandError("NOAUTH Authentication required.");
+  const bool from_client = origin == Origin::kClient;
+  if (from_client && !client.authenticated && !command.has(kNoAuth))
+    throw CommandError("NOAUTH Authentication required.");
+  if (from_client && client.multi.open && command.has(kNoMulti))
+    throw Error("Command not allowed inside a transaction");
+  if (!client.unrestricted()) CheckPermissions(server, client, command, request, origin);
+  if (from_client) CheckConnectionState(server, client, command);
+}
+
+void RecordDenial(Server& server, const Client& client, Denial denial, std::string_view username, Origin origin) {
+  server.denial_log().Record({.denial = std::move(denial),
+                              .context = origin == Origin::kScript ? "lua"
+                                         : client.multi.open       ? "multi"
+                                                                   : "toplevel",
+                              .username = std::string(username),
+                              .client_info = DescribeClient(server, client),
+                              .updated_ms = server.NowMs()},
+                             server.config().Get()->acllog_max_len);
+}
+
+std::string DescribeDenial(const Denial& denial, std::string_view username, bool in_detail) {
+  if (denial.reason == Denial::Reason::kCommand) {
+    return fmt::format("User {} has no permissions to run the '{}' command", username, denial.object);
+  }
+  const char* const noun = denial.reason == Denial::Reason::kKey ? "key" : "channel";
+  if (!in_detail) return fmt::format("No permissions to access a {}", noun);
+  return fmt::format("User {} has no permissions to access the '{}' {}", username, denial.object, noun);
 }
 
 }  // namespace scoria

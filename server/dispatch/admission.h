@@ -1,10 +1,19 @@
 #pragma once
 
+#include <string>
+
+#include "server/access/selector.h"
 #include "server/dispatch/call.h"
 
 namespace scoria {
 
 // Throws the CommandError for which this client may not run this request now, if there is one.
 void Admit(Server& server, Client& client, const CommandEntry& command, Request request, Origin origin);
+
+// Adds a denial to ACL LOG.
+void RecordDenial(Server& server, const Client& client, Denial denial, std::string_view username, Origin origin);
+
+// `in_detail` names the key or channel, which the client that was denied is not told.
+std::string DescribeDenial(const Denial& denial, std::string_view username, bool in_detail);
 
 }  // namespace scoria

@@ -21,7 +21,7 @@ Key Call::Peek(std::string_view name) { return Counted(Key(txn, session.db, name
 
 bool Call::Block(const Wait& wait) {
   if (is_nested()) return false;
-  execution.waiter =
+  execution.aftermath.waiter =
       std::make_shared<Waiter>(Waiter{.client = client.shared_from_this(),
                                       .session = session,
                                       .command = &command,
@@ -34,6 +34,6 @@ bool Call::Block(const Wait& wait) {
   return true;
 }
 
-void Call::AfterReply(std::function<void()> action) { execution.after_reply.push_back(std::move(action)); }
+void Call::AfterReply(std::function<void()> action) { execution.aftermath.actions.push_back(std::move(action)); }
 
 }  // namespace scoria

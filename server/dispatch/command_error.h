@@ -6,6 +6,8 @@
 #include <string>
 #include <string_view>
 
+#include "protocol/request.h"
+
 namespace scoria {
 
 // Fails one command. The dispatcher drops its writes and its partial reply, and sends this text, which starts with the
@@ -26,6 +28,8 @@ inline CommandError NoSuchKeyError() { return Error("no such key"); }
 inline CommandError ArityError(std::string_view name) {
   return Error("wrong number of arguments for '{}' command", name);
 }
+
+CommandError SubcommandSyntaxError(Request request);
 
 // As much of a client's argument as an error should repeat.
 std::string_view Excerpt(std::string_view argument, size_t max_bytes = 128);

@@ -1,8 +1,10 @@
 #include "server/dispatch/executor.h"
 
 #include "server/clients/client.h"
+#include "server/dispatch/delivery.h"
+#include "server/dispatch/multi.h"
+#include "server/observe/stats.h"
 #include "server/server.h"
-#include "server/stats.h"
 #include "storage/log.h"
 
 namespace scoria {
@@ -11,9 +13,16 @@ namespace {
 // A command that keeps finding more keys to lock is given all of them.
 constexpr int kTriesBeforeGate = 3;
 
-LockSet DeclaredLocks(const Command& command, Request request) {
-  LockSet locks;
+void AddDeclaredKeys(const Command& command, Request request, LockSet& locks) {
   ForEachKey(command, request, [&](std::string_view key, uint16_t /*use*/) { locks.AddKey(key); });
+}
+
+LockSet DeclaredLocks(const Client& client, const CommandEntry& command, Request request) {
+  LockSet locks;
+  AddDeclaredKeys(command, request, locks);
+  if (!IsExec(command)) return locks;
+  for (const auto& queued : client.multi.queue) AddDeclaredKeys(*queued.command, queued.request.view(), locks);
+  for (const auto& [key, existed] : client.multi.watched) locks.AddKey(key.name);
   return locks;
 }
 
@@ -45,13 +54,13 @@ Executor::Result Executor::Execute(Client& client, const CommandEntry& command, 
   if (thread == Thread::kNetwork && command.has(kOnWorker)) return Result::kNeedsWorker;
   while (true) {
     bool yielded = false;
-    const Result result = Transact(DeclaredLocks(command, request), thread, [&](Transaction& txn) {
+    const Result result = Transact(DeclaredLocks(client, command, request), thread, [&](Transaction& txn) {
       Session session = client.session;
       yielded = command.has(kBlocking) && MustYieldToWaiters(session.db, command, request);
       if (yielded) return;
       Execution execution{.server = server_, .client = client, .config = config_.latest(), .txn = txn};
       Run(execution, command, request, Origin::kClient, session);
-      Finish(execution, session);
+      Finish(execution, command, session);
     });
     if (!yielded) return result;
     if (!ServeBlockedClients(thread)) return Result::kNeedsWorker;
@@ -77,29 +86,31 @@ void Executor::Run(Execution& execution, const CommandEntry& command, Request re
     if (execution.txn.restart_reason() != RestartReason::kNone) throw Restart();
     Log(LogLevel::kVerbose, "A {} command failed: {}", command.name, error.what());
     execution.txn.Abort();
-    execution.calls = {{.command = &command, .failed = true}};
-    execution.errors.clear();
-    execution.after_reply.clear();
-    execution.waiter.reset();
+    execution.aftermath = {.calls = {{.command = &command, .failed = true}}};
     session = before;
     std::string().swap(reply_);
     execution.ReplyWithError(reply, fmt::format("ERR {}", error.what()));
   }
 }
 
-void Executor::Finish(Execution& execution, const Session& session) {
+void Executor::Finish(Execution& execution, const CommandEntry& command, Session session) {
   Client& client = execution.client;
   Transaction& txn = execution.txn;
   txn.Commit();
+  if (IsExec(command) && client.multi.open) CloseMulti(server_, client);
+  if (session.caching_chosen && !client.multi.open) session.caching_chosen = command.name == "client|caching";
   client.session.store(session, std::memory_order_release);
   client.Respond(reply_, txn.depends_on());
-  for (const auto& action : execution.after_reply) action();
   Deliver(txn, &client);
+  execution.Report();
+  for (const auto& action : execution.aftermath.actions) action();
+  if (execution.aftermath.waiter) server_.blocked_clients().Add(execution.aftermath.waiter);
+}
 
-  Stats& stats = server_.stats();
-  for (const std::string& error : execution.errors) stats.RecordError(error);
-  if (execution.waiter) return server_.blocked_clients().Add(execution.waiter);
-  for (const CallRecord& call : execution.calls) stats.RecordCall(*call.command, call.duration_us, call.failed);
+void Executor::Acknowledge(Client& client, std::string_view status) {
+  reply_.clear();
+  Reply(reply_, Protocol::kResp2).Status(status);
+  client.Respond(reply_, 0);
 }
 
 void Executor::Refuse(Client& client, const CommandEntry* command, std::string_view error) {
@@ -110,18 +121,9 @@ void Executor::Refuse(Client& client, const CommandEntry* command, std::string_v
   if (command != nullptr) server_.stats().RecordRejection(*command);
 }
 
-void Executor::Deliver(Transaction& txn, Client* /*author*/) {
+void Executor::Deliver(Transaction& txn, Client* author) {
   server_.stats().RecordTransaction(txn.tally());
-  BlockedClients& blocked = server_.blocked_clients();
-  for (const Effect& effect : txn.effects()) {
-    switch (effect.kind) {
-      case Effect::Kind::kKeyChanged:
-      case Effect::Kind::kKeyReady: blocked.MarkReady(effect.db, effect.key, ready_keys_); break;
-      case Effect::Kind::kFlushed:
-      case Effect::Kind::kSwapped: blocked.MarkAllReady(effect.db, ready_keys_); break;
-      default: break;
-    }
-  }
+  if (!txn.effects().empty()) DeliverEffects(server_, config_.latest(), txn, author, ready_keys_);
 }
 
 void Executor::RetryIfDue(Client& client) {
@@ -138,7 +140,7 @@ bool Executor::ServeBlockedClients(Thread thread) {
     bool key_is_missing = false;
     uint64_t turn = 0;
     while (const std::shared_ptr<const Waiter> waiter = blocked.NextWaiter(key, turn, key_is_missing)) {
-      const Result result = Transact(DeclaredLocks(*waiter->command, waiter->request.view()), thread,
+      const Result result = Transact(DeclaredLocks(*waiter->client, *waiter->command, waiter->request.view()), thread,
                                      [&](Transaction& txn) { Serve(txn, key, *waiter, key_is_missing); });
       if (result != Result::kDone) return false;
     }
@@ -159,13 +161,13 @@ void Executor::Serve(Transaction& txn, const DbKey& key, const Waiter& waiter, b
   Session session = waiter.session;
   Execution execution{.server = server_, .client = *waiter.client, .config = config_.latest(), .txn = txn};
   Run(execution, *waiter.command, waiter.request.view(), Origin::kWakeUp, session);
-  if (execution.waiter) {
-    const int64_t retry_at_ms = execution.waiter->retry_at_ms;
+  if (execution.aftermath.waiter) {
+    const int64_t retry_at_ms = execution.aftermath.waiter->retry_at_ms;
     if (waiter.client->retry_at_ms.exchange(retry_at_ms) != retry_at_ms) waiter.client->Wake();  // To set its timer.
     return;
   }
   if (!server_.blocked_clients().Claim(waiter)) return;
-  Finish(execution, session);
+  Finish(execution, *waiter.command, session);
   waiter.client->Resume();
 }
 

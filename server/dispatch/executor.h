@@ -27,7 +27,8 @@ class Executor {
   Result Execute(Client& client, const CommandEntry& command, Request request, Thread thread);
   Stripe busy_stripe() const { return busy_stripe_; }
 
-  // Answers a request that is not going to run.
+  // Each answers a request that is not going to run now.
+  void Acknowledge(Client& client, std::string_view status);
   void Refuse(Client& client, const CommandEntry* command, std::string_view error);
 
   // Tells everyone concerned of a committed transaction, which still holds its locks.
@@ -44,7 +45,7 @@ class Executor {
   Result Transact(LockSet locks, Thread thread, absl::FunctionRef<void(Transaction&)> body);
   bool MustYieldToWaiters(DbIndex db, const CommandEntry& command, Request request);
   void Run(Execution& execution, const CommandEntry& command, Request request, Origin origin, Session& session);
-  void Finish(Execution& execution, const Session& session);
+  void Finish(Execution& execution, const CommandEntry& command, Session session);
   void Serve(Transaction& txn, const DbKey& key, const Waiter& waiter, bool& key_is_missing);
 
   Server& server_;

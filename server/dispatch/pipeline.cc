@@ -1,9 +1,13 @@
 #include "server/dispatch/pipeline.h"
 
+#include "server/access/access_control.h"
 #include "server/clients/client_registry.h"
+#include "server/clients/pause.h"
 #include "server/dispatch/admission.h"
+#include "server/dispatch/multi.h"
+#include "server/observe/stats.h"
+#include "server/scripting/running_scripts.h"
 #include "server/server.h"
-#include "server/stats.h"
 #include "storage/log.h"
 #include "storage/store.h"
 
@@ -32,9 +36,11 @@ Pipeline::Pipeline(Server& server, Peer peer, std::function<void()> wake)
       client_(server.clients().Add(std::move(peer), std::move(wake), server.NowMs())),
       executor_(server) {
   const Config& config = executor_.config();
-  client_->authenticated = config.requirepass.empty();
+  server.access().LogOut(*client_);
   const bool too_many = std::cmp_greater(server.clients().size(), config.maxclients);
   const bool exposed = config.protected_mode && client_->authenticated && !client_->peer.is_local;
+  if (!client_->peer.certified_user.empty())
+    server.access().LogInWithoutPassword(*client_, client_->peer.certified_user);
   server.stats().Add(too_many || exposed ? Counter::kConnectionsRejected : Counter::kConnectionsAccepted);
   if (too_many) Finish("ERR max number of clients reached");
   else if (exposed) Finish(kProtectedModeError);
@@ -53,6 +59,7 @@ RequestLimits Pipeline::CurrentLimits() {
 void Pipeline::Receive(std::string_view bytes) {
   if (client_->closing) return;
   client_->last_active_ms.store(server_.NowMs(), std::memory_order_relaxed);
+  client_->bytes_received += bytes.size();
   requests_.Append(bytes);
   client_->input_bytes.store(requests_.bytes(), std::memory_order_relaxed);
   const uint64_t limit = client_->authenticated ? executor_.config().max_request_bytes() : kOutputHighWater;
@@ -85,7 +92,7 @@ std::optional<Pipeline::State> Pipeline::Obstacle(Thread thread) {
   if (client_->blocked) executor_.RetryIfDue(*client_);
   if (!executor_.ServeBlockedClients(thread)) return State::kNeedsWorker;
   if (client_->closing) return State::kFinished;
-  if (client_->parked) return State::kParked;
+  if (client_->parked && !server_.running_scripts().busy()) return State::kParked;
   if (client_->blocked) {
     const int64_t deadline_ms = client_->blocked_until_ms;
     if (deadline_ms != kNoDeadline && server_.NowMs() >= deadline_ms) server_.blocked_clients().TimeOut(client_->id);
@@ -102,17 +109,18 @@ std::optional<Pipeline::State> Pipeline::RunFront(Request request, Thread thread
     command = &ResolveCommand(request);
     client_->last_command.store(command, std::memory_order_relaxed);
     Admit(server_, *client_, *command, request, Origin::kClient);
-  } catch (const CommandError& error) {
-    if (command == nullptr && LooksLikeHttp(request)) {
-      Log(LogLevel::kWarning, "Dropping an HTTP request from {}", client_->peer.address);
-      client_->Kill();
-    } else {
-      executor_.Refuse(*client_, command, error.what());
+    if (IsPaused(*command)) return State::kBlocked;
+    if (client_->multi.open && !command->has(kNotQueued)) {
+      Enqueue(*client_, *command, request, executor_.config());
+      executor_.Acknowledge(*client_, "QUEUED");
+      return std::nullopt;
     }
+  } catch (const CommandError& error) {
+    Refuse(command, request, error.what());
     return std::nullopt;
   }
 
-  if (command->has(kWrite | kMayWrite) && server_.store().committer().congested()) return State::kCongested;
+  if (MayWrite(*command) && server_.store().committer().congested()) return State::kCongested;
   switch (executor_.Execute(*client_, *command, request, thread)) {
     case Executor::Result::kDone: return std::nullopt;
     case Executor::Result::kLockBusy: return Park();
@@ -120,6 +128,31 @@ std::optional<Pipeline::State> Pipeline::RunFront(Request request, Thread thread
     case Executor::Result::kNeedsWorker: break;
   }
   return State::kNeedsWorker;
+}
+
+bool Pipeline::MayWrite(const CommandEntry& command) const {
+  return (IsExec(command) ? client_->multi.flags : command.flags) & (kWrite | kMayWrite);
+}
+
+bool Pipeline::IsPaused(const CommandEntry& command) {
+  const int64_t until_ms = server_.pause().until_ms(MayWrite(command));
+  if (until_ms == 0 || server_.NowMs() >= until_ms) return false;
+  client_->blocked_until_ms = until_ms;
+  return true;
+}
+
+void Pipeline::Refuse(const CommandEntry* command, Request request, std::string_view error) {
+  if (command == nullptr && LooksLikeHttp(request)) {
+    Log(LogLevel::kWarning, "Dropping an HTTP request from {}", client_->peer.address);
+    return client_->Kill();
+  }
+  if (command != nullptr && IsExec(*command)) {
+    CloseMulti(server_, *client_);
+    if (error.starts_with("ERR ")) error.remove_prefix(4);
+    return executor_.Refuse(*client_, command, fmt::format("EXECABORT Transaction discarded because of: {}", error));
+  }
+  client_->multi.spoiled = client_->multi.open;
+  executor_.Refuse(*client_, command, error);
 }
 
 Pipeline::State Pipeline::Park() {

@@ -37,6 +37,9 @@ class Pipeline {
  private:
   std::optional<State> Obstacle(Thread thread);
   std::optional<State> RunFront(Request request, Thread thread);
+  bool MayWrite(const CommandEntry& command) const;
+  bool IsPaused(const CommandEntry& command);
+  void Refuse(const CommandEntry* command, Request request, std::string_view error);
   State Park();
   void PrefetchKeys();
   void Finish(std::string_view error);

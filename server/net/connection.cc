@@ -2,8 +2,8 @@
 
 #include <asio/post.hpp>
 
+#include "server/observe/stats.h"
 #include "server/server.h"
-#include "server/stats.h"
 #include "storage/store.h"
 
 namespace scoria {
@@ -128,6 +128,7 @@ bool Connection::Flush() {
         AwaitLog(awaited);
         return false;
       }
+      client.bytes_sent += output_.size();
       server.stats().Add(Counter::kBytesSent, output_.size());
     }
     output_sent_ += transport_->TryWrite(std::string_view(output_).substr(output_sent_));

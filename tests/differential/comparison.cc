@@ -47,6 +47,17 @@ bool Precedes(const Value& a, const Value& b) {
   return std::pair(ToString(a), a.text) < std::pair(ToString(b), b.text);
 }
 
+constexpr std::string_view kListen = "PSUBSCRIBE *";
+
+// The channel and text of each message since the last call. The answer to a PING marks their end.
+Value TakeEvents(RedisClient& listener) {
+  Value events = Array({});
+  for (Value message = listener.Run("PING"); message.elements.size() == 4; message = listener.Receive()) {
+    events.elements.push_back(Bulk(message.elements[2].text + " " + message.elements[3].text));
+  }
+  return events;
+}
+
 // Scoria and Redis, kept in step.
 class Pair {
  public:
@@ -54,7 +65,9 @@ class Pair {
       : variant_(variant),
         redis_({redis_program, "--save", ""}),
         theirs_(redis_.Connect()),
+        their_events_(redis_.Connect()),
         scoria_(Clock::System(), fmt::format("--hot-tier-size {}", variant.hot_tier_size)) {
+    their_events_->Run(kListen);
     Connect();
   }
 
@@ -68,6 +81,9 @@ class Pair {
       normalise(actual);
     }
     if (actual != expected) Fail("replies", expected, actual);
+    const Value expected_events = TakeEvents(*their_events_);
+    const Value actual_events = TakeEvents(*our_events_);
+    if (actual_events != expected_events) Fail("events", expected_events, actual_events);
     return expected;
   }
 
@@ -87,6 +103,7 @@ class Pair {
 
   void RestartScoria() {
     ours_.reset();
+    our_events_.reset();
     scoria_.Reopen();
     Connect();
     Compare({"SELECT", "0"});
@@ -95,6 +112,9 @@ class Pair {
  private:
   void Connect() {
     ours_ = std::make_unique<LocalClient>(*scoria_);
+    our_events_ = std::make_unique<LocalClient>(*scoria_);
+    our_events_->Run(kListen);
+    Compare({"CONFIG", "SET", "notify-keyspace-events", "AEmnoc"});
     Compare({"HELLO", variant_.protocol},
             [](Value& reply) { reply.elements.resize(reply.elements.size() > 2 ? 2 : 0); });
     Compare(SplitWords(fmt::format("CONFIG SET {}", variant_.thresholds)).value());
@@ -117,8 +137,10 @@ class Pair {
   const Variant& variant_;
   ServerProcess redis_;
   std::unique_ptr<RedisClient> theirs_;
+  std::unique_ptr<RedisClient> their_events_;
   TestServer scoria_;
   std::unique_ptr<RedisClient> ours_;
+  std::unique_ptr<RedisClient> our_events_;
   std::deque<std::string> recent_;
 };
 

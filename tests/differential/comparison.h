@@ -1,4 +1,5 @@
-// Sends the same seeded random commands to Scoria and to a real Redis, and expects the same replies and contents.
+// Sends the same seeded random commands to Scoria and to a real Redis, and expects the same replies, events and
+// contents.
 #pragma once
 
 #include <functional>

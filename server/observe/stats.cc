@@ -1,4 +1,4 @@
-#include "server/stats.h"
+#include "server/observe/stats.h"
 
 #include <algorithm>
 #include <bit>

@@ -26,6 +26,7 @@ enum class Counter {
   kKeyMisses,
   kExpiredKeys,
   kExpiredMembers,
+  kEvictedKeys,
   kHotReads,
   kCachedReads,
   kColdReads,

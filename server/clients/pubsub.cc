@@ -1,0 +1,109 @@
+#include "server/clients/pubsub.h"
+
+#include "encoding/glob.h"
+
+namespace scoria {
+namespace {
+
+template <typename Map, typename Key, typename Member>
+void EraseMember(Map& sets, const Key& key, const Member& member) {
+  const auto entry = sets.find(key);
+  if (entry == sets.end()) return;
+  if (const auto found = entry->second.find(member); found != entry->second.end()) entry->second.erase(found);
+  if (entry->second.empty()) sets.erase(entry);
+}
+
+}  // namespace
+
+size_t PubSub::Index::CountOf(ClientId client) const {
+  const auto found = by_client.find(client);
+  return found == by_client.end() ? 0 : found->second.size();
+}
+
+size_t PubSub::Recount(Client& client, Subscription kind) {
+  const size_t shard = IndexOf(Subscription::kShard).CountOf(client.id);
+  const size_t others =
+      IndexOf(Subscription::kChannel).CountOf(client.id) + IndexOf(Subscription::kPattern).CountOf(client.id);
+  client.subscribed = shard + others > 0;
+  return kind == Subscription::kShard ? shard : others;
+}
+
+void PubSub::Subscribe(Client& client, Subscription kind, std::string_view name, Confirm confirm) {
+  const std::lock_guard lock(mutex_);
+  IndexOf(kind).by_name[std::string(name)].insert(&client);
+  IndexOf(kind).by_client[client.id].emplace(name);
+  confirm(Recount(client, kind));
+}
+
+void PubSub::Unsubscribe(Client& client, Subscription kind, std::string_view name, Confirm confirm) {
+  const std::lock_guard lock(mutex_);
+  EraseMember(IndexOf(kind).by_name, name, &client);
+  EraseMember(IndexOf(kind).by_client, client.id, name);
+  confirm(Recount(client, kind));
+}
+
+void PubSub::Forget(Client& client) {
+  if (!client.subscribed) return;
+  for (const Subscription kind : {Subscription::kChannel, Subscription::kPattern, Subscription::kShard}) {
+    for (const std::string& name : NamesOf(client.id, kind)) Unsubscribe(client, kind, name, [](size_t /*left*/) {});
+  }
+}
+
+void PubSub::ForEachAudience(Subscription kind, std::string_view channel,
+                             absl::FunctionRef<void(const std::string*, const std::set<Client*>&)> visit) {
+  const std::lock_guard lock(mutex_);
+  const auto& by_name = IndexOf(kind).by_name;
+  if (const auto found = by_name.find(channel); found != by_name.end()) visit(nullptr, found->second);
+  if (kind == Subscription::kShard) return;
+  for (const auto& [pattern, clients] : IndexOf(Subscription::kPattern).by_name) {
+    if (GlobMatches(pattern, channel)) visit(&pattern, clients);
+  }
+}
+
+void PubSub::Publish(Subscription kind, std::string_view channel, std::string_view message, const PushTerms& terms) {
+  ForEachAudience(kind, channel, [&](const std::string* pattern, const std::set<Client*>& clients) {
+    for (Client* client : clients) {
+      client->Push(terms, [&](Reply& push) {
+        push.Push(pattern != nullptr ? 4 : 3);
+        push.Bulk(pattern != nullptr ? "pmessage" : kind == Subscription::kShard ? "smessage" : "message");
+        if (pattern != nullptr) push.Bulk(*pattern);
+        push.Bulk(channel);
+        push.Bulk(message);
+      });
+    }
+  });
+}
+
+size_t PubSub::CountReceivers(Subscription kind, std::string_view channel) {
+  size_t count = 0;
+  ForEachAudience(kind, channel,
+                  [&](const std::string* /*pattern*/, const std::set<Client*>& clients) { count += clients.size(); });
+  return count;
+}
+
+size_t PubSub::CountSubscribers(Subscription kind, std::string_view name) {
+  const std::lock_guard lock(mutex_);
+  const auto found = IndexOf(kind).by_name.find(name);
+  return found == IndexOf(kind).by_name.end() ? 0 : found->second.size();
+}
+
+size_t PubSub::CountNames(Subscription kind) {
+  const std::lock_guard lock(mutex_);
+  return IndexOf(kind).by_name.size();
+}
+
+std::vector<std::string> PubSub::Names(Subscription kind) {
+  const std::lock_guard lock(mutex_);
+  std::vector<std::string> names;
+  for (const auto& [name, clients] : IndexOf(kind).by_name) names.push_back(name);
+  return names;
+}
+
+std::vector<std::string> PubSub::NamesOf(ClientId client, Subscription kind) {
+  const std::lock_guard lock(mutex_);
+  const auto found = IndexOf(kind).by_client.find(client);
+  if (found == IndexOf(kind).by_client.end()) return {};
+  return {found->second.begin(), found->second.end()};
+}
+
+}  // namespace scoria

@@ -1,0 +1,108 @@
+#include "server/clients/tracking.h"
+
+namespace scoria {
+namespace {
+
+constexpr size_t kBytesPerKey = 128;
+constexpr size_t kBytesPerItem = 48;
+
+}  // namespace
+
+void Tracking::Enable(ClientId client, TrackingOptions options) {
+  const std::lock_guard lock(mutex_);
+  options_[client] = std::move(options);
+  in_use_ = true;
+}
+
+void Tracking::Disable(ClientId client) {
+  if (!in_use_) return;
+  const std::lock_guard lock(mutex_);
+  options_.erase(client);
+  in_use_ = !options_.empty();
+  if (in_use_) return;  // The client's entries go as their keys are invalidated.
+  readers_ = Readers();
+  items_ = key_bytes_ = 0;
+}
+
+std::optional<TrackingOptions> Tracking::OptionsOf(ClientId client) {
+  const std::lock_guard lock(mutex_);
+  const auto found = options_.find(client);
+  return found == options_.end() ? std::nullopt : std::optional(found->second);
+}
+
+void Tracking::NoteRead(ClientId client, const std::string& key, const Bounds& bounds, const PushTerms& terms) {
+  const std::lock_guard lock(mutex_);
+  const auto [entry, is_new] = readers_.try_emplace(key);
+  key_bytes_ += is_new ? kBytesPerKey + key.size() : 0;
+  items_ += entry->second.insert(client).second;
+  while (readers_.size() > 1 &&
+         ((bounds.keys != 0 && readers_.size() > bounds.keys) || key_bytes_ + items_ * kBytesPerItem > bounds.bytes)) {
+    Drop(readers_.begin() == entry ? std::next(entry) : readers_.begin(), /*author=*/0, terms);
+  }
+}
+
+void Tracking::Invalidate(const std::string& key, ClientId author, const PushTerms& terms) {
+  if (!in_use_) return;
+  const std::lock_guard lock(mutex_);
+  if (const auto entry = readers_.find(key); entry != readers_.end()) Drop(entry, author, terms);
+  for (const auto& [client, options] : options_) {
+    // A client's prefixes do not overlap, so only the last one that sorts before the key can match.
+    const auto after = options.prefixes.upper_bound(key);
+    if (after == options.prefixes.begin() || !key.starts_with(*std::prev(after))) continue;
+    if (!options.no_loop || client != author) Tell(client, &key, terms);
+  }
+}
+
+void Tracking::InvalidateAll(const PushTerms& terms) {
+  const std::lock_guard lock(mutex_);
+  for (const auto& [client, options] : options_) Tell(client, nullptr, terms);
+  readers_ = Readers();
+  items_ = key_bytes_ = 0;
+}
+
+void Tracking::Drop(Readers::iterator entry, ClientId author, const PushTerms& terms) {
+  for (const ClientId client : entry->second) {
+    const auto found = options_.find(client);
+    if (found == options_.end() || !found->second.prefixes.empty()) continue;
+    if (!found->second.no_loop || client != author) Tell(client, &entry->first, terms);
+  }
+  items_ -= entry->second.size();
+  key_bytes_ -= kBytesPerKey + entry->first.size();
+  readers_.erase(entry);
+}
+
+void Tracking::Tell(ClientId client, const std::string* key, const PushTerms& terms) {
+  TrackingOptions& options = options_.at(client);
+  const std::shared_ptr<Client> listener = clients_.Find(options.redirect != 0 ? options.redirect : client);
+  if (!listener) {
+    options.redirect_broken = true;
+    const std::shared_ptr<Client> owner = clients_.Find(client);
+    if (!owner) return;
+    return owner->Push(terms, [&](Reply& push) {
+      if (!push.resp3()) return;
+      push.Push(2);
+      push.Field("tracking-redir-broken", options.redirect);
+    });
+  }
+  listener->Push(terms, [&](Reply& push) {
+    if (push.resp3()) {
+      push.Push(2);
+      push.Bulk("invalidate");
+    } else if (options.redirect != 0 && listener->subscribed) {
+      push.Push(3);
+      push.Field("message", "__redis__:invalidate");
+    } else {
+      return;  // RESP2 has no other way to say it.
+    }
+    key == nullptr ? push.Null() : push.BulkArray(std::span(key, 1));
+  });
+}
+
+Tracking::Totals Tracking::totals() {
+  const std::lock_guard lock(mutex_);
+  std::set<std::string_view> prefixes;
+  for (const auto& [client, options] : options_) prefixes.insert(options.prefixes.begin(), options.prefixes.end());
+  return {.clients = options_.size(), .keys = readers_.size(), .items = items_, .prefixes = prefixes.size()};
+}
+
+}  // namespace scoria

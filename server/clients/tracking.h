@@ -1,0 +1,67 @@
+// Client-side caching: which clients may hold which keys, so that they can be told when one changes. As in Redis, a key
+// is known by its name alone, whatever its database. Reads are noted and keys invalidated under the key's lock.
+#pragma once
+
+#include <atomic>
+#include <map>
+#include <mutex>
+#include <optional>
+#include <set>
+#include <string>
+#include <unordered_map>
+
+#include "server/clients/client_registry.h"
+
+namespace scoria {
+
+struct TrackingOptions {
+  ClientId redirect = 0;
+  bool no_loop = false;
+  std::set<std::string> prefixes;  // In broadcast mode, at least one.
+  bool redirect_broken = false;
+};
+
+// Thread-safe.
+class Tracking {
+ public:
+  struct Bounds {
+    uint64_t keys;  // 0 for no limit.
+    uint64_t bytes;
+  };
+  struct Totals {
+    size_t clients;
+    size_t keys;
+    size_t items;
+    size_t prefixes;
+  };
+
+  explicit Tracking(const ClientRegistry& clients) : clients_(clients) {}
+
+  void Enable(ClientId client, TrackingOptions options);
+  void Disable(ClientId client);
+  std::optional<TrackingOptions> OptionsOf(ClientId client);
+
+  // Past the bounds, other keys are invalidated to make room.
+  void NoteRead(ClientId client, const std::string& key, const Bounds& bounds, const PushTerms& terms);
+  void Invalidate(const std::string& key, ClientId author, const PushTerms& terms);
+  void InvalidateAll(const PushTerms& terms);
+
+  Totals totals();
+
+ private:
+  using Readers = std::unordered_map<std::string, std::set<ClientId>>;
+
+  void Drop(Readers::iterator entry, ClientId author, const PushTerms& terms);
+  // No key means all of them.
+  void Tell(ClientId client, const std::string* key, const PushTerms& terms);
+
+  const ClientRegistry& clients_;
+  std::mutex mutex_;
+  std::map<ClientId, TrackingOptions> options_;
+  std::atomic<bool> in_use_ = false;  // Spares writers the mutex while nobody tracks.
+  Readers readers_;
+  size_t items_ = 0;
+  size_t key_bytes_ = 0;
+};
+
+}  // namespace scoria

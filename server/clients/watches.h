@@ -1,0 +1,31 @@
+#pragma once
+
+#include <atomic>
+#include <map>
+#include <mutex>
+#include <string_view>
+
+#include "server/clients/client.h"
+
+namespace scoria {
+
+// Who WATCHes which key. A watch is added and broken under the key's lock. Thread-safe.
+class Watches {
+ public:
+  // These two are for the thread that runs the client.
+  void Add(Client& client, const DbKey& key, bool exists);
+  void Forget(Client& client);
+
+  void BreakKey(DbIndex db, std::string_view key);
+  // For a flush or a swap, which is no change to a key that was absent and still is. EXEC checks the "still".
+  void BreakExistingKeys(DbIndex db);
+
+  size_t key_count() const { return key_count_; }
+
+ private:
+  std::mutex mutex_;
+  std::map<DbKey, std::map<Client*, bool /*existed*/>> watchers_;
+  std::atomic<size_t> key_count_ = 0;  // Spares writers the mutex while nobody watches.
+};
+
+}  // namespace scoria

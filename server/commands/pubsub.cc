@@ -1,0 +1,106 @@
+#include "server/clients/pubsub.h"
+
+#include "encoding/glob.h"
+#include "server/dispatch/call.h"
+#include "server/server.h"
+
+namespace scoria {
+namespace {
+
+// Outside MULTI a confirmation goes straight to the outbox, so that it keeps its place among the messages.
+void Confirm(Call& call, std::optional<std::string_view> name, size_t subscriptions) {
+  std::string bytes;
+  Reply direct(bytes, call.session.protocol);
+  Reply& reply = call.is_nested() ? call.reply : direct;
+  reply.Push(3);
+  reply.Bulk(call.command.name);
+  reply.BulkOrNull(name);
+  reply.Integer(subscriptions);
+  call.client.outbox.Append(bytes, 0);
+}
+
+template <Subscription kKind>
+void Subscribe(Call& call) {
+  for (const auto name : call.args.Rest()) {
+    call.server.pubsub().Subscribe(call.client, kKind, name, [&](size_t count) { Confirm(call, name, count); });
+  }
+}
+
+template <Subscription kKind>
+void Unsubscribe(Call& call) {
+  PubSub& pubsub = call.server.pubsub();
+  const OwnedRequest all(call.args.empty() ? pubsub.NamesOf(call.client.id, kKind) : std::vector<std::string>());
+  const Request names = call.args.empty() ? all.view() : call.args.Rest();
+  for (const auto name : names)
+    pubsub.Unsubscribe(call.client, kKind, name, [&](size_t count) { Confirm(call, name, count); });
+  if (names.empty())
+    pubsub.Unsubscribe(call.client, kKind, {}, [&](size_t count) { Confirm(call, std::nullopt, count); });
+}
+
+template <Subscription kKind>
+void Publish(Call& call) {
+  const auto channel = call.args.Next();
+  call.txn.AddEffect({.kind = kKind == Subscription::kShard ? Effect::Kind::kShardMessage : Effect::Kind::kMessage,
+                      .key = std::string(channel),
+                      .text = std::string(call.args.Next())});
+  call.reply.Integer(call.server.pubsub().CountReceivers(kKind, channel));
+}
+
+template <Subscription kKind>
+void Channels(Call& call) {
+  if (call.args.size() > 1) throw SubcommandSyntaxError(call.request);
+  const auto pattern = call.args.empty() ? "*" : call.args.Next();
+  std::vector<std::string> names = call.server.pubsub().Names(kKind);
+  std::erase_if(names, [&](const std::string& name) { return !GlobMatches(pattern, name); });
+  call.reply.BulkArray(names);
+}
+
+template <Subscription kKind>
+void NumSub(Call& call) {
+  call.reply.Array(2 * call.args.size());
+  for (const auto name : call.args.Rest()) call.reply.Field(name, call.server.pubsub().CountSubscribers(kKind, name));
+}
+
+void NumPat(Call& call) { call.reply.Integer(call.server.pubsub().CountNames(Subscription::kPattern)); }
+
+using enum Subscription;
+constexpr uint32_t kLooks = kPubSub | kAnyTime;
+constexpr uint32_t kListens = kLooks | kNoScript | kWhileSubscribed | kUnrepeatable;
+constexpr uint32_t kSpeaks = kLooks | kFast | kMayWrite;
+
+// clang-format off
+constexpr Command kCommands[] = {
+    {.name = "psubscribe", .arity = AtLeast(2), .flags = kListens, .run = Subscribe<kPattern>, .syntax = "pattern...",
+     .summary = "Listens to the channels that match patterns."},
+    {.name = "publish", .arity = Exactly(3), .flags = kSpeaks, .run = Publish<kChannel>, .syntax = "channel message",
+     .summary = "Sends a message to a channel's listeners."},
+    {.name = "pubsub|channels", .arity = AtLeast(2), .flags = kLooks, .run = Channels<kChannel>, .syntax = "[pattern]",
+     .summary = "Lists the channels that have listeners."},
+    {.name = "pubsub|numpat", .arity = Exactly(2), .flags = kLooks, .run = NumPat,
+     .summary = "Counts the patterns that have listeners."},
+    {.name = "pubsub|numsub", .arity = AtLeast(2), .flags = kLooks, .run = NumSub<kChannel>, .syntax = "[channel...]",
+     .summary = "Counts the listeners of channels."},
+    {.name = "pubsub|shardchannels", .arity = AtLeast(2), .flags = kLooks, .run = Channels<kShard>,
+     .syntax = "[pattern]", .summary = "Lists the shard channels that have listeners."},
+    {.name = "pubsub|shardnumsub", .arity = AtLeast(2), .flags = kLooks, .run = NumSub<kShard>,
+     .syntax = "[channel...]", .summary = "Counts the listeners of shard channels."},
+    {.name = "punsubscribe", .arity = AtLeast(1), .flags = kListens, .run = Unsubscribe<kPattern>,
+     .syntax = "[pattern...]", .summary = "Stops listening to patterns."},
+    {.name = "spublish", .arity = Exactly(3), .flags = kSpeaks, .run = Publish<kShard>, .syntax = "channel message",
+     .summary = "Sends a message to a shard channel's listeners."},
+    {.name = "ssubscribe", .arity = AtLeast(2), .flags = kListens, .run = Subscribe<kShard>, .syntax = "channel...",
+     .summary = "Listens to shard channels."},
+    {.name = "subscribe", .arity = AtLeast(2), .flags = kListens, .run = Subscribe<kChannel>, .syntax = "channel...",
+     .summary = "Listens to channels."},
+    {.name = "sunsubscribe", .arity = AtLeast(1), .flags = kListens, .run = Unsubscribe<kShard>,
+     .syntax = "[channel...]", .summary = "Stops listening to shard channels."},
+    {.name = "unsubscribe", .arity = AtLeast(1), .flags = kListens, .run = Unsubscribe<kChannel>,
+     .syntax = "[channel...]", .summary = "Stops listening to channels."},
+};
+// clang-format on
+
+}  // namespace
+
+CommandFamily PubSubCommands() { return {"pubsub", 0, kCommands}; }
+
+}  // namespace scoria

@@ -1,0 +1,90 @@
+#include <algorithm>
+
+#include "server/clients/watches.h"
+#include "server/dispatch/admission.h"
+#include "server/dispatch/execution.h"
+#include "server/dispatch/multi.h"
+#include "server/server.h"
+
+namespace scoria {
+namespace {
+
+void Multi(Call& call) {
+  if (call.client.multi.open) throw Error("MULTI calls can not be nested");
+  call.client.multi.open = true;
+  call.client.queued_commands = 0;
+  call.reply.Ok();
+}
+
+void Discard(Call& call) {
+  if (!call.client.multi.open) throw Error("DISCARD without MULTI");
+  CloseMulti(call.server, call.client);
+  call.reply.Ok();
+}
+
+// Opening a key shows an expiry that the sweeper has not come to, and a key that SWAPDB brought in.
+bool WatchesHold(Call& call) {
+  return !call.client.watch_broken && std::ranges::all_of(call.client.multi.watched, [&](const auto& watch) {
+    const auto& [key, existed] = watch;
+    return Key(call.txn, key.db, key.name, Transaction::Use::kIgnored).exists() == existed;
+  });
+}
+
+// The user's permissions may have changed since the command was queued.
+void RunQueued(Call& call, const MultiState::Queued& queued) {
+  try {
+    Admit(call.server, call.client, *queued.command, queued.request.view(), Origin::kMulti);
+  } catch (const CommandError& error) {
+    return call.execution.ReplyWithError(call.reply, error.what());
+  }
+  call.execution.Run(*queued.command, queued.request.view(), Origin::kMulti, call.session, call.reply);
+}
+
+// The executor closes the MULTI, whatever happens here.
+void Exec(Call& call) {
+  const MultiState& multi = call.client.multi;
+  if (!multi.open) throw Error("EXEC without MULTI");
+  if (multi.spoiled) throw CommandError("EXECABORT Transaction discarded because of previous errors.");
+  if (multi.flags & kUnrepeatable) call.txn.RequireGate();  // Under which nothing restarts.
+  if (multi.flags & kOnWorker) call.txn.RequireWorker();
+  if (!WatchesHold(call)) return call.reply.NullArray();
+  call.reply.Array(multi.queue.size());
+  for (const MultiState::Queued& queued : multi.queue) RunQueued(call, queued);
+}
+
+void Watch(Call& call) {
+  if (call.client.multi.open) throw Error("WATCH inside MULTI is not allowed");
+  for (const auto name : call.args.Rest()) {
+    const bool exists = Key(call.txn, call.session.db, name, Transaction::Use::kIgnored).exists();
+    call.AfterReply([&watches = call.server.watches(), &client = call.client,
+                     key = DbKey{call.session.db, std::string(name)}, exists] { watches.Add(client, key, exists); });
+  }
+  call.reply.Ok();
+}
+
+void Unwatch(Call& call) {
+  call.AfterReply([&watches = call.server.watches(), &client = call.client] { watches.Forget(client); });
+  call.reply.Ok();
+}
+
+constexpr uint32_t kFlags = kNoScript | kAnyTime | kFast | kAllowBusy;
+
+// clang-format off
+constexpr Command kCommands[] = {
+    {.name = "discard", .arity = Exactly(1), .flags = kFlags | kNotQueued | kUnrepeatable, .run = Discard,
+     .summary = "Drops the queued commands."},
+    {.name = "exec", .arity = Exactly(1), .flags = kNoScript | kAnyTime | kSkipSlowlog | kNotQueued, .run = Exec,
+     .summary = "Runs the queued commands, in isolation and as one durable write."},
+    {.name = "multi", .arity = Exactly(1), .flags = kFlags | kNotQueued | kUnrepeatable, .run = Multi,
+     .summary = "Starts to queue commands."},
+    {.name = "unwatch", .arity = Exactly(1), .flags = kFlags, .run = Unwatch, .summary = "Ends every watch."},
+    {.name = "watch", .arity = AtLeast(2), .flags = kFlags | kNotQueued, .keys = {KeysFrom(1, kRO)}, .run = Watch,
+     .syntax = "key...", .summary = "Makes the next EXEC do nothing if one of the keys changes first."},
+};
+// clang-format on
+
+}  // namespace
+
+CommandFamily TransactionCommands() { return {"transactions", kTransactionCategory, kCommands}; }
+
+}  // namespace scoria

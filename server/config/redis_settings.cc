@@ -1,0 +1,133 @@
+#include "server/config/redis_settings.h"
+
+#include "encoding/text.h"
+
+namespace scoria {
+namespace {
+
+struct Known {
+  std::string_view name;
+  std::string_view usual = {};  // What CONFIG GET gives until it is set.
+  std::string_view alias = {};
+};
+
+struct Group {
+  std::string_view reason;
+  std::vector<Known> settings;
+};
+
+// clang-format off
+std::vector<Group> IgnoredGroups() {
+  return {
+      {"Every write goes to the write-ahead log, and there are no snapshots or append-only files to tune.",
+       {{"appendonly", "yes"}, {"save"}, {"dbfilename", "dump.rdb"}, {"appendfilename", "appendonly.aof"},
+        {"appenddirname", "appendonlydir"}, {"aof-load-corrupt-tail-max-size", "0"}, {"aof-load-truncated", "yes"},
+        {"aof-rewrite-incremental-fsync", "yes"}, {"aof-timestamp-enabled", "no"}, {"aof-use-rdb-preamble", "yes"},
+        {"auto-aof-rewrite-min-size", "67108864"}, {"auto-aof-rewrite-percentage", "100"},
+        {"no-appendfsync-on-rewrite", "no"}, {"rdb-del-sync-files", "no"}, {"rdb-save-incremental-fsync", "yes"},
+        {"rdbchecksum", "yes"}, {"rdbcompression", "yes"}, {"sanitize-dump-payload", "no"},
+        {"stop-writes-on-bgsave-error", "yes"}, {"shutdown-on-sigint", "default"}, {"shutdown-on-sigterm", "default"},
+        {"shutdown-timeout", "10"}}},
+      {"Deleting takes constant time already.",
+       {{"lazyfree-lazy-eviction", "no"}, {"lazyfree-lazy-expire", "no"}, {"lazyfree-lazy-server-del", "no"},
+        {"lazyfree-lazy-user-del", "no"}, {"lazyfree-lazy-user-flush", "no"}}},
+      {"They tune how Redis keeps data in memory.",
+       {{"activedefrag", "no"}, {"active-defrag-cycle-max", "25"}, {"active-defrag-cycle-min", "1"},
+        {"active-defrag-ignore-bytes", "104857600"}, {"active-defrag-max-scan-fields", "1000"},
+        {"active-defrag-threshold-lower", "10"}, {"active-defrag-threshold-upper", "100"},
+        {"active-expire-effort", "1"}, {"activerehashing", "yes"}, {"disable-thp", "yes"},
+        {"jemalloc-bg-thread", "yes"}, {"key-memory-histograms", "no"}, {"lfu-decay-time", "1"},
+        {"lfu-log-factor", "10"}, {"list-compress-depth", "0"}, {"maxmemory-clients", "0"},
+        {"maxmemory-eviction-tenacity", "10"}, {"maxmemory-samples", "5"}}},
+      {"They tune Redis's process and event loop.",
+       {{"always-show-logo", "no"}, {"aof-rewrite-cpulist", "", "aof_rewrite_cpulist"},
+        {"bgsave-cpulist", "", "bgsave_cpulist"}, {"bio-cpulist", "", "bio_cpulist"},
+        {"server-cpulist", "", "server_cpulist"}, {"crash-log-enabled", "yes"}, {"crash-memcheck-enabled", "yes"},
+        {"dynamic-hz", "yes"}, {"hz", "10"}, {"hide-user-data-from-log", "no"}, {"ignore-warnings"},
+        {"io-threads-do-reads", "no"}, {"locale-collate"}, {"lookahead", "16"}, {"prefetch-batch-max-size", "16"},
+        {"max-new-connections-per-cycle", "10"}, {"max-new-tls-connections-per-cycle", "1"}, {"oom-score-adj", "no"},
+        {"oom-score-adj-values", "0 200 800"}, {"proc-title-template", "{title} {listen-addr} {server-mode}"},
+        {"set-proc-title", "yes"}, {"enable-debug-command", "no"}, {"enable-module-command", "no"},
+        {"enable-protected-configs", "no"}, {"latency-tracking", "yes"}, {"lua-replicate-commands", "yes"},
+        {"list-max-ziplist-entries"}, {"list-max-ziplist-value"}}},
+      {"They matter only to replication, which Scoria lacks.",
+       {{"bind-source-addr"}, {"masterauth"}, {"masteruser"}, {"min-replicas-max-lag", "10", "min-slaves-max-lag"},
+        {"propagation-error-behavior", "ignore"}, {"repl-backlog-size", "1048576"}, {"repl-backlog-ttl", "3600"},
+        {"repl-disable-tcp-nodelay", "no"}, {"repl-diskless-load", "disabled"}, {"repl-diskless-sync", "yes"},
+        {"repl-diskless-sync-delay", "5"}, {"repl-diskless-sync-max-replicas", "0"}, {"repl-rdb-channel", "yes"},
+        {"repl-ping-replica-period", "10", "repl-ping-slave-period"}, {"repl-timeout", "60"},
+        {"replica-announce-ip", "", "slave-announce-ip"}, {"replica-announce-port", "0", "slave-announce-port"},
+        {"replica-announced", "yes"}, {"replica-full-sync-buffer-limit", "0"},
+        {"replica-ignore-disk-write-errors", "no"}, {"replica-ignore-maxmemory", "yes", "slave-ignore-maxmemory"},
+        {"replica-lazy-flush", "no", "slave-lazy-flush"}, {"replica-priority", "100", "slave-priority"},
+        {"replica-read-only", "yes", "slave-read-only"}, {"replica-serve-stale-data", "yes", "slave-serve-stale-data"},
+        {"tls-client-cert-file"}, {"tls-client-key-file"}, {"tls-client-key-file-pass"}, {"tls-replication", "no"}}},
+      {"They matter only in cluster mode.",
+       {{"cluster-allow-pubsubshard-when-down", "yes"}, {"cluster-allow-reads-when-down", "no"},
+        {"cluster-allow-replica-migration", "yes"}, {"cluster-announce-bus-port", "0"}, {"cluster-announce-hostname"},
+        {"cluster-announce-human-nodename"}, {"cluster-announce-ip"}, {"cluster-announce-port", "0"},
+        {"cluster-announce-tls-port", "0"}, {"cluster-compatibility-sample-ratio", "0"},
+        {"cluster-config-file", "nodes.conf"}, {"cluster-link-sendbuf-limit", "0"}, {"cluster-migration-barrier", "1"},
+        {"cluster-node-timeout", "15000"}, {"cluster-port", "0"}, {"cluster-preferred-endpoint-type", "ip"},
+        {"cluster-replica-no-failover", "no", "cluster-slave-no-failover"},
+        {"cluster-replica-validity-factor", "10", "cluster-slave-validity-factor"},
+        {"cluster-require-full-coverage", "yes"}, {"cluster-slot-migration-handoff-max-lag-bytes", "1048576"},
+        {"cluster-slot-migration-write-pause-timeout", "10000"}, {"cluster-slot-stats-enabled", "no"},
+        {"tls-cluster", "no"}}},
+      {"They belong to arrays, vector sets and idempotent producers, which Scoria lacks.",
+       {{"array-slice-size", "4096"}, {"array-sparse-kmax", "10"}, {"array-sparse-kmin", "5"},
+        {"stream-idmp-duration", "100"}, {"stream-idmp-maxsize", "100"},
+        {"vset-force-single-threaded-execution", "no"}}},
+  };
+}
+
+std::vector<Group> RefusedGroups() {
+  return {
+      {"Scoria has no cluster mode.", {{"cluster-enabled", "no"}}},
+      {"Scoria cannot load modules.", {{"loadmodule"}}},
+      {"Scoria has no replication.", {{"replicaof", "", "slaveof"}, {"min-replicas-to-write", "0", "min-slaves-to-write"}}},
+      {"Scoria cannot rename commands. Take them away from users with ACL rules instead.", {{"rename-command"}}},
+      {"Scoria cannot mark its sockets.", {{"socket-mark-id", "0"}}},
+  };
+}
+// clang-format on
+
+SettingValue Remembered(const Known& known) {
+  return {.parse = [=](Config& config, std::string_view text) { config.ignored[std::string(known.name)] = text; },
+          .print =
+              [=](const Config& config) {
+                const auto found = config.ignored.find(std::string(known.name));
+                return found == config.ignored.end() ? std::string(known.usual) : found->second;
+              },
+          .is_list = true};
+}
+
+SettingValue OnlyUsual(const Known& known, std::string_view reason) {
+  return {.parse =
+              [=](Config& /*config*/, std::string_view text) {
+                if (!EqualsIgnoringCase(text, known.usual)) throw ConfigError(std::string(reason));
+              },
+          .print = [=](const Config& /*config*/) { return std::string(known.usual); },
+          .is_list = true};
+}
+
+}  // namespace
+
+std::vector<Setting> RedisOnlySettings() {
+  std::vector<Setting> settings;
+  for (const auto& [reason, names] : IgnoredGroups()) {
+    for (const Known& known : names) {
+      settings.push_back(
+          {known.name, Remembered(known), reason, Setting::Change::kAnyTime, known.alias, Setting::Use::kIgnored});
+    }
+  }
+  for (const auto& [reason, names] : RefusedGroups()) {
+    for (const Known& known : names) {
+      settings.push_back({known.name, OnlyUsual(known, reason), reason, Setting::Change::kAnyTime, known.alias,
+                          Setting::Use::kRefused});
+    }
+  }
+  return settings;
+}
+
+}  // namespace scoria

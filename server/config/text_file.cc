@@ -1,0 +1,77 @@
+#include "server/config/text_file.h"
+
+#include <absl/cleanup/cleanup.h>
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <filesystem>
+#include <fstream>
+
+#include "encoding/text.h"
+#include "server/config/setting.h"
+#include "storage/data_directory.h"
+
+namespace scoria {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
+constexpr std::string_view kWhiteSpace = " \t\r\f\v";
+
+// Says where it happened already, so the lines that include its file add nothing.
+class LocatedError : public ConfigError {
+ public:
+  using ConfigError::ConfigError;
+};
+
+}  // namespace
+
+std::string_view SignificantPart(std::string_view line) {
+  if (line.find('\0') != std::string_view::npos) throw ConfigError("it has a zero byte; save the file as UTF-8");
+  if (line.starts_with(kByteOrderMark)) line.remove_prefix(kByteOrderMark.size());
+  line = line.substr(0, line.find_last_not_of(kWhiteSpace) + 1);
+  line.remove_prefix(std::min(line.find_first_not_of(kWhiteSpace), line.size()));
+  if (line.find('\r') != std::string_view::npos) {
+    throw ConfigError("it has a carriage return in the middle; end lines with LF or CRLF");
+  }
+  return line.starts_with('#') ? "" : line;
+}
+
+void ForEachLine(const std::string& path, absl::FunctionRef<void(std::string_view)> visit) {
+  std::ifstream file(path, std::ios::binary);
+  std::string line;
+  for (int number = 1; std::getline(file, line); ++number) {
+    try {
+      if (const std::string_view part = SignificantPart(line); !part.empty()) visit(part);
+    } catch (const LocatedError&) {
+      throw;
+    } catch (const std::runtime_error& error) {
+      throw LocatedError(fmt::format("{}, line {}: {}", Quote(path), number, error.what()));
+    }
+  }
+  if (!file.eof())
+    throw ConfigError(fmt::format("cannot read {}: {}", Quote(path), std::generic_category().message(errno)));
+}
+
+void ReplaceFile(const std::string& path, std::string_view contents) try {
+  const fs::path target = fs::weakly_canonical(fs::absolute(path));
+  std::string temporary = target.string() + ".XXXXXX";
+  const int descriptor = mkostemp(temporary.data(), O_CLOEXEC);
+  if (descriptor < 0) throw std::system_error(errno, std::generic_category());
+  const absl::Cleanup tidy = [&] {
+    close(descriptor);
+    unlink(temporary.c_str());
+  };
+  errno = ENOSPC;  // What a short write means.
+  if (write(descriptor, contents.data(), contents.size()) != std::ssize(contents) || fsync(descriptor) != 0) {
+    throw std::system_error(errno, std::generic_category());
+  }
+  if (fs::exists(target)) fs::permissions(temporary, fs::status(target).permissions());
+  fs::rename(temporary, target);
+  SyncDirectory(target.parent_path());
+} catch (const std::system_error& error) {
+  throw ConfigError(fmt::format("cannot write {}: {}", Quote(path), error.code().message()));
+}
+
+}  // namespace scoria

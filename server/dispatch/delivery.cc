@@ -1,0 +1,62 @@
+#include "server/dispatch/delivery.h"
+
+#include "server/clients/blocked_clients.h"
+#include "server/clients/pubsub.h"
+#include "server/clients/tracking.h"
+#include "server/clients/watches.h"
+#include "server/config/config.h"
+#include "server/server.h"
+
+namespace scoria {
+namespace {
+
+void PublishKeyEvent(PubSub& pubsub, const Effect& event, const PushTerms& terms) {
+  const KeyspaceEvents& wanted = terms.config.keyspace_events;
+  if (wanted.by_key) {
+    pubsub.Publish(Subscription::kChannel, fmt::format("__keyspace@{}__:{}", event.db, event.key), event.text, terms);
+  }
+  if (wanted.by_event) {
+    pubsub.Publish(Subscription::kChannel, fmt::format("__keyevent@{}__:{}", event.db, event.text), event.key, terms);
+  }
+}
+
+}  // namespace
+
+void DeliverEffects(Server& server, const Config& config, const Transaction& txn, const Client* author,
+                    std::deque<DbKey>& ready_keys) {
+  // A message may well announce a write that its author made just before.
+  const PushTerms terms{author != nullptr ? author->last_group : txn.depends_on(), config};
+  const ClientId author_id = author != nullptr ? author->id : 0;
+  bool invalidated_all = false;
+  for (const Effect& effect : txn.effects()) {
+    switch (effect.kind) {
+      case Effect::Kind::kKeyChanged:
+        server.watches().BreakKey(effect.db, effect.key);
+        server.tracking().Invalidate(effect.key, author_id, terms);
+        [[fallthrough]];
+      case Effect::Kind::kKeyReady: server.blocked_clients().MarkReady(effect.db, effect.key, ready_keys); break;
+      case Effect::Kind::kKeyRead:
+        server.tracking().NoteRead(author_id, effect.key,
+                                   {.keys = static_cast<uint64_t>(config.tracking_table_max_keys),
+                                    .bytes = config.limits.memory.tracking_table()},
+                                   terms);
+        invalidated_all = false;
+        break;
+      case Effect::Kind::kKeyEvent: PublishKeyEvent(server.pubsub(), effect, terms); break;
+      case Effect::Kind::kFlushed:
+      case Effect::Kind::kSwapped:
+        server.watches().BreakExistingKeys(effect.db);
+        if (!std::exchange(invalidated_all, true)) server.tracking().InvalidateAll(terms);
+        server.blocked_clients().MarkAllReady(effect.db, ready_keys);
+        break;
+      case Effect::Kind::kMessage:
+        server.pubsub().Publish(Subscription::kChannel, effect.key, effect.text, terms);
+        break;
+      case Effect::Kind::kShardMessage:
+        server.pubsub().Publish(Subscription::kShard, effect.key, effect.text, terms);
+        break;
+    }
+  }
+}
+
+}  // namespace scoria

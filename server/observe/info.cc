@@ -1,0 +1,258 @@
+#include "server/observe/info.h"
+
+#include <sys/resource.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <filesystem>
+
+#include "encoding/text.h"
+#include "server/access/denial_log.h"
+#include "server/clients/blocked_clients.h"
+#include "server/clients/pubsub.h"
+#include "server/clients/tracking.h"
+#include "server/clients/watches.h"
+#include "server/config/live_config.h"
+#include "server/config/setting.h"
+#include "server/dispatch/command_table.h"
+#include "server/observe/stats.h"
+#include "server/saver.h"
+#include "server/server.h"
+#include "server/system.h"
+#include "server/version.h"
+#include "storage/store.h"
+#include "storage/transaction.h"
+
+namespace scoria {
+namespace {
+
+struct Report {
+  Server& server;
+  Transaction& txn;
+  const Config& config;
+  std::string text;
+
+  // No value can start a line of its own.
+  template <typename Value>
+  void Add(std::string_view name, const Value& value) {
+    std::string line = fmt::format("{}:{}", name, value);
+    std::ranges::replace_if(
+        line, [](char c) { return c == '\r' || c == '\n'; }, ' ');
+    text += line + "\r\n";
+  }
+
+  void Add(std::string_view name, Counter counter) { Add(name, server.stats().Get(counter)); }
+
+  void AddBytes(std::string_view name, uint64_t bytes) {
+    Add(name, bytes);
+    size_t unit = 0;
+    auto scaled = static_cast<double>(bytes);
+    for (; scaled >= 1024 && unit < 5; scaled /= 1024) ++unit;
+    Add(fmt::format("{}_human", name), fmt::format("{:.{}f}{}", scaled, unit == 0 ? 0 : 2, "BKMGTP"[unit]));
+  }
+};
+
+void ServerSection(Report& report) {
+  utsname system{};
+  uname(&system);
+  const int64_t uptime_s = (report.txn.now_ms() - report.server.store().opened_ms()) / 1000;
+  std::error_code ignored;
+  report.Add("redis_version", kRedisVersion);
+  report.Add("scoria_version", ScoriaVersion());
+  report.Add("rocksdb_version", Disk::EngineVersion());
+  report.Add("redis_mode", "standalone");
+  report.Add("os", fmt::format("{} {} {}", system.sysname, system.release, system.machine));
+  report.Add("arch_bits", 8 * sizeof(void*));
+  report.Add("multiplexing_api", "epoll");
+  report.Add("process_id", getpid());
+  report.Add("run_id", report.server.run_id());
+  report.Add("tcp_port", report.config.port != 0 ? report.config.port : report.config.tls.port);
+  report.Add("server_time_usec", report.txn.now_us());
+  report.Add("uptime_in_seconds", uptime_s);
+  report.Add("uptime_in_days", uptime_s / 86400);
+  report.Add("executable", std::filesystem::read_symlink("/proc/self/exe", ignored).string());
+  report.Add("config_file", report.config.config_file);
+}
+
+void ClientsSection(Report& report) {
+  Server& server = report.server;
+  const auto clients = server.clients().All();
+  size_t largest_input = 0;
+  size_t largest_output = 0;
+  for (const auto& client : clients) {
+    largest_input = std::max(largest_input, client->input_bytes.load());
+    largest_output = std::max(largest_output, client->outbox.bytes());
+  }
+  report.Add("connected_clients", clients.size());
+  report.Add("maxclients", report.config.maxclients);
+  report.Add("client_recent_max_input_buffer", largest_input);
+  report.Add("client_recent_max_output_buffer", largest_output);
+  report.Add("blocked_clients", server.blocked_clients().size());
+  report.Add("tracking_clients", server.tracking().totals().clients);
+  report.Add("pubsub_clients",
+             std::ranges::count_if(clients, [](const auto& client) { return client->subscribed.load(); }));
+  report.Add("watching_clients",
+             std::ranges::count_if(clients, [](const auto& client) { return client->watched_keys > 0; }));
+  report.Add("total_watched_keys", server.watches().key_count());
+  report.Add("total_blocking_keys", server.blocked_clients().key_count());
+}
+
+// What the budget bounds is the process, so that is what counts as used.
+void MemorySection(Report& report) {
+  const uint64_t resident = ResidentBytes();
+  report.AddBytes("used_memory", resident);
+  report.AddBytes("used_memory_rss", resident);
+  report.AddBytes("used_memory_peak", std::max(resident, PeakResidentBytes()));
+  report.AddBytes("used_memory_hot_tier", report.server.store().hot_tier().bytes());
+  report.AddBytes("used_memory_block_cache", report.server.store().disk().cache_bytes());
+  report.AddBytes("total_system_memory", PhysicalMemoryBytes());
+  report.AddBytes("maxmemory", report.config.limits.memory.total);
+  report.Add("maxmemory_policy", FindSetting("maxmemory-policy")->value.print(report.config));
+}
+
+// The write-ahead log stands for the append-only file. Any failure to write it stops the server.
+void PersistenceSection(Report& report) {
+  const Saver::Status save = report.server.saver().status();
+  report.Add("loading", 0);
+  report.Add("async_loading", 0);
+  report.Add("rdb_changes_since_last_save",
+             report.server.store().committer().totals().transactions - save.transactions_at_last_save);
+  report.Add("rdb_bgsave_in_progress", int{save.in_progress});
+  report.Add("rdb_last_save_time", save.last_save_s);
+  report.Add("rdb_last_bgsave_status", save.last_succeeded ? "ok" : "err");
+  report.Add("rdb_last_bgsave_time_sec", save.last_duration_s);
+  report.Add("rdb_saves", save.saves);
+  report.Add("aof_enabled", 1);
+  report.Add("aof_rewrite_in_progress", 0);
+  report.Add("aof_last_write_status", "ok");
+}
+
+void StatsSection(Report& report) {
+  Server& server = report.server;
+  report.Add("total_connections_received", Counter::kConnectionsAccepted);
+  report.Add("total_commands_processed", server.stats().commands());
+  report.Add("instantaneous_ops_per_sec", server.stats().commands_per_second());
+  report.Add("total_net_input_bytes", Counter::kBytesReceived);
+  report.Add("total_net_output_bytes", Counter::kBytesSent);
+  report.Add("rejected_connections", Counter::kConnectionsRejected);
+  report.Add("expired_subkeys", Counter::kExpiredMembers);
+  report.Add("expired_keys", Counter::kExpiredKeys);
+  report.Add("evicted_keys", Counter::kEvictedKeys);
+  report.Add("keyspace_hits", Counter::kKeyHits);
+  report.Add("keyspace_misses", Counter::kKeyMisses);
+  report.Add("pubsub_channels", server.pubsub().CountNames(Subscription::kChannel));
+  report.Add("pubsub_patterns", server.pubsub().CountNames(Subscription::kPattern));
+  report.Add("pubsubshard_channels", server.pubsub().CountNames(Subscription::kShard));
+  const Tracking::Totals tracking = server.tracking().totals();
+  report.Add("tracking_total_keys", tracking.keys);
+  report.Add("tracking_total_items", tracking.items);
+  report.Add("tracking_total_prefixes", tracking.prefixes);
+  report.Add("total_error_replies", Counter::kErrorReplies);
+  report.Add("client_query_buffer_limit_disconnections", Counter::kInputLimitDisconnections);
+  report.Add("client_output_buffer_limit_disconnections", Counter::kOutputLimitDisconnections);
+  report.Add("acl_access_denied_auth", server.denial_log().total(Denial::Reason::kAuth));
+  report.Add("acl_access_denied_cmd", server.denial_log().total(Denial::Reason::kCommand));
+  report.Add("acl_access_denied_key", server.denial_log().total(Denial::Reason::kKey));
+  report.Add("acl_access_denied_channel", server.denial_log().total(Denial::Reason::kChannel));
+}
+
+void ReplicationSection(Report& report) {
+  report.Add("role", "master");
+  report.Add("connected_slaves", 0);
+  report.Add("master_failover_state", "no-failover");
+  report.Add("master_replid", report.server.run_id());
+  report.Add("master_repl_offset", 0);
+}
+
+void CpuSection(Report& report) {
+  rusage usage{};
+  getrusage(RUSAGE_SELF, &usage);
+  report.Add("used_cpu_sys", fmt::format("{}.{:06}", usage.ru_stime.tv_sec, usage.ru_stime.tv_usec));
+  report.Add("used_cpu_user", fmt::format("{}.{:06}", usage.ru_utime.tv_sec, usage.ru_utime.tv_usec));
+}
+
+void CommandStatsSection(Report& report) {
+  for (const CommandEntry& command : AllCommands()) {
+    const CommandTotals totals = report.server.stats().TotalsOf(command);
+    const uint64_t calls = totals.latency.total();
+    if (calls + totals.rejected == 0) continue;
+    report.Add(fmt::format("cmdstat_{}", command.name),
+               fmt::format("calls={},usec={},usec_per_call={:.2f},rejected_calls={},failed_calls={}", calls,
+                           totals.duration_us, static_cast<double>(totals.duration_us) / std::max<uint64_t>(calls, 1),
+                           totals.rejected, totals.failed));
+  }
+}
+
+void ErrorStatsSection(Report& report) {
+  for (const auto& [code, count] : report.server.stats().ErrorsByCode()) {
+    report.Add("errorstat_" + code, fmt::format("count={}", count));
+  }
+}
+
+void LatencyStatsSection(Report& report) {
+  for (const CommandEntry& command : AllCommands()) {
+    const LatencyHistogram latency = report.server.stats().TotalsOf(command).latency;
+    if (latency.total() == 0) continue;
+    std::string percentiles;
+    for (const double percent : report.config.latency_percentiles) {
+      percentiles +=
+          fmt::format("{}p{}={}.000", percentiles.empty() ? "" : ",", percent, latency.PercentileUs(percent));
+    }
+    report.Add(fmt::format("latency_percentiles_usec_{}", command.name), percentiles);
+  }
+}
+
+void KeyspaceSection(Report& report) {
+  for (DbIndex db = 0; db < report.txn.databases(); ++db) {
+    const KeyCounts counts = report.txn.Counts(db);
+    if (counts.keys == 0) continue;
+    const int64_t mean_deadline_ms =
+        counts.keys_with_deadline == 0 ? 0 : static_cast<int64_t>(counts.deadline_sum_ms / counts.keys_with_deadline);
+    report.Add(fmt::format("db{}", db),
+               fmt::format("keys={},expires={},avg_ttl={}", counts.keys, counts.keys_with_deadline,
+                           std::max<int64_t>(mean_deadline_ms - report.txn.now_ms(), 0)));
+  }
+}
+
+struct Section {
+  std::string_view title;
+  void (*write)(Report&);
+  bool is_usual = true;
+};
+
+constexpr Section kSections[] = {
+    {"Server", ServerSection},
+    {"Clients", ClientsSection},
+    {"Memory", MemorySection},
+    {"Persistence", PersistenceSection},
+    {"Stats", StatsSection},
+    {"Replication", ReplicationSection},
+    {"CPU", CpuSection},
+    {"Modules", [](Report& /*report*/) {}},
+    {"Commandstats", CommandStatsSection, false},
+    {"Errorstats", ErrorStatsSection},
+    {"Latencystats", LatencyStatsSection, false},
+    {"Cluster", [](Report& report) { report.Add("cluster_enabled", 0); }},
+    {"Keyspace", KeyspaceSection},
+};
+
+}  // namespace
+
+std::string InfoText(Server& server, Transaction& txn, Request sections) {
+  const auto named = [&](std::string_view name) {
+    return std::ranges::any_of(sections, [&](std::string_view word) { return EqualsIgnoringCase(word, name); });
+  };
+  const bool all = named("all") || named("everything");
+  const bool usual = sections.empty() || named("default");
+  const std::shared_ptr<const Config> config = server.config().Get();
+  Report report{server, txn, *config};
+  for (const Section& section : kSections) {
+    if (!all && !(usual && section.is_usual) && !named(section.title)) continue;
+    report.text += fmt::format("{}# {}\r\n", report.text.empty() ? "" : "\r\n", section.title);
+    section.write(report);
+  }
+  return report.text;
+}
+
+}  // namespace scoria
