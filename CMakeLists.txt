@@ -30,7 +30,7 @@ target_link_libraries(scoria_messages PUBLIC protobuf::libprotobuf-lite)
 
 scoria_layer(encoding)
 target_link_libraries(scoria_encoding PUBLIC fmt::fmt absl::function_ref
-                      PRIVATE scoria_messages absl::strings PkgConfig::xxhash FastFloat::fast_float nlohmann_json::nlohmann_json)
+                      PRIVATE scoria_messages absl::strings PkgConfig::xxhash PkgConfig::lzf FastFloat::fast_float nlohmann_json::nlohmann_json)
 
 scoria_layer(protocol)
 target_link_libraries(scoria_protocol PUBLIC scoria_encoding)
@@ -42,7 +42,8 @@ target_link_libraries(scoria_storage
                       PRIVATE RocksDB::rocksdb-shared spdlog::spdlog)
 
 scoria_layer(server)
-target_link_libraries(scoria_server PUBLIC scoria_protocol scoria_storage PRIVATE spdlog::spdlog OpenSSL::SSL)
+target_link_libraries(scoria_server PUBLIC scoria_protocol scoria_storage
+                      PRIVATE OpenSSL::SSL ${LUA_CJSON} ${LUA_BITOP} PkgConfig::lua)
 set_property(SOURCE server/version.cc PROPERTY COMPILE_DEFINITIONS SCORIA_VERSION="${PROJECT_VERSION}")
 
 add_executable(scoria-server server/main.cc)

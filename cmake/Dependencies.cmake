@@ -8,6 +8,13 @@ find_package(OpenSSL REQUIRED)
 find_package(Protobuf REQUIRED)
 find_package(spdlog CONFIG REQUIRED)
 pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
+pkg_check_modules(lzf REQUIRED IMPORTED_TARGET liblzf)
+
+# The C++ build of Lua raises errors as exceptions, so that destructors run. Its two libraries are linked by name and
+# statically, because their own descriptions would pull in the plain build.
+pkg_check_modules(lua REQUIRED IMPORTED_TARGET lua5.1-c++)
+find_library(LUA_CJSON NAMES liblua5.1-cjson.a REQUIRED)
+find_library(LUA_BITOP NAMES liblua5.1-bitop.a REQUIRED)
 
 # Sanitizers bring an allocator of their own.
 if(NOT SCORIA_SANITIZE)

@@ -93,6 +93,7 @@ enum class SystemTag : char {
   kFormat = 'f',        // Format.
   kDeadObject = 'g',    // + object: its rows are garbage. No value.
   kDeadKeyspace = 'k',  // + keyspace: its rows and its objects are garbage. No value.
+  kLibraries = 'l',     // Libraries. Read and written under the exclusive gate.
   kObject = 'o',        // + keyspace + object: a key in that keyspace names it. No value.
   kProgress = 'p',      // Progress.
 };

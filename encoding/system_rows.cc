@@ -52,6 +52,17 @@ DatabasesRow DatabasesRow::Decode(std::string_view value) {
   return {.keyspaces = {message.keyspaces().begin(), message.keyspaces().end()}};
 }
 
+std::string LibrariesRow::Encode() const {
+  pb::Libraries message;
+  for (const std::string& source : sources) message.add_sources(source);
+  return message.SerializeAsString();
+}
+
+LibrariesRow LibrariesRow::Decode(std::string_view value) {
+  const auto message = Parse<pb::Libraries>(value);
+  return {.sources = {message.sources().begin(), message.sources().end()}};
+}
+
 KeyCounts& KeyCounts::operator+=(const KeyCounts& change) {
   keys += change.keys;
   keys_with_deadline += change.keys_with_deadline;

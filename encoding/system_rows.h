@@ -38,6 +38,13 @@ struct DatabasesRow {
   static DatabasesRow Decode(std::string_view value);
 };
 
+struct LibrariesRow {
+  std::vector<std::string> sources;
+
+  std::string Encode() const;
+  static LibrariesRow Decode(std::string_view value);
+};
+
 // The totals of a keyspace, or a change to them.
 struct KeyCounts {
   int64_t keys = 0;

@@ -37,6 +37,7 @@ class Reply {
   void Boolean(bool value);
   void Double(double value);
   void DoubleText(std::string_view digits) { resp3() ? Line(',', digits) : Bulk(digits); }
+  void BigNumber(std::string_view digits) { resp3() ? Line('(', digits) : Bulk(digits); }
   void Null() { Raw(resp3() ? "_\r\n" : "$-1\r\n"); }
   void NullArray() { Raw(resp3() ? "_\r\n" : "*-1\r\n"); }
 

@@ -10,6 +10,7 @@
 #include "server/config/live_config.h"
 #include "server/net/network.h"
 #include "server/server.h"
+#include "server/service.h"
 #include "server/system.h"
 #include "server/version.h"
 #include "storage/store.h"
@@ -32,8 +33,13 @@ void PrintHelp() {
 }
 
 void Serve(const Config& config) {
+  Service service(config);
   OpenLog(config.logfile);
+  if (config.syslog_enabled) AlsoLogToSyslog(config.syslog_ident, config.syslog_facility);
   SetLogLevel(config.loglevel);
+  for (const auto& [name, value] : config.ignored) {
+    Log(LogLevel::kNotice, "The setting '{}' has no effect. {}", name, FindSetting(name)->help);
+  }
   std::signal(SIGPIPE, SIG_IGN);
   if (const uint64_t files = RaiseOpenFileLimit(); std::cmp_less(files, config.maxclients)) {
     Log(LogLevel::kWarning, "The limit of {} open files is too low for maxclients and the data files", files);
@@ -44,7 +50,7 @@ void Serve(const Config& config) {
   Log(LogLevel::kNotice, "Scoria {} on RocksDB {}, with data in {} and a memory budget of {} MB", ScoriaVersion(),
       Disk::EngineVersion(), Quote(server.store().directory().path()),
       server.config().Get()->limits.memory.total >> 20);
-  network.Serve(server);
+  network.Serve(server, [&] { service.AnnounceReady(); });
 }
 
 int Main(const std::vector<std::string>& arguments) {

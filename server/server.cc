@@ -4,6 +4,7 @@
 
 #include "server/access/access_control.h"
 #include "server/access/denial_log.h"
+#include "server/access/tls_context.h"
 #include "server/clients/client_registry.h"
 #include "server/clients/pause.h"
 #include "server/clients/pubsub.h"
@@ -17,7 +18,9 @@
 #include "server/observe/stats.h"
 #include "server/saver.h"
 #include "server/scan_cursors.h"
+#include "server/scripting/functions.h"
 #include "server/scripting/running_scripts.h"
+#include "server/scripting/scripts.h"
 #include "storage/log.h"
 #include "storage/maintenance/periodic_task.h"
 #include "storage/maintenance/reclaimer.h"
@@ -61,6 +64,8 @@ struct Server::Parts {
   SlowLog slow_log;
   LatencyMonitor latency_monitor;
   RunningScripts running_scripts;
+  Scripts scripts;
+  Functions functions;
   ScanCursors scan_cursors;
   Checkpoints checkpoints{store};
   Saver saver{store, checkpoints};
@@ -92,6 +97,8 @@ Monitors& Server::monitors() { return parts_->monitors; }
 SlowLog& Server::slow_log() { return parts_->slow_log; }
 LatencyMonitor& Server::latency_monitor() { return parts_->latency_monitor; }
 RunningScripts& Server::running_scripts() { return parts_->running_scripts; }
+Scripts& Server::scripts() { return parts_->scripts; }
+Functions& Server::functions() { return parts_->functions; }
 ScanCursors& Server::scan_cursors() { return parts_->scan_cursors; }
 Saver& Server::saver() { return parts_->saver; }
 Reclaimer& Server::reclaimer() { return parts_->reclaimer; }
@@ -99,7 +106,11 @@ const std::string& Server::run_id() const { return parts_->run_id; }
 int64_t Server::NowMs() const { return parts_->store.clock().NowMs(); }
 
 void Server::Reconfigure(const std::function<void(Config&)>& change) {
-  config().Update(change, [&](const Config& settings) {
+  const auto complete = [&](Config& settings) {
+    change(settings);
+    if (settings.tls.port != 0 && !settings.tls.context) settings.tls.context = NewTlsContext(settings.tls);
+  };
+  config().Update(complete, [&](const Config& settings) {
     if (settings.requirepass != config().Get()->requirepass)
       access().SetDefaultPassword(settings.requirepass, settings);
     SetLogLevel(settings.loglevel);

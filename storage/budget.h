@@ -17,7 +17,9 @@ struct MemoryBudget {
   uint64_t one_memtable() const { return std::min<uint64_t>(total / 16, 64 << 20); }
   uint64_t unapplied_groups() const { return std::min<uint64_t>(total / 32, 32 << 20); }
   uint64_t tracking_table() const { return total / 32; }
+  uint64_t script_sources() const { return total / 16; }
 
+  uint64_t one_script() const { return total / 8; }
   uint64_t one_value() const { return std::min<uint64_t>(total / 8, 512 << 20); }
   uint64_t one_request() const { return total / 4; }
   uint64_t one_reply() const { return total / 4; }

@@ -12,6 +12,8 @@ enum class LogLevel { kDebug, kVerbose, kNotice, kWarning, kNothing };
 
 // Appends to `path`, or writes to standard output if it is empty. Call it before starting any thread.
 void OpenLog(const std::string& path);
+// The facility is 0 for `user`, and from 1 for `local0` onwards.
+void AlsoLogToSyslog(const std::string& name, int facility);
 void SetLogLevel(LogLevel level);
 
 void WriteLog(LogLevel level, std::string_view line);

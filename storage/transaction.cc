@@ -18,10 +18,10 @@ constexpr size_t kSpillBytes = 2 << 20;
 
 uint64_t UnitsFor(const Row& row) { return 1 + row.footprint() / kBytesPerUnit; }
 
-// The other families are only ever scanned.
+// Other rows are only ever scanned.
 bool BelongsInHotTier(const Row& row) {
   const Family family = FamilyOf(row.key());
-  return family == Family::kMetadata || HoldsObjects(family);
+  return family == Family::kMetadata || HoldsObjects(family) || row.key() == SystemRowKey(SystemTag::kLibraries);
 }
 
 }  // namespace
@@ -98,7 +98,11 @@ void Transaction::Savepoint() {
 void Transaction::RollBack() {
   writes_.RollBack();
   catalog_change_ = savepoint_.catalog_change;
-  effects_.erase(effects_.begin() + savepoint_.effects, effects_.end());
+  // A key was missed even if the command then failed.
+  const auto is_undone = [](const Effect& effect) {
+    return effect.kind != Effect::Kind::kKeyEvent || effect.text != "keymiss";
+  };
+  effects_.erase(std::remove_if(effects_.begin() + savepoint_.effects, effects_.end(), is_undone), effects_.end());
   for (size_t i = savepoint_.new_objects; i < new_objects_.size(); ++i) new_objects_[i].named = false;
 }
 

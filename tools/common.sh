@@ -7,7 +7,8 @@ cache=${XDG_CACHE_HOME:-$HOME/.cache}/scoria
 build_packages=(
   ccache cmake g++ mold ninja-build pkg-config protobuf-compiler
   libabsl-dev libasio-dev libfast-float-dev libgmock-dev libgtest-dev libjemalloc-dev libprotobuf-dev librocksdb-dev
-  libspdlog-dev libssl-dev libxxhash-dev nlohmann-json3-dev
+  libspdlog-dev libssl-dev libxxhash-dev
+  libboost-dev liblua5.1-0-dev liblzf-dev lua-bitop-dev lua-cjson-dev nlohmann-json3-dev
 )
 
 say() { echo "scoria: $*" >&2; }

@@ -46,7 +46,11 @@ void Set(Call& call) {
   std::string_view culprit;
   try {
     call.server.Reconfigure([&](Config& config) {
-      for (const auto& [name, text] : pairs) FindSetting(culprit = name)->value.parse(config, text);
+      for (const auto& [name, text] : pairs) {
+        const Setting& setting = *FindSetting(culprit = name);
+        setting.value.parse(config, text);
+        if (setting.name.starts_with("tls-")) config.tls.context.reset();
+      }
     });
   } catch (const ConfigError& error) {
     throw SetError(culprit, error.what());

@@ -19,6 +19,7 @@ CommandFamily CounterCommands();
 CommandFamily DatabaseCommands();
 CommandFamily DiagnosticCommands();
 CommandFamily ExpiryCommands();
+CommandFamily FunctionCommands();
 CommandFamily GeoPlaceCommands();
 CommandFamily GeoSearchCommands();
 CommandFamily HashCommands();
@@ -32,6 +33,7 @@ CommandFamily ListElementCommands();
 CommandFamily ListQueueCommands();
 CommandFamily PubSubCommands();
 CommandFamily ScanCommands();
+CommandFamily ScriptingCommands();
 CommandFamily ServerCommands();
 CommandFamily SetAlgebraCommands();
 CommandFamily SetCommands();
@@ -65,6 +67,7 @@ inline std::vector<CommandFamily> AllFamilies() {
       DatabaseCommands(),
       DiagnosticCommands(),
       ExpiryCommands(),
+      FunctionCommands(),
       GeoPlaceCommands(),
       GeoSearchCommands(),
       HashCommands(),
@@ -78,6 +81,7 @@ inline std::vector<CommandFamily> AllFamilies() {
       ListQueueCommands(),
       PubSubCommands(),
       ScanCommands(),
+      ScriptingCommands(),
       ServerCommands(),
       SetAlgebraCommands(),
       SetCommands(),

@@ -93,14 +93,17 @@ void Copy(Call& call) {
   call.reply.Integer(copies);
 }
 
+// Neither a use of the key, nor a miss.
+Key Inspect(Call& call, std::string_view name) { return {call.txn, call.session.db, name, Transaction::Use::kIgnored}; }
+
 void ObjectEncoding(Call& call) {
-  const Key key = call.Peek(call.args.Next());
+  const Key key = Inspect(call, call.args.Next());
   key.exists() ? call.reply.Bulk(EncodingName(key)) : call.reply.Null();
 }
 
 template <int64_t (*kMeasure)(const Key&)>
 void ObjectFigure(Call& call) {
-  const Key key = call.Peek(call.args.Next());
+  const Key key = Inspect(call, call.args.Next());
   key.exists() ? call.reply.Integer(kMeasure(key)) : call.reply.Null();
 }
 
@@ -111,7 +114,7 @@ void MemoryUsage(Call& call) {
   while (!call.args.empty()) {
     if (!call.args.Accept("SAMPLES", 1) || call.args.NextInt64() < 0) throw SyntaxError();
   }
-  const Key key(call.txn, call.session.db, name, Transaction::Use::kIgnored);
+  const Key key = Inspect(call, name);
   key.exists() ? call.reply.Integer(StoredBytes(key)) : call.reply.Null();
 }
 

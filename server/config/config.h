@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <map>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -10,6 +11,8 @@
 #include "storage/durability.h"
 #include "storage/limits.h"
 #include "storage/log.h"
+
+struct ssl_ctx_st;
 
 namespace scoria {
 
@@ -44,6 +47,8 @@ struct TlsConfig {
   bool session_caching = true;
   int64_t session_cache_size = 20480;
   int64_t session_cache_timeout_s = 300;
+
+  std::shared_ptr<ssl_ctx_st> context;  // Made from the above. If it is cleared, the server makes it again.
 };
 
 enum class Supervision { kNo, kAuto, kSystemd };

@@ -43,12 +43,14 @@ void RemoveIfAbandoned(asio::io_context& context, const asio::local::stream_prot
   }
 }
 
-void ListenOnTcp(asio::io_context& context, const Config& config, int64_t port, std::list<Listener>& listeners) {
+void ListenOnTcp(asio::io_context& context, const Config& config, bool is_tls, std::list<Listener>& listeners) {
+  const int64_t port = is_tls ? config.tls.port : config.port;
+  if (port == 0) return;
   for (const std::string& address : config.bind) {
     const bool optional = address.starts_with('-');
     const std::string host = address.substr(optional);
     try {
-      listeners.emplace_back(context, Resolve(context, host, port), config);
+      listeners.emplace_back(context, Resolve(context, host, port), config, is_tls);
     } catch (const std::system_error& error) {
       if (optional && MeansNoSuchAddress(error.code())) continue;
       throw std::runtime_error(
@@ -67,8 +69,8 @@ void ListenOnUnixSocket(asio::io_context& context, const Config& config, std::li
 
 }  // namespace
 
-Listener::Listener(asio::io_context& context, const Endpoint& endpoint, const Config& config)
-    : acceptor_(context, endpoint.protocol()), is_unix_(endpoint.protocol().family() == AF_UNIX) {
+Listener::Listener(asio::io_context& context, const Endpoint& endpoint, const Config& config, bool is_tls)
+    : acceptor_(context, endpoint.protocol()), is_unix_(endpoint.protocol().family() == AF_UNIX), is_tls_(is_tls) {
   name_ = is_unix_ ? config.unixsocket : NameOf(AsTcp(endpoint));
   acceptor_.set_option(asio::socket_base::reuse_address(true));
   if (endpoint.protocol().family() == AF_INET6) acceptor_.set_option(asio::ip::v6_only(true));
@@ -103,7 +105,7 @@ Peer Listener::Prepare(Socket& socket, const Config& config) const {
 
 std::list<Listener> OpenListeners(asio::io_context& context, const Config& config) {
   std::list<Listener> listeners;
-  if (config.port != 0) ListenOnTcp(context, config, config.port, listeners);
+  for (const bool is_tls : {false, true}) ListenOnTcp(context, config, is_tls, listeners);
   if (!config.unixsocket.empty()) ListenOnUnixSocket(context, config, listeners);
   if (listeners.empty()) throw std::runtime_error("nothing to listen on: set 'port' and 'bind', or 'unixsocket'");
   return listeners;

@@ -19,11 +19,12 @@ class Listener {
   using Endpoint = asio::generic::stream_protocol::endpoint;
 
   // Throws std::system_error.
-  Listener(asio::io_context& context, const Endpoint& endpoint, const Config& config);
+  Listener(asio::io_context& context, const Endpoint& endpoint, const Config& config, bool is_tls = false);
   Listener(const Listener&) = delete;
   ~Listener();
 
   asio::basic_socket_acceptor<asio::generic::stream_protocol>& acceptor() { return acceptor_; }
+  bool is_tls() const { return is_tls_; }
   const std::string& name() const { return name_; }
 
   // Sets the options of a socket that was just accepted, and describes its ends. Throws std::system_error.
@@ -33,6 +34,7 @@ class Listener {
   asio::basic_socket_acceptor<asio::generic::stream_protocol> acceptor_;
   std::string name_;
   bool is_unix_;
+  bool is_tls_;
 };
 
 // One for each address that the settings ask for. Throws a std::runtime_error that names an address which cannot be

@@ -5,7 +5,7 @@
 
 #include "server/config/live_config.h"
 #include "server/net/network_thread.h"
-#include "server/net/transport.h"
+#include "server/net/tls_transport.h"
 #include "server/server.h"
 #include "storage/store.h"
 
@@ -21,6 +21,17 @@ size_t NetworkThreadCount(const Config& config) {
 // Workers mostly wait for the disk, which does best with many reads in flight.
 size_t WorkerCount() { return std::clamp(4 * std::thread::hardware_concurrency(), 16U, 64U); }
 
+void HandOver(Socket socket, const Listener& listener, const Config& config, NetworkThread& thread) {
+  Peer peer = listener.Prepare(socket, config);
+  if (!listener.is_tls()) return thread.Adopt(NewPlainTransport(std::move(socket)), std::move(peer));
+  AcceptTls(std::move(socket), config.tls.context,
+            [&thread, peer, name_is_user = config.tls.common_name_is_user](std::unique_ptr<Transport> transport,
+                                                                           std::string name) mutable {
+              if (name_is_user) peer.certified_user = std::move(name);
+              thread.Adopt(std::move(transport), std::move(peer));
+            });
+}
+
 }  // namespace
 
 // The calling thread accepts connections and waits for signals.
@@ -28,7 +39,7 @@ class Network::State {
  public:
   explicit State(const Config& config) : listeners_(OpenListeners(context_, config)) {}
 
-  void Serve(Server& server) {
+  void Serve(Server& server, const std::function<void()>& on_ready) {
     asio::thread_pool workers(WorkerCount());
     for (size_t i = NetworkThreadCount(*server.config().Get()); i > 0; --i) {
       threads_.push_back(std::make_unique<NetworkThread>(server, workers));
@@ -42,8 +53,10 @@ class Network::State {
     server.StartBackgroundWork();
     for (Listener& listener : listeners_) {
       Accept(server, listener);
-      Log(LogLevel::kNotice, "Ready to accept connections on {}", listener.name());
+      Log(LogLevel::kNotice, "Ready to accept connections on {}{}", listener.name(),
+          listener.is_tls() ? ", with TLS" : "");
     }
+    on_ready();
 
     context_.run();
 
@@ -65,8 +78,7 @@ class Network::State {
       if (listeners_.empty()) return;
       try {
         if (error) throw std::system_error(error);
-        Peer peer = listener.Prepare(socket, *server.config().Get());
-        thread.Adopt(NewPlainTransport(std::move(socket)), std::move(peer));
+        HandOver(std::move(socket), listener, *server.config().Get(), thread);
       } catch (const std::system_error& failure) {
         Log(error ? LogLevel::kWarning : LogLevel::kVerbose, "Cannot accept a connection: {}", failure.what());
         if (error) std::this_thread::sleep_for(kPauseAfterAcceptError);  // Out of descriptors, most likely.
@@ -85,6 +97,6 @@ class Network::State {
 Network::Network(const Config& config) : state_(std::make_unique<State>(config)) {}
 Network::~Network() = default;
 
-void Network::Serve(Server& server) { state_->Serve(server); }
+void Network::Serve(Server& server, const std::function<void()>& on_ready) { state_->Serve(server, on_ready); }
 
 }  // namespace scoria

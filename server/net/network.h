@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 
 namespace scoria {
@@ -16,7 +17,7 @@ class Network {
   ~Network();
 
   // Serves clients until a signal or SHUTDOWN. When it returns, nothing here refers to `server` any more.
-  void Serve(Server& server);
+  void Serve(Server& server, const std::function<void()>& on_ready);
 
  private:
   class State;

@@ -18,6 +18,7 @@
 #include "server/dispatch/command_table.h"
 #include "server/observe/stats.h"
 #include "server/saver.h"
+#include "server/scripting/scripts.h"
 #include "server/server.h"
 #include "server/system.h"
 #include "server/version.h"
@@ -107,6 +108,7 @@ void MemorySection(Report& report) {
   report.AddBytes("used_memory_hot_tier", report.server.store().hot_tier().bytes());
   report.AddBytes("used_memory_block_cache", report.server.store().disk().cache_bytes());
   report.AddBytes("total_system_memory", PhysicalMemoryBytes());
+  report.Add("number_of_cached_scripts", report.server.scripts().size());
   report.AddBytes("maxmemory", report.config.limits.memory.total);
   report.Add("maxmemory_policy", FindSetting("maxmemory-policy")->value.print(report.config));
 }

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "server/dispatch/command_error.h"
+#include "storage/clock.h"
 
 namespace scoria {
 namespace {
@@ -33,6 +34,16 @@ void RunningScripts::Remove(Script& script) {
 
 void RunningScripts::ThrowIfBusy() const {
   if (busy()) throw BusyError(busy_functions_ > 0);
+}
+
+std::optional<RunningScripts::FunctionCall> RunningScripts::RunningFunction() {
+  const std::lock_guard lock(mutex_);
+  for (const Script* script : scripts_) {
+    if (!script->is_function) continue;
+    return FunctionCall{std::string(script->name), OwnedRequest(script->request),
+                        (SteadyUs() - script->started_us) / 1000};
+  }
+  return std::nullopt;
 }
 
 void RunningScripts::Kill(bool functions) {

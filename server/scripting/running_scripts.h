@@ -3,7 +3,11 @@
 #include <atomic>
 #include <cstdint>
 #include <mutex>
+#include <optional>
 #include <set>
+#include <string>
+
+#include "protocol/request.h"
 
 namespace scoria {
 
@@ -11,7 +15,10 @@ namespace scoria {
 class RunningScripts {
  public:
   struct Script {
+    std::string_view name;
+    Request request;
     bool is_function = false;
+    int64_t started_us = 0;
     std::atomic<bool> has_written = false;
     std::atomic<bool> killed = false;
     bool is_listed = false;
@@ -26,6 +33,13 @@ class RunningScripts {
   // While a script is past `busy-reply-threshold`, other clients are told so rather than left to wait for its keys.
   bool busy() const { return busy_evals_ + busy_functions_ > 0; }
   void ThrowIfBusy() const;
+
+  struct FunctionCall {
+    std::string name;
+    OwnedRequest request;
+    int64_t duration_ms;
+  };
+  std::optional<FunctionCall> RunningFunction();
 
   // SCRIPT KILL and FUNCTION KILL. Throws Redis's errors if there is nothing that may be killed.
   void Kill(bool functions);

@@ -188,8 +188,10 @@ void CompareWithRedis(const CommandFamilySpec& family) {
       Words command = generator.Expand(pattern.text);
       if (pattern.may_damage && generator.Below(kDamageOneIn) == 0) generator.Damage(command);
       servers.Compare(command, pattern.normalise);
+      if (done % (kCommandsBetweenRestarts / 5) != 0) continue;
+      for (const std::string& line : family.before_looking) servers.Compare({line});
       if (done % kCommandsBetweenRestarts == 0) servers.RestartScoria();
-      if (done % (kCommandsBetweenRestarts / 5) == 0) servers.CompareContents();
+      servers.CompareContents();
     }
   }
 }

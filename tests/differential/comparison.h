@@ -28,7 +28,8 @@ struct Pattern {
 struct CommandFamilySpec {
   std::vector<Pattern> patterns;  // One that is listed twice is twice as likely.
   Vocabulary vocabulary;
-  int commands = 2500;  // In each of the variants.
+  Words before_looking;  // Commands that make the connection fit to compare contents on, or to replace.
+  int commands = 2500;   // In each of the variants.
 };
 
 // Runs the family in several variants: RESP2 and RESP3, tiny and usual thresholds, and the hot tier off, tiny and

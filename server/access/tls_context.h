@@ -1,0 +1,14 @@
+#pragma once
+
+#include <memory>
+
+struct ssl_ctx_st;
+
+namespace scoria {
+
+struct TlsConfig;
+
+// OpenSSL's context for accepting connections. Reads the files that the settings name, and throws ConfigError.
+std::shared_ptr<ssl_ctx_st> NewTlsContext(const TlsConfig& config);
+
+}  // namespace scoria

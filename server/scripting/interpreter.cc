@@ -1,0 +1,120 @@
+#include "server/scripting/interpreter.h"
+
+#include <cstdlib>
+#include <lua.hpp>
+#include <utility>
+
+#include "server/scripting/sandbox.h"
+#include "storage/transaction.h"
+
+namespace scoria {
+namespace {
+
+constexpr int kInstructionsPerTick = 1000;
+constexpr size_t kAllocatedBytesPerUnit = 2048;
+constexpr size_t kSourceBytesPerUnit = 64;
+
+// Thrown through Lua to unwind it. Raising a Lua error instead would run xpcall's handler with the hook turned off.
+struct Unwind {};
+
+}  // namespace
+
+Interpreter::Interpreter() : lua_(lua_newstate(Allocate, this)) {
+  if (lua_ == nullptr) throw std::bad_alloc();
+  if (lua_cpcall(lua_, OpenSandbox, nullptr) == 0) return;
+  lua_close(lua_);
+  throw std::bad_alloc();
+}
+
+Interpreter::~Interpreter() { lua_close(lua_); }
+
+Interpreter& Interpreter::Of(lua_State* lua) {
+  void* self = nullptr;
+  lua_getallocf(lua, &self);
+  return *static_cast<Interpreter*>(self);
+}
+
+std::optional<std::string> Interpreter::Run(Supervisor& supervisor, size_t max_bytes,
+                                            absl::FunctionRef<void(lua_State*)> body) {
+  const lua_CFunction enter = [](lua_State* lua) {
+    const auto work = *static_cast<decltype(body)*>(lua_touserdata(lua, 1));
+    lua_settop(lua, 0);
+    Of(lua).Shielded([&] { work(lua); });
+    return 0;
+  };
+  supervisor_ = &supervisor;
+  max_bytes_ = max_bytes;
+  lua_sethook(lua_, OnHook, LUA_MASKCOUNT, kInstructionsPerTick);
+  const int status = lua_cpcall(lua_, enter, &body);
+  supervisor_ = nullptr;
+  max_bytes_ = SIZE_MAX;
+
+  std::optional<std::string> error;
+  if (status != 0) error = lua_type(lua_, -1) == LUA_TSTRING ? ToBytes(lua_, -1) : "unknown error";
+  lua_settop(lua_, 0);
+  if (abort_) std::rethrow_exception(std::exchange(abort_, nullptr));
+  return error;
+}
+
+void Interpreter::Shielded(absl::FunctionRef<void()> work) {
+  try {
+    if (!abort_) return work();
+  } catch (const std::exception&) {
+    abort_ = std::current_exception();
+  } catch (const Restart&) {
+    abort_ = std::current_exception();
+  }
+  throw Unwind();
+}
+
+void Interpreter::Charge(uint64_t units) {
+  Shielded([&] { supervisor_->Charge(units); });
+}
+
+void Interpreter::OnHook(lua_State* lua, lua_Debug* /*event*/) {
+  Interpreter& self = Of(lua);
+  if (self.abort_) lua_sethook(lua, OnHook, LUA_MASKCOUNT, 1);  // So that no loop around a pcall gets another turn.
+  self.Shielded([&] { self.supervisor_->Tick(); });
+}
+
+void* Interpreter::Allocate(void* self, void* block, size_t old_size, size_t new_size) {
+  Interpreter& interpreter = *static_cast<Interpreter*>(self);
+  if (new_size > old_size) {
+    if (new_size > interpreter.max_bytes_ || interpreter.bytes_ - old_size > interpreter.max_bytes_ - new_size)
+      return nullptr;
+    try {
+      if (new_size >= kAllocatedBytesPerUnit && interpreter.supervisor_ != nullptr)
+        interpreter.Charge(new_size / kAllocatedBytesPerUnit);
+    } catch (const Unwind&) {
+      return nullptr;
+    }
+  }
+  void* const resized = new_size == 0 ? (std::free(block), nullptr) : std::realloc(block, new_size);
+  if (resized != nullptr || new_size == 0) interpreter.bytes_ += new_size - old_size;
+  return resized;
+}
+
+bool Compile(lua_State* lua, std::string_view source, const std::string& chunk_name) {
+  if (source.starts_with(LUA_SIGNATURE[0])) {
+    lua_pushliteral(lua, "attempt to load a binary chunk");
+    return false;
+  }
+  Interpreter::Of(lua).Charge(source.size() / kSourceBytesPerUnit);
+  // The parser does not protect the name from the collector (CVE-2025-49844), so the stack does.
+  lua_pushstring(lua, chunk_name.c_str());
+  const int status = luaL_loadbuffer(lua, source.data(), source.size(), lua_tostring(lua, -1));
+  lua_remove(lua, -2);
+  return status == 0;
+}
+
+std::string_view ToBytes(lua_State* lua, int index) {
+  size_t size = 0;
+  const char* const bytes = luaL_checklstring(lua, index, &size);
+  return {bytes, size};
+}
+
+void PushBytes(lua_State* lua, std::string_view bytes) {
+  lua_pushlstring(lua, bytes.empty() ? "" : bytes.data(), bytes.size());
+}
+
+}  // namespace scoria

@@ -1,0 +1,72 @@
+// A Lua 5.1 state that is safe to give a stranger's code: see sandbox.cc for what it offers.
+//
+// Two kinds of failure leave Lua code. An error is Lua's own, and pcall may catch it. An *abort* is a C++ exception,
+// such as Restart or a kill. Lua's pcall swallows those too, so the interpreter remembers the exception, throws again
+// at every chance until the script has unwound, and then rethrows it from Run.
+#pragma once
+
+#include <absl/functional/function_ref.h>
+
+#include <cstdint>
+#include <exception>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+
+struct lua_State;
+struct lua_Debug;
+
+namespace scoria {
+
+// Watches over a run. Either method may throw to abort it.
+class Supervisor {
+ public:
+  virtual ~Supervisor() = default;
+  virtual void Tick() = 0;                  // Every few microseconds of Lua code.
+  virtual void Charge(uint64_t units) = 0;  // As Transaction's, before work that cannot be interrupted.
+};
+
+// Used by one thread at a time.
+class Interpreter {
+ public:
+  Interpreter();
+  Interpreter(const Interpreter&) = delete;
+  ~Interpreter();
+
+  // Calls `body`, in which Lua's API may be used. Returns the text of a Lua error that left it, and rethrows an abort.
+  std::optional<std::string> Run(Supervisor& supervisor, size_t max_bytes, absl::FunctionRef<void(lua_State*)> body);
+
+  size_t bytes() const { return bytes_; }
+  // A script has changed a setting of a library, which the next script must not inherit.
+  bool tainted() const { return tainted_; }
+
+  // ---- For C functions that Lua calls. ----
+
+  static Interpreter& Of(lua_State* lua);
+  Supervisor& supervisor() const { return *supervisor_; }
+  size_t max_bytes() const { return max_bytes_; }
+  void Taint() { tainted_ = true; }
+  // Runs C++ code on a script's behalf. Whatever it throws, but for Lua's own errors, is an abort.
+  void Shielded(absl::FunctionRef<void()> work);
+  void Charge(uint64_t units);
+
+ private:
+  static void* Allocate(void* self, void* block, size_t old_size, size_t new_size);
+  static void OnHook(lua_State* lua, lua_Debug* event);
+
+  Supervisor* supervisor_ = nullptr;
+  size_t bytes_ = 0;
+  size_t max_bytes_ = SIZE_MAX;
+  bool tainted_ = false;
+  std::exception_ptr abort_;
+  lua_State* lua_;
+};
+
+// Pushes the function that `source` compiles to, or the message and returns false. Bytecode is refused.
+bool Compile(lua_State* lua, std::string_view source, const std::string& chunk_name);
+
+std::string_view ToBytes(lua_State* lua, int index);  // Of a string or a number.
+void PushBytes(lua_State* lua, std::string_view bytes);
+
+}  // namespace scoria

@@ -1,0 +1,113 @@
+#include "server/scripting/script_run.h"
+
+#include <lua.hpp>
+
+#include "server/access/user.h"
+#include "server/clients/client.h"
+#include "server/config/config.h"
+#include "server/dispatch/admission.h"
+#include "server/dispatch/execution.h"
+#include "server/scripting/conversions.h"
+#include "server/scripting/shebang.h"
+#include "server/server.h"
+#include "storage/clock.h"
+#include "storage/errors.h"
+
+namespace scoria {
+namespace {
+
+constexpr uint64_t kUnitsPerTick = 10;
+
+}  // namespace
+
+ScriptRun::ScriptRun(Call& call, const ScriptTerms& terms)
+    : call_(call),
+      session_(call.session),
+      read_only_(call.command.has(kReadOnly) || (terms.flags.value_or(0) & kNoWrites)),
+      script_{.name = terms.name, .request = call.request, .is_function = terms.is_function, .started_us = SteadyUs()} {
+  session_.protocol = Protocol::kResp2;
+  if (call.command.has(kReadOnly) && terms.flags && !(*terms.flags & kNoWrites)) {
+    throw Error("Can not execute a script with write flag using *_ro command.");
+  }
+}
+
+ScriptRun::~ScriptRun() { call_.server.running_scripts().Remove(script_); }
+
+ScriptRun* ScriptRun::Of(lua_State* lua) { return dynamic_cast<ScriptRun*>(&Interpreter::Of(lua).supervisor()); }
+
+void ScriptRun::Execute(Interpreter& interpreter, absl::FunctionRef<int(lua_State*)> push_call) {
+  const auto error = interpreter.Run(*this, call_.config.limits.memory.one_script(), [&](lua_State* lua) {
+    lua_pushcfunction(lua, NoteErrorLocation);
+    const int status = lua_pcall(lua, push_call(lua), 1, 1);
+    Interpreter::Of(lua).Shielded([&] {
+      if (status != 0) throw CommandError(DescribeError(lua, status));
+      if (lua_istable(lua, -1) && PushFieldIf(lua, "err", LUA_TSTRING)) {
+        return call_.execution.ReplyWithError(call_.reply, lua_tostring(lua, -1));
+      }
+      ReplyWithLuaValue(lua, session_.protocol, call_.reply);
+    });
+  });
+  if (error) throw Error("{}", *error);
+}
+
+// Lua calls this at the point of an error, while the script's frames are still there.
+int ScriptRun::NoteErrorLocation(lua_State* lua) {
+  lua_Debug frame{};
+  for (int level = 1; lua_getstack(lua, level, &frame) != 0 && lua_getinfo(lua, "Sl", &frame) != 0; ++level) {
+    if (frame.currentline < 0) continue;  // A C function.
+    Of(lua)->error_location_ = fmt::format("{}:{}", Excerpt(frame.source), frame.currentline);
+    break;
+  }
+  return 1;
+}
+
+std::string ScriptRun::DescribeError(lua_State* lua, int status) const {
+  if (status == LUA_ERRMEM) {
+    return fmt::format("ERR the script needs more than the {} bytes that maxmemory allows one",
+                       Interpreter::Of(lua).max_bytes());
+  }
+  std::string text = "ERR unknown error";
+  if (lua_isstring(lua, -1) != 0) text = fmt::format("ERR {}", lua_tostring(lua, -1));
+  else if (lua_isboolean(lua, -1)) text = lua_toboolean(lua, -1) != 0 ? "ERR true" : "ERR false";
+  else if (!lua_istable(lua, -1)) text = fmt::format("ERR {}", luaL_typename(lua, -1));
+  else if (PushFieldIf(lua, "err", LUA_TSTRING)) text = lua_tostring(lua, -1);
+  return error_location_.empty() ? text : fmt::format("{} script: {}, on {}.", text, script_.name, error_location_);
+}
+
+void ScriptRun::Tick() {
+  Charge(kUnitsPerTick);
+  if (call_.txn.thread() == Thread::kNetwork) return;
+  RunningScripts& running = call_.server.running_scripts();
+  running.Add(script_);
+  if (running.stopping()) throw StorageError("the server is shutting down");
+  if (script_.killed) {
+    throw Error("Script killed by user with {} KILL... script: {}", script_.is_function ? "FUNCTION" : "SCRIPT",
+                script_.name);
+  }
+  const int64_t threshold_ms = call_.config.busy_reply_threshold_ms;
+  if (threshold_ms > 0 && SteadyUs() - script_.started_us >= threshold_ms * 1000) running.MarkBusy(script_);
+}
+
+std::string_view ScriptRun::RunCommand(Request request) {
+  const CommandEntry* const command = FindCommand(request);
+  if (command == nullptr) throw Error("Unknown Redis command called from script");
+  if (!command->accepts(request.size())) throw Error("Wrong number of args calling Redis command from script");
+  if (command->has(kNoScript)) throw Error("This Redis command is not allowed from script");
+  Admit(call_.server, call_.client, *command, request, Origin::kScript);
+  if (read_only_ && command->has(kWrite | kMayWrite))
+    throw Error("Write commands are not allowed from read-only scripts.");
+  if (command->has(kUnrepeatable)) call_.txn.RequireGate();
+  if (command->has(kOnWorker)) call_.txn.RequireWorker();
+  if (command->has(kWrite)) script_.has_written = true;
+
+  reply_.clear();
+  Reply reply(reply_, session_.protocol, call_.config.limits.memory.one_script());
+  call_.execution.Run(*command, request, Origin::kScript, session_, reply);
+  return reply_;
+}
+
+bool ScriptRun::IsPermitted(const CommandEntry& command, Request request) const {
+  return !call_.client.user()->Check(command, request);
+}
+
+}  // namespace scoria

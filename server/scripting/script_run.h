@@ -1,0 +1,58 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "server/dispatch/call.h"
+#include "server/scripting/interpreter.h"
+#include "server/scripting/running_scripts.h"
+
+namespace scoria {
+
+struct ScriptTerms {
+  std::string_view name;          // A SHA-1, or the name of a function.
+  std::optional<uint32_t> flags;  // Of ScriptFlag. An old-style script declares none.
+  bool is_function = false;
+};
+
+// One run of a script or a function, inside its caller's transaction.
+class ScriptRun final : public Supervisor {
+ public:
+  // Throws CommandError if a read-only command names a script that may write.
+  ScriptRun(Call& call, const ScriptTerms& terms);
+  ~ScriptRun() override;
+
+  // `push_call` pushes a Lua function and its arguments, and returns how many those are. The function's result is the
+  // reply. If it fails, this throws CommandError, and the commands that it ran still stand.
+  void Execute(Interpreter& interpreter, absl::FunctionRef<int(lua_State*)> push_call);
+
+  void Tick() override;
+  void Charge(uint64_t units) override { call_.txn.Charge(units); }
+
+  // ---- For the `redis` library. ----
+
+  // Null while a library is being loaded.
+  static ScriptRun* Of(lua_State* lua);
+  // Returns the reply in RESP, valid until the next command. Throws CommandError if a script may not run this one.
+  std::string_view RunCommand(Request request);
+  bool IsPermitted(const CommandEntry& command, Request request) const;
+  void set_protocol(Protocol protocol) { session_.protocol = protocol; }
+  // Holds back something with an effect outside, of about `bytes`, until the script can no longer be restarted.
+  void AfterReply(size_t bytes, std::function<void()> action) {
+    call_.txn.Reserve(sizeof action + bytes);
+    call_.AfterReply(std::move(action));
+  }
+
+ private:
+  static int NoteErrorLocation(lua_State* lua);
+  std::string DescribeError(lua_State* lua, int status) const;
+
+  Call& call_;
+  Session session_;
+  bool read_only_;
+  RunningScripts::Script script_;
+  std::string reply_;
+  std::string error_location_;
+};
+
+}  // namespace scoria
