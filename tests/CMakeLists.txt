@@ -3,7 +3,8 @@ include(GoogleTest)
 
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.cc)
 add_library(scoria_test_support STATIC ${support_sources})
-target_link_libraries(scoria_test_support PUBLIC scoria_server GTest::gmock GTest::gtest_main)
+target_link_libraries(scoria_test_support PUBLIC scoria_server GTest::gmock GTest::gtest_main
+                      PRIVATE RocksDB::rocksdb-shared)
 set_property(SOURCE support/paths.cc PROPERTY COMPILE_DEFINITIONS
              SCORIA_BIN_DIR="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}" SCORIA_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 

@@ -41,4 +41,13 @@ void Watches::BreakExistingKeys(DbIndex db) {
   }
 }
 
+std::vector<std::string> Watches::KeysIn(DbIndex db) {
+  const std::lock_guard lock(mutex_);
+  std::vector<std::string> keys;
+  for (auto entry = watchers_.lower_bound({db, {}}); entry != watchers_.end() && entry->first.db == db; ++entry) {
+    keys.push_back(entry->first.name);
+  }
+  return keys;
+}
+
 }  // namespace scoria

@@ -17,9 +17,10 @@ class Watches {
   void Forget(Client& client);
 
   void BreakKey(DbIndex db, std::string_view key);
-  // For a flush or a swap, which is no change to a key that was absent and still is. EXEC checks the "still".
+  // For a flush or a swap. Neither is a change to a key that was absent and still is.
   void BreakExistingKeys(DbIndex db);
 
+  std::vector<std::string> KeysIn(DbIndex db);
   size_t key_count() const { return key_count_; }
 
  private:

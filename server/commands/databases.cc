@@ -1,5 +1,8 @@
 #include "server/commands/common/databases.h"
 
+#include "server/clients/watches.h"
+#include "server/server.h"
+
 namespace scoria {
 namespace {
 
@@ -26,10 +29,21 @@ void FlushAll(Call& call) {
   call.reply.Ok();
 }
 
+// A watched key that a swap brings into being has changed.
+void AnnounceArrivals(Call& call, DbIndex db) {
+  for (std::string& name : call.server.watches().KeysIn(db)) {
+    if (!Key(call.txn, db, name, Transaction::Use::kIgnored).exists()) continue;
+    call.txn.AddEffect({Effect::Kind::kKeyChanged, db, std::move(name)});
+  }
+}
+
 void SwapDb(Call& call) {
   const int64_t first = ToInt32(call.args.Next(), "invalid first DB index");
   const int64_t second = ToInt32(call.args.Next(), "invalid second DB index");
   call.txn.Swap(CheckedDb(call, first), CheckedDb(call, second));
+  if (first != second) {
+    for (const int64_t db : {first, second}) AnnounceArrivals(call, db);
+  }
   call.reply.Ok();
 }
 

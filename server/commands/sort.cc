@@ -1,6 +1,8 @@
 #include <vector>
 
 #include "encoding/score.h"
+#include "server/access/user.h"
+#include "server/clients/client.h"
 #include "server/commands/common/collections.h"
 #include "storage/tree/sorter.h"
 #include "storage/types/hash.h"
@@ -24,8 +26,20 @@ struct SortOptions {
   std::optional<std::string_view> destination;
 };
 
+// A pattern can lead to any key.
+void CheckMayReadAnyKey(const Call& call, std::string_view option) {
+  if (call.client.unrestricted()) return;
+  const auto allows = [&](const Selector& selector) {
+    return selector.reads_all_keys() && !selector.Check(call.command, call.request);
+  };
+  if (std::ranges::none_of(call.client.user()->selectors(), allows)) {
+    throw Error("{} option of SORT denied due to insufficient ACL permissions.", option);
+  }
+}
+
 // [BY pattern] [LIMIT offset count] [GET pattern ...] [ASC | DESC] [ALPHA] [STORE destination]
-SortOptions ParseSortOptions(Arguments& args, bool may_store) {
+SortOptions ParseSortOptions(Call& call) {
+  Arguments& args = call.args;
   SortOptions options;
   while (!args.empty()) {
     if (args.Accept("ASC")) {
@@ -37,13 +51,15 @@ SortOptions ParseSortOptions(Arguments& args, bool may_store) {
     } else if (args.Accept("LIMIT", 2)) {
       options.skip = std::max<int64_t>(args.NextInt64(), 0);
       options.most = args.NextInt64();  // A negative count is no limit.
-    } else if (may_store && args.Accept("STORE")) {
+    } else if (call.command.has(kWrite) && args.Accept("STORE")) {
       options.destination = args.Next();
     } else if (args.Accept("BY")) {
       options.by = args.Next();
       if (options.by->find('*') == std::string_view::npos) options.sorts = false;
+      else CheckMayReadAnyKey(call, "BY");
     } else if (args.Accept("GET")) {
       options.gets.push_back(args.Next());
+      CheckMayReadAnyKey(call, "GET");
     } else {
       throw SyntaxError();
     }
@@ -100,7 +116,7 @@ void ForEachInOrder(Call& call, const Key& key, const SortOptions& options, Elem
 
 void Sort(Call& call) {
   const auto name = call.args.Next();
-  SortOptions options = ParseSortOptions(call.args, call.command.has(kWrite));
+  SortOptions options = ParseSortOptions(call);
   const Key source = call.Read(name);
   // What is stored, or what a script sees, must not depend on the order in which a set happens to be kept.
   if (!options.sorts && source.metadata().type == ValueType::kSet &&

@@ -201,8 +201,9 @@ void GetEx(Call& call) {
 }
 
 void DelEx(Call& call) {
-  Key key = call.Write(call.args.Next());
+  const auto name = call.args.Next();
   if (!call.args.empty() && call.args.size() != 2) throw ArityError(call.command.name);
+  Key key = call.args.empty() ? call.Write(name) : call.Read(name);
   bool doomed = key.exists();
   if (doomed && !call.args.empty()) {
     if (key.metadata().type != ValueType::kString)

@@ -22,7 +22,7 @@ void Discard(Call& call) {
   call.reply.Ok();
 }
 
-// Opening a key shows an expiry that the sweeper has not come to, and a key that SWAPDB brought in.
+// Opening a key shows an expiry that the sweeper has not come to.
 bool WatchesHold(Call& call) {
   return !call.client.watch_broken && std::ranges::all_of(call.client.multi.watched, [&](const auto& watch) {
     const auto& [key, existed] = watch;

@@ -6,7 +6,8 @@
 
 namespace scoria {
 
-CommandError::CommandError(const std::string& text) : std::runtime_error(text) {}
+CommandError::CommandError(const std::string& text)
+    : std::runtime_error(text.substr(0, text.find_last_not_of("\r\n") + 1)) {}
 
 CommandError SubcommandSyntaxError(Request request) {
   return Error("unknown subcommand or wrong number of arguments for '{}'. Try {} HELP.", Excerpt(request[1]),

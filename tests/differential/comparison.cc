@@ -55,6 +55,9 @@ Value TakeEvents(RedisClient& listener) {
   for (Value message = listener.Run("PING"); message.elements.size() == 4; message = listener.Receive()) {
     events.elements.push_back(Bulk(message.elements[2].text + " " + message.elements[3].text));
   }
+  // Misses come in the order of a collection's members, which is each server's own.
+  const auto is_miss = [](const Value& event) { return event.text.find(":keymiss ") != std::string::npos; };
+  std::sort(events.elements.begin(), std::ranges::find_if_not(events.elements, is_miss), Precedes);
   return events;
 }
 

@@ -149,7 +149,7 @@ std::optional<PendingEntry> FirstPendingFrom(const ConsumerGroup& group, std::op
 void XAutoClaim(Call& call) {
   constexpr int64_t kAttemptsPerEntry = 10;
   Arguments& args = call.args;
-  const auto name = args.Next();
+  Key key = call.Read(args.Next());
   const auto group_name = args.Next();
   const auto consumer = args.Next();
   const int64_t min_idle_ms = args.NextInt64("Invalid min-idle-time argument for XAUTOCLAIM");
@@ -162,7 +162,7 @@ void XAutoClaim(Call& call) {
     else throw SyntaxError();
   }
 
-  Stream stream(call.Read(name));
+  Stream stream(std::move(key));
   ConsumerGroup group = OpenGroup(stream, group_name);
   Recipient recipient(stream, group, consumer);
   Reply& reply = call.reply;

@@ -1,0 +1,89 @@
+#include <gmock/gmock.h>
+
+#include <csignal>
+#include <filesystem>
+
+#include "tests/support/process.h"
+#include "tests/support/values.h"
+
+namespace scoria {
+namespace {
+
+using testing::HasSubstr;
+
+// Expects the server to refuse to start, and returns what it said.
+std::string Refusal(Words flags) {
+  flags.insert(flags.begin(), ProgramPath("scoria-server"));
+  Process server(flags);
+  EXPECT_EQ(server.Wait(), 1);
+  EXPECT_EQ(std::ranges::count(server.output(), '\n'), 1) << server.output();
+  return server.output();
+}
+
+TEST(Lifecycle, EveryWayOfStoppingKeepsTheDataAndExitsZero) {
+  ServerProcess server({ProgramPath("scoria-server"), "--appendfsync", "no"});
+  int64_t stops = 0;
+  for (const int signal : {SIGTERM, SIGINT, 0}) {
+    const auto client = server.Connect();
+    const auto blocked = server.Connect();
+    blocked->Send("BLPOP never 0");
+    ASSERT_EQ(client->Run("INCR stops"), Integer(++stops));
+    if (signal == 0) client->Send("SHUTDOWN");
+    else server.process().Signal(signal);
+    EXPECT_EQ(client->TryReceive(), std::nullopt);
+    ASSERT_EQ(server.process().Wait(), 0) << server.process().output();
+    server.Start();
+  }
+}
+
+TEST(Lifecycle, ShutdownEndsAScriptThatCannotBeKilledAndDropsItsWrites) {
+  ServerProcess server({ProgramPath("scoria-server"), "--busy-reply-threshold", "10"});
+  const auto runner = server.Connect();
+  const auto client = server.Connect();
+  runner->Send({"EVAL", "redis.call('SET', 'half', 'done') while true do end", "0"});
+  ASSERT_TRUE(Eventually([&] { return client->Run("PING").text.starts_with("BUSY "); }));
+  EXPECT_THAT(client->Run("SCRIPT KILL").text, HasSubstr("UNKILLABLE"));
+  client->Send("SHUTDOWN NOSAVE");
+  ASSERT_EQ(server.process().Wait(), 0);
+  server.Start();
+  EXPECT_EQ(server.Connect()->Run("DBSIZE"), Integer(0));
+}
+
+TEST(Lifecycle, EachObstacleToStartingIsOneClearLine) {
+  const ServerProcess running;
+  const TempDirectory other;
+  const std::string free_port = std::to_string(UnusedPort());
+  WriteFile(other / "file", "");
+  EXPECT_THAT(Refusal({"--port", std::to_string(running.port()), "--dir", other.path()}),
+              HasSubstr("Address already in use"));
+  EXPECT_THAT(Refusal({"--port", free_port, "--dir", running.directory().path()}),
+              HasSubstr("in use by another process"));
+  EXPECT_THAT(Refusal({"--port", free_port, "--dir", other / "file/data"}), HasSubstr("it is not writable"));
+  EXPECT_THAT(Refusal({"--appendfsync", "often"}), HasSubstr("'appendfsync': argument(s) must be one of"));
+  EXPECT_THAT(Refusal({other / "missing.conf"}), HasSubstr("No such file or directory"));
+}
+
+TEST(Lifecycle, HelpAndVersionSayWhatTheyShould) {
+  for (const auto& [flag, expected] : {std::pair("--help", "--maxmemory"), {"--version", "Scoria 0."}}) {
+    Process server({ProgramPath("scoria-server"), flag});
+    EXPECT_EQ(server.Wait(), 0);
+    EXPECT_THAT(server.output(), HasSubstr(expected));
+  }
+}
+
+TEST(Lifecycle, DaemonIsReadyWhenItsParentExits) {
+  const TempDirectory directory;
+  WriteFile(directory / "redis.conf", "daemonize yes\nport 0\nsave 900 1\nunixsocket " + directory / "socket" +
+                                          "\npidfile " + directory / "pid" + "\nlogfile " + directory / "log" +
+                                          "\ndir " + directory.path());
+  ASSERT_EQ(Process({ProgramPath("scoria-server"), directory / "redis.conf"}).Wait(), 0);
+  SocketClient client(directory / "socket");
+  EXPECT_EQ(InfoField(client.Run("INFO"), "process_id") + "\n", ReadFile(directory / "pid"));
+  EXPECT_THAT(ReadFile(directory / "log"), HasSubstr("The setting 'save' has no effect."));
+  client.Send("SHUTDOWN");
+  EXPECT_TRUE(Eventually([&] { return !std::filesystem::exists(directory / "pid"); }));
+  EXPECT_FALSE(std::filesystem::exists(directory / "socket"));
+}
+
+}  // namespace
+}  // namespace scoria

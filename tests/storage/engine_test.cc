@@ -1,0 +1,86 @@
+#include <gtest/gtest.h>
+
+#include <map>
+#include <random>
+#include <thread>
+
+#include "storage/engine/hot_tier.h"
+#include "storage/engine/key_locks.h"
+
+namespace scoria {
+namespace {
+
+constexpr uint32_t kNow = 1000;
+
+Row Numbered(int number, size_t bytes = 100) { return {std::to_string(number), std::string(bytes, 'v')}; }
+
+TEST(HotTier, GivesTheLatestRowOrNothingAndKeepsPinnedRows) {
+  std::atomic<GroupId> applied = 0;
+  HotTier tier(64 << 10, applied);
+  std::map<std::string, Row> model;
+  std::mt19937 random(1);
+  for (GroupId step = 1; step <= 20'000; ++step) {
+    const Row row(std::to_string(random() % 2000), std::to_string(step) + std::string(random() % 300, 'v'));
+    row.set_group(step);
+    tier.Insert(row, kNow);
+    model.insert_or_assign(std::string(row.key()), row);
+    if (random() % 50 == 0) applied = step;
+
+    const auto probe = model.lower_bound(std::to_string(random() % 2000));
+    if (probe == model.end()) continue;
+    const std::optional<Row> found = tier.Find(probe->first, kNow);
+    ASSERT_TRUE(found ? found->value() == probe->second.value() : probe->second.group() <= applied) << step;
+  }
+  applied = UINT64_MAX;
+  tier.Resize(0);
+  EXPECT_EQ(tier.bytes(), 0U);
+}
+
+TEST(HotTier, OnePassOverColdRowsLeavesTheHotOnes) {
+  const std::atomic<GroupId> applied = 0;
+  HotTier tier(4 << 20, applied);
+  for (int i = 0; i < 2000; ++i) {
+    tier.Insert(Numbered(i), kNow);
+    for (int use = 0; use < 3; ++use) tier.Find(std::to_string(i), kNow);
+  }
+  for (int i = 2000; i < 200'000; ++i) tier.Insert(Numbered(i), kNow);
+
+  int kept = 0;
+  for (int i = 0; i < 2000; ++i) kept += tier.Find(std::to_string(i), 0).has_value();
+  EXPECT_EQ(kept, 2000);
+  EXPECT_LE(tier.bytes(), 4U << 20);
+}
+
+TEST(KeyLocks, WaitersAndTriersExcludeOneAnother) {
+  KeyLocks locks;
+  int counter = 0;
+  {
+    std::vector<std::jthread> threads;
+    for (const bool waits : {true, true, false, false}) {
+      threads.emplace_back([&, waits] {
+        for (int i = 0; i < 5000; ++i) {
+          if (waits) locks.Lock(7);
+          while (!waits && !locks.TryLock(7)) std::this_thread::yield();
+          ++counter;
+          locks.Unlock(7);
+        }
+      });
+    }
+  }
+  EXPECT_EQ(counter, 20'000);
+}
+
+TEST(KeyLocks, CallsBackOnceWhenReleased) {
+  KeyLocks locks;
+  int calls = 0;
+  locks.Lock(7);
+  locks.WhenReleased(7, [&] { ++calls; });
+  EXPECT_EQ(calls, 0);
+  locks.Unlock(7);
+  EXPECT_EQ(calls, 1);
+  locks.WhenReleased(7, [&] { ++calls; });
+  EXPECT_EQ(calls, 2);
+}
+
+}  // namespace
+}  // namespace scoria

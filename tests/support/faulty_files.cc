@@ -1,0 +1,156 @@
+#include "tests/support/faulty_files.h"
+
+#include <rocksdb/env.h>
+#include <rocksdb/file_system.h>
+
+#include <atomic>
+#include <filesystem>
+#include <map>
+#include <mutex>
+#include <utility>
+
+namespace scoria {
+
+struct FaultyFiles::State {
+  std::atomic<uint64_t> table_reads = 0;
+  std::atomic<uint64_t> doomed_read = 0;  // Counted from 1.
+  std::atomic<bool> fail_log_writes = false;
+  std::atomic<bool> hold_log_writes = false;
+  std::atomic<bool> powered = true;
+
+  std::mutex mutex;
+  std::map<std::string, uint64_t> synced_bytes;  // Of each file written since the last power cut.
+};
+
+namespace {
+
+using rocksdb::FileOptions;
+using rocksdb::IODebugContext;
+using rocksdb::IOOptions;
+using rocksdb::IOStatus;
+using rocksdb::Slice;
+using State = FaultyFiles::State;
+
+IOStatus Injected() { return IOStatus::IOError("an injected fault"); }
+
+class TableFile final : public rocksdb::FSRandomAccessFileOwnerWrapper {
+ public:
+  TableFile(std::unique_ptr<rocksdb::FSRandomAccessFile> file, State& state)
+      : FSRandomAccessFileOwnerWrapper(std::move(file)), state_(state) {}
+
+  IOStatus Read(uint64_t offset, size_t size, const IOOptions& options, Slice* result, char* scratch,
+                IODebugContext* debug) const override {
+    if (++state_.table_reads == state_.doomed_read) return Injected();
+    return target()->Read(offset, size, options, result, scratch, debug);
+  }
+
+  IOStatus MultiRead(rocksdb::FSReadRequest* requests, size_t count, const IOOptions& options,
+                     IODebugContext* debug) override {
+    return FSRandomAccessFile::MultiRead(requests, count, options,
+                                         debug);  // NOLINT(bugprone-parent-virtual-call): one Read each.
+  }
+
+ private:
+  State& state_;
+};
+
+class WrittenFile final : public rocksdb::FSWritableFileOwnerWrapper {
+ public:
+  WrittenFile(std::unique_ptr<rocksdb::FSWritableFile> file, std::string path, State& state)
+      : FSWritableFileOwnerWrapper(std::move(file)), path_(std::move(path)), state_(state) {
+    NoteSynced();
+  }
+
+  IOStatus Append(const Slice& data, const IOOptions& options, IODebugContext* debug) override {
+    if (path_.ends_with(".log")) {
+      state_.hold_log_writes.wait(true);
+      if (state_.fail_log_writes) return IOStatus::NoSpace("an injected fault");
+    }
+    written_ += data.size();
+    return target()->Append(data, options, debug);
+  }
+
+  IOStatus Append(const Slice& data, const IOOptions& options, const rocksdb::DataVerificationInfo& /*checksum*/,
+                  IODebugContext* debug) override {
+    return Append(data, options, debug);
+  }
+
+  IOStatus Sync(const IOOptions& /*options*/, IODebugContext* /*debug*/) override { return NoteSynced(); }
+  IOStatus Fsync(const IOOptions& /*options*/, IODebugContext* /*debug*/) override { return NoteSynced(); }
+
+ private:
+  IOStatus NoteSynced() {
+    const std::lock_guard lock(state_.mutex);
+    if (!state_.powered) return Injected();
+    state_.synced_bytes[path_] = written_;
+    return IOStatus::OK();
+  }
+
+  const std::string path_;
+  State& state_;
+  std::atomic<uint64_t> written_ = 0;
+};
+
+class Files final : public rocksdb::FileSystemWrapper {
+ public:
+  explicit Files(std::shared_ptr<State> state) : FileSystemWrapper(FileSystem::Default()), state_(std::move(state)) {}
+
+  const char* Name() const override { return "FaultyFiles"; }
+
+  IOStatus NewRandomAccessFile(const std::string& path, const FileOptions& options,
+                               std::unique_ptr<rocksdb::FSRandomAccessFile>* file, IODebugContext* debug) override {
+    IOStatus status = target()->NewRandomAccessFile(path, options, file, debug);
+    if (status.ok()) *file = std::make_unique<TableFile>(std::move(*file), *state_);
+    return status;
+  }
+
+  IOStatus NewWritableFile(const std::string& path, const FileOptions& options,
+                           std::unique_ptr<rocksdb::FSWritableFile>* file, IODebugContext* debug) override {
+    IOStatus status = state_->powered ? target()->NewWritableFile(path, options, file, debug) : Injected();
+    if (status.ok()) *file = std::make_unique<WrittenFile>(std::move(*file), path, *state_);
+    return status;
+  }
+
+  IOStatus DeleteFile(const std::string& path, const IOOptions& options, IODebugContext* debug) override {
+    return state_->powered ? target()->DeleteFile(path, options, debug) : Injected();
+  }
+
+  IOStatus RenameFile(const std::string& from, const std::string& to, const IOOptions& options,
+                      IODebugContext* debug) override {
+    return state_->powered ? target()->RenameFile(from, to, options, debug) : Injected();
+  }
+
+ private:
+  const std::shared_ptr<State> state_;
+};
+
+}  // namespace
+
+FaultyFiles::FaultyFiles()
+    : state_(std::make_shared<State>()), env_(rocksdb::NewCompositeEnv(std::make_shared<Files>(state_))) {}
+FaultyFiles::~FaultyFiles() = default;
+
+rocksdb::Env* FaultyFiles::env() const { return env_.get(); }
+uint64_t FaultyFiles::table_reads() const { return state_->table_reads; }
+void FaultyFiles::FailTableRead(uint64_t spared) { state_->doomed_read = state_->table_reads + spared + 1; }
+void FaultyFiles::FailLogWrites(bool fail) { state_->fail_log_writes = fail; }
+
+void FaultyFiles::HoldLogWrites(bool hold) {
+  state_->hold_log_writes = hold;
+  state_->hold_log_writes.notify_all();
+}
+
+void FaultyFiles::CutPower() {
+  const std::lock_guard lock(state_->mutex);
+  state_->powered = false;
+}
+
+void FaultyFiles::LoseUnsyncedBytes() {
+  const std::lock_guard lock(state_->mutex);
+  for (const auto& [path, bytes] : std::exchange(state_->synced_bytes, {})) {
+    if (std::filesystem::exists(path)) std::filesystem::resize_file(path, bytes);
+  }
+  state_->powered = true;
+}
+
+}  // namespace scoria

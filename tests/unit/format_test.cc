@@ -1,0 +1,66 @@
+// The worked examples of docs/format.md.
+#include <fmt/format.h>
+#include <gtest/gtest.h>
+
+#include "storage/store.h"
+#include "tests/support/command_test.h"
+
+namespace scoria {
+namespace {
+
+std::string Hex(std::string_view bytes) {
+  return fmt::format("{:02x}", fmt::join(reinterpret_cast<const uint8_t*>(bytes.begin()),
+                                         reinterpret_cast<const uint8_t*>(bytes.end()), ""));
+}
+
+class FormatTest : public CommandTest {
+ protected:
+  // Each row as "key=value", as RocksDB stores them.
+  Words Rows(const RowRange& range) {
+    Store& store = server().store();
+    store.committer().WaitUntilApplied(store.committer().committed());
+    Words rows;
+    for (auto row = store.disk().Scan(range); row.valid(); row.Next())
+      rows.push_back(Hex(row.key().substr(1)) + "=" + Hex(row.value()));
+    return rows;
+  }
+  Words Rows(Family family) { return Rows(RowsOf(family)); }
+  Words Rows(SystemTag tag) { return Rows(RowsStartingWith(SystemRowKey(tag))); }
+};
+
+TEST_F(FormatTest, StringWithADeadline) {
+  Run("SET k hi PXAT 1800000000000");
+  EXPECT_EQ(Rows(Family::kMetadata), Words{"00000000000000016b=01001580a0f1c2b13480a0f1c2b134026869"});
+  EXPECT_EQ(Rows(Family::kExpiry), Words{"000001a3185c500000000000000000016b="});
+  EXPECT_EQ(Rows(SystemTag::kCounts), Words{"630000000000000001=080110011880a0f1c2b134"});
+  EXPECT_EQ(Rows(SystemTag::kProgress), Words{"70=08011011"});
+  EXPECT_EQ(Rows(SystemTag::kDatabases), Words{"64=0a100102030405060708090a0b0c0d0e0f10"});
+}
+
+TEST_F(FormatTest, LongString) {
+  Run("SETRANGE k 8193 hi");
+  EXPECT_EQ(Rows(Family::kMetadata), Words{"00000000000000016b=010118118340"});
+  EXPECT_EQ(Rows(Family::kStringChunks), Words{"00000000000000110000000000000002=006869"});
+  EXPECT_EQ(Rows(SystemTag::kObject), Words{"6f00000000000000010000000000000011="});
+  Run("DEL k");
+  EXPECT_EQ(Rows(SystemTag::kObject), Words{});
+  EXPECT_EQ(Rows(SystemTag::kDeadObject), Words{"670000000000000011="});
+}
+
+TEST_F(FormatTest, HashInEitherBacking) {
+  server().store().committer().Commit(
+      {{Row(SystemRowKey(SystemTag::kFormat), FormatRow{.member_hash_seed = 7}.Encode())}});
+  Reopen("--hash-max-listpack-entries 1");
+  EXPECT_EQ(Rows(SystemTag::kFormat), Words{"66=0801110700000000000000"});
+  Run("HSET k f v");
+  EXPECT_EQ(Rows(Family::kMetadata), Words{"00000000000000016b=014010010166020076"});
+  Run("HSET k g w");
+  Run("HDEL k g");
+  EXPECT_EQ(Rows(Family::kMetadata), Words{"00000000000000016b=0141181101"});
+  EXPECT_EQ(Rows(Family::kHashFields), Words{"0000000000000011HASH66=0076"});
+  Run("FLUSHDB");
+  EXPECT_EQ(Rows(SystemTag::kDeadKeyspace), Words{"6b0000000000000001="});
+}
+
+}  // namespace
+}  // namespace scoria
