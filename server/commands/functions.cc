@@ -36,7 +36,7 @@ void Load(Call& call) {
   bool may_replace = false;
   while (call.args.size() > 1) {
     if (!(may_replace = call.args.Accept("REPLACE")))
-      throw Error("Unknown option given: {}", Excerpt(call.args.Next()));
+      throw Error("Unknown option given: {}", Excerpt(call.args.Next(), 1024));
   }
   Functions::Libraries libraries = Open(call);
   call.reply.Bulk(AddLibrary(call, libraries, call.args.Next(), may_replace));

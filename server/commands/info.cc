@@ -12,7 +12,7 @@
 namespace scoria {
 namespace {
 
-void Info(Call& call) { call.reply.Verbatim(InfoText(call.server, call.txn, call.args.Rest())); }
+void Info(Call& call) { call.reply.Verbatim(InfoText(call, call.args.Rest())); }
 
 void MemoryStats(Call& call) {
   Store& store = call.server.store();

@@ -60,10 +60,14 @@ struct Presence {
   bool Allows(const Key& key) const { return key.exists() ? !only_new : !only_existing; }
 };
 
+void Overwrite(Key& key, std::string_view value, int64_t deadline_ms) {
+  key.NotifyOverwrite(ValueType::kString);
+  String::Assign(key, value, deadline_ms);
+}
+
 // Gives `key` the value and the new deadline, if there is one, or else with `keep_deadline` its old one.
 void Assign(Key& key, std::string_view value, int64_t deadline_ms = kNoDeadline, bool keep_deadline = false) {
-  key.NotifyOverwrite(ValueType::kString);
-  String::Assign(key, value, keep_deadline ? key.metadata().deadline_ms : deadline_ms);
+  Overwrite(key, value, keep_deadline ? key.metadata().deadline_ms : deadline_ms);
   key.Notify(kStringEvent, "set");
   if (deadline_ms != kNoDeadline) key.Notify(kGenericEvent, "expire");
 }
@@ -142,7 +146,9 @@ bool SetAll(Call& call, std::span<const Arguments::Pair> pairs, const Presence& 
   if ((presence.only_new || presence.only_existing) && !std::ranges::all_of(pairs, allowed)) return false;
   for (const auto& [name, value] : pairs) {
     Key key = call.Write(name);
-    Assign(key, value, deadline_ms, keep_deadline);
+    Overwrite(key, value, keep_deadline ? key.metadata().deadline_ms : deadline_ms);
+    if (deadline_ms != kNoDeadline) key.Notify(kGenericEvent, "expire");  // Here Redis publishes it first.
+    key.Notify(kStringEvent, "set");
   }
   return true;
 }

@@ -159,7 +159,7 @@ std::vector<Setting> OwnSettings() {
 
       // Data.
       {"dir", Text(FIELD(dir)), "The data directory, which is created if need be.", kAtStartUp},
-      {"databases", Integer(FIELD(databases), 1, 65536), "How many databases SELECT offers.", kAtStartUp},
+      {"databases", Integer(FIELD(databases), 1, 4096), "How many databases SELECT offers.", kAtStartUp},
       {"appendfsync", Choice(FIELD(appendfsync), {"always", "everysec", "no"}),
        "When the write-ahead log is synced: `always`, `everysec` or `no`. It is written before the reply in each."},
       {"maxmemory", Custom(FIELD(maxmemory), ParseMaxMemory, PrintInteger),

@@ -15,7 +15,7 @@
 #include "server/clients/watches.h"
 #include "server/config/live_config.h"
 #include "server/config/setting.h"
-#include "server/dispatch/command_table.h"
+#include "server/dispatch/call.h"
 #include "server/observe/stats.h"
 #include "server/saver.h"
 #include "server/scripting/scripts.h"
@@ -23,7 +23,6 @@
 #include "server/system.h"
 #include "server/version.h"
 #include "storage/store.h"
-#include "storage/transaction.h"
 
 namespace scoria {
 namespace {
@@ -32,6 +31,7 @@ struct Report {
   Server& server;
   Transaction& txn;
   const Config& config;
+  bool follows_own_writes;
   std::string text;
 
   // No value can start a line of its own.
@@ -207,7 +207,9 @@ void LatencyStatsSection(Report& report) {
 
 void KeyspaceSection(Report& report) {
   for (DbIndex db = 0; db < report.txn.databases(); ++db) {
-    const KeyCounts counts = report.txn.Counts(db);
+    // The counts in the log can be shown at once, even while writes are stalled.
+    const KeyCounts counts =
+        report.follows_own_writes ? report.txn.Counts(db) : report.server.store().committer().LoggedCounts(db);
     if (counts.keys == 0) continue;
     const int64_t mean_deadline_ms =
         counts.keys_with_deadline == 0 ? 0 : static_cast<int64_t>(counts.deadline_sum_ms / counts.keys_with_deadline);
@@ -241,14 +243,18 @@ constexpr Section kSections[] = {
 
 }  // namespace
 
-std::string InfoText(Server& server, Transaction& txn, Request sections) {
+std::string InfoText(Call& call, Request sections) {
   const auto named = [&](std::string_view name) {
     return std::ranges::any_of(sections, [&](std::string_view word) { return EqualsIgnoringCase(word, name); });
   };
   const bool all = named("all") || named("everything");
   const bool usual = sections.empty() || named("default");
-  const std::shared_ptr<const Config> config = server.config().Get();
-  Report report{server, txn, *config};
+  const std::shared_ptr<const Config> config = call.server.config().Get();
+  Report report{
+      .server = call.server,
+      .txn = call.txn,
+      .config = *config,
+      .follows_own_writes = call.is_nested() || call.client.last_group > call.server.store().committer().logged()};
   for (const Section& section : kSections) {
     if (!all && !(usual && section.is_usual) && !named(section.title)) continue;
     report.text += fmt::format("{}# {}\r\n", report.text.empty() ? "" : "\r\n", section.title);

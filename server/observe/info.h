@@ -6,10 +6,9 @@
 
 namespace scoria {
 
-class Server;
-class Transaction;
+struct Call;
 
 // The text of INFO for these sections, or for the usual ones if none is named. Never waits for the disk.
-std::string InfoText(Server& server, Transaction& txn, Request sections);
+std::string InfoText(Call& call, Request sections);
 
 }  // namespace scoria

@@ -44,6 +44,7 @@ Catalog::Catalog(Disk& disk, DbIndex databases) : format_(OpenFormat(disk)), key
     if (db < databases) {
       keyspaces_[db] = stored[db];
       counts_[stored[db]] = counts;
+      logged_counts_.push_back(counts);
     } else if (counts.keys > 0) {
       throw StorageError(fmt::format("it has keys in database {}, but 'databases' is {}", db, databases));
     }
@@ -78,6 +79,9 @@ void Catalog::Apply(const CatalogChange& change) {
 
 void Catalog::Save(GroupId group, std::vector<Row>& rows) {
   rows.emplace_back(SystemRowKey(SystemTag::kProgress), ProgressRow{.group = group, .next_id = next_id_}.Encode());
+  if (keyspaces_unsaved_ || !unsaved_counts_.empty()) {
+    for (const KeyspaceId keyspace : keyspaces_) saved_counts_.push_back(counts(keyspace));
+  }
   if (std::exchange(keyspaces_unsaved_, false)) {
     rows.emplace_back(SystemRowKey(SystemTag::kDatabases),
                       DatabasesRow{.keyspaces = {keyspaces_.begin(), keyspaces_.end()}}.Encode());
@@ -87,6 +91,11 @@ void Catalog::Save(GroupId group, std::vector<Row>& rows) {
     const KeyCounts total = counts(keyspace);
     rows.push_back(total.keys == 0 ? Row::Absent(row_key) : Row(row_key, total.Encode()));
   }
+}
+
+void Catalog::MarkLogged() {
+  if (!saved_counts_.empty()) logged_counts_.swap(saved_counts_);
+  saved_counts_.clear();
 }
 
 }  // namespace scoria

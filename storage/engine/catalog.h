@@ -32,6 +32,9 @@ class Catalog {
   void Apply(const CatalogChange& change);
   // Appends the rows that record everything applied so far, as of `group`.
   void Save(GroupId group, std::vector<Row>& rows);
+  // Notes that the rows of the last Save are in the log.
+  void MarkLogged();
+  KeyCounts logged_counts(DbIndex db) const { return logged_counts_[db]; }
 
  private:
   FormatRow format_;
@@ -41,6 +44,8 @@ class Catalog {
   std::map<KeyspaceId, KeyCounts> counts_;  // Has an entry for exactly the keyspaces in use.
   bool keyspaces_unsaved_ = true;
   std::set<KeyspaceId> unsaved_counts_;
+  std::vector<KeyCounts> saved_counts_;  // Both by database.
+  std::vector<KeyCounts> logged_counts_;
 };
 
 }  // namespace scoria

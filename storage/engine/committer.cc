@@ -133,6 +133,11 @@ KeyCounts Committer::CountsOfKeyspace(KeyspaceId keyspace) {
   return catalog_.counts(keyspace);
 }
 
+KeyCounts Committer::LoggedCounts(DbIndex db) {
+  const std::lock_guard lock(mutex_);
+  return catalog_.logged_counts(db);
+}
+
 Committer::Totals Committer::totals() {
   const std::lock_guard lock(mutex_);
   return totals_;
@@ -179,6 +184,7 @@ void Committer::WriteOpenGroup(std::unique_lock<std::mutex>& lock, bool sync) {
   unapplied_bytes_ -= bytes;
   applied_ = group;
   if (sync) synced_ = group;
+  catalog_.MarkLogged();
   logged_ = group;
   ++totals_.groups;
   totals_.rows += batch.size();

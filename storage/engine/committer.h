@@ -58,6 +58,8 @@ class Committer {
   // The totals of a database as of `committed()`.
   KeyCounts Counts(DbIndex db);
   KeyCounts CountsOfKeyspace(KeyspaceId keyspace);
+  // As of `logged()`, which can be shown without waiting.
+  KeyCounts LoggedCounts(DbIndex db);
 
   // The earliest time in any entry added to `expiry` by the groups applied since the last call.
   int64_t TakeEarliestExpiry() { return earliest_expiry_ms_.exchange(INT64_MAX); }

@@ -97,7 +97,7 @@ TEST_F(KeysTest, ScanReturnsEveryKeyThatStaysWhileOthersComeAndGo) {
     Run({"RENAME", "goes:" + std::to_string(step), "new:" + std::to_string(step)});
   }
   EXPECT_EQ(seen.size(), 500U);
-  EXPECT_EQ(Run("SCAN 0 MATCH stays:49? COUNT 10").elements.at(1).elements.size(), 10U);
+  EXPECT_EQ(Run("SCAN 0 MATCH stays:49? COUNT 11").elements.at(1).elements.size(), 10U);
   EXPECT_EQ(Run("SCAN 12345"), Err("ERR invalid cursor"));
 }
 

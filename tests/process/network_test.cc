@@ -37,7 +37,7 @@ TEST_F(NetworkTest, RedisCliPipesScansAndFindsBigKeys) {
   EXPECT_EQ(std::ranges::count(OutputOf(Tool("redis-cli", {"--scan", "--pattern", "key:*"})), '\n'), 1000);
   EXPECT_THAT(OutputOf(Tool("redis-cli", {"--bigkeys"})),
               testing::ContainsRegex("Biggest string found .*key:999.* has 1000 bytes"));
-  EXPECT_THAT(OutputOf(Tool("redis-cli", {"help", "set"})), HasSubstr("SET key value"));
+  EXPECT_THAT(OutputOf(Tool("redis-cli", {"help", "set"})), HasSubstr("key value [NX|XX|IFEQ value"));
 }
 
 TEST_F(NetworkTest, RedisBenchmarkRunsItsWholeSuite) {

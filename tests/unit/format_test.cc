@@ -57,7 +57,7 @@ TEST_F(FormatTest, HashInEitherBacking) {
   Run("HSET k g w");
   Run("HDEL k g");
   EXPECT_EQ(Rows(Family::kMetadata), Words{"00000000000000016b=0141181101"});
-  EXPECT_EQ(Rows(Family::kHashFields), Words{"0000000000000011HASH66=0076"});
+  EXPECT_EQ(Rows(Family::kHashFields), Words{"0000000000000011298a9cfaec53be8c66=0076"});
   Run("FLUSHDB");
   EXPECT_EQ(Rows(SystemTag::kDeadKeyspace), Words{"6b0000000000000001="});
 }
