@@ -1,0 +1,21 @@
+"""Chooses a suite. Each is a module with add_options and run."""
+
+import argparse
+
+from . import cold, complexity, footprint, speed
+
+SUITES = {"speed": speed, "cold": cold, "complexity": complexity, "footprint": footprint}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="tools/bench", description="With no suite, runs speed. Data goes in TMPDIR.")
+    suites = parser.add_subparsers(dest="suite")
+    for name, suite in SUITES.items():
+        suite.add_options(suites.add_parser(name, help=suite.__doc__))
+    options = parser.parse_args()
+    if options.suite is None:
+        options = parser.parse_args(["speed"])
+    SUITES[options.suite].run(options)
+
+
+main()

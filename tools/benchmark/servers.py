@@ -1,0 +1,96 @@
+"""The three servers, each in a directory of its own, on loopback."""
+
+import csv
+import os
+import socket
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+from typing import Sequence
+
+from .client import Client
+
+NAMES = ("Scoria", "Redis", "Kvrocks")
+
+
+def settings(name: str, memory_mb: int, appendfsync: str) -> list[str]:
+    if name == "Scoria":
+        return ["scoria-server", "--maxmemory", f"{memory_mb}mb", "--appendfsync", appendfsync]
+    if name == "Redis":
+        return ["redis-server", "--maxmemory", f"{memory_mb}mb", "--save", "", "--appendonly", "yes",
+                "--appendfsync", appendfsync]
+    return ["kvrocks", "--workers", "2", "--rocksdb.compression", "lz4", "--rocksdb.block_cache_size", str(memory_mb),
+            "--rocksdb.write_options.sync", "yes" if appendfsync == "always" else "no"]
+
+
+def unused_port() -> int:
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return int(probe.getsockname()[1])
+
+
+class Server:
+    """A context manager. Leaving it stops the server and removes its data."""
+
+    def __init__(self, name: str, memory_mb: int = 2048, appendfsync: str = "everysec", flags: Sequence[str] = ()):
+        self.name = name
+        self.port = unused_port()
+        self._directory = tempfile.TemporaryDirectory(prefix="scoria-bench-")
+        self.path = Path(self._directory.name)
+        self._command = [*settings(name, memory_mb, appendfsync), *flags,
+                         "--bind", "127.0.0.1", "--port", str(self.port), "--dir", str(self.path)]
+
+    def __enter__(self) -> "Server":
+        self.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.process.kill()
+        self.process.wait()
+        self._directory.cleanup()
+
+    def start(self) -> None:
+        self.process = subprocess.Popen(self._command, stdout=subprocess.DEVNULL)
+        while self.process.poll() is None:
+            try:
+                self.client = Client(self.port)
+                self.client.call("PING")
+                return
+            except (OSError, RuntimeError):
+                time.sleep(0.05)
+        raise RuntimeError(f"{self.name} did not start")
+
+    def stop(self) -> None:
+        self.process.terminate()
+        self.process.wait()
+
+    def compact(self) -> None:
+        self.client.call("COMPACT")
+        while self.name == "Kvrocks":  # Which answers before it has finished.
+            time.sleep(0.5)
+            if self.client.info("is_compacting") == "no":
+                break
+
+    def drop_page_cache(self) -> None:
+        for path in self.path.rglob("*.sst"):
+            with path.open("rb") as file:
+                os.fsync(file)
+                os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
+
+    def table_bytes(self) -> int:
+        return sum(path.stat().st_size for path in self.path.rglob("*.sst"))
+
+    def peak_resident_mb(self) -> float:
+        return int(Path(f"/proc/{self.process.pid}/status").read_text().split("VmHWM:")[1].split()[0]) / 1024
+
+    def cpu_seconds(self) -> float:
+        fields = Path(f"/proc/{self.process.pid}/stat").read_text().rsplit(")", 1)[1].split()
+        return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+
+    def benchmark(self, command: Sequence[str], requests: int, depth: int, keys: int) -> float:
+        """Returns the requests a second that redis-benchmark makes with 50 clients."""
+        output = subprocess.run(
+            ["redis-benchmark", "-h", "127.0.0.1", "-p", str(self.port), "-c", "50", "-n", str(requests),
+             "-P", str(depth), "-r", str(keys), "--csv", *command], check=True, capture_output=True, text=True).stdout
+        return float(list(csv.DictReader(output.splitlines()))[-1]["rps"])
