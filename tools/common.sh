@@ -30,6 +30,13 @@ need_packages() {
   "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends "${missing[@]}" >&2
 }
 
+# Installs what the programs in examples/ use. Fails where there is no npm.
+need_node_modules() {
+  command -v npm >/dev/null || return 1
+  [[ $root/examples/node_modules -nt $root/examples/package-lock.json ]] && return
+  npm ci --prefix "$root/examples" --ignore-scripts --no-audit --no-fund >&2 || exit
+}
+
 # Prints the prefix that holds a conda-forge package (name=version), installing it first if need be. Fails where there
 # is no conda.
 conda_prefix() {
