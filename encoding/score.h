@@ -5,6 +5,7 @@
 #pragma once
 
 #include <bit>
+#include <cmath>
 #include <cstdint>
 #include <string>
 #include <string_view>
@@ -29,10 +30,15 @@ inline double DecodeScore(std::string_view bytes) {
   return std::bit_cast<double>(ordered & kSignBit ? ordered ^ kSignBit : ~ordered);
 }
 
+inline bool IsNegativeZero(double score) { return score == 0 && std::signbit(score); }
 inline double WithoutNegativeZero(double score) { return score == 0 ? 0 : score; }
 
 inline std::string OrderKey(double score, std::string_view member = {}) {
   return EncodeScore(WithoutNegativeZero(score)).append(member);
 }
+
+// What goes with an order key: nothing, unless it has to restore the sign that the key dropped.
+inline constexpr std::string_view kNegativeZero = "-";
+inline std::string_view OrderValue(double score) { return IsNegativeZero(score) ? kNegativeZero : ""; }
 
 }  // namespace scoria

@@ -97,4 +97,19 @@ PendingEntry DecodePendingEntry(std::string_view key, std::string_view value) {
   return entry;
 }
 
+std::string OwnerPrefix(std::optional<std::string_view> owner) {
+  std::string prefix;
+  AppendVarint(prefix, owner ? owner->size() + 1 : 0);
+  return prefix.append(owner.value_or(""));
+}
+
+std::string OwnerKey(const PendingEntry& entry) { return OwnerPrefix(entry.owner) + EncodeStreamId(entry.id); }
+
+std::string AgeKey(const PendingEntry& entry) {
+  std::string key;
+  AppendOrdered(key, entry.owner ? static_cast<uint64_t>(entry.delivered_ms) + 1 : 0);
+  AppendOrdered(key, entry.turn);
+  return key;
+}
+
 }  // namespace scoria

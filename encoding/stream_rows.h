@@ -19,6 +19,10 @@
 
 namespace scoria {
 
+// The trees that every stream has. Its groups' are numbered after these.
+inline constexpr uint64_t kEntriesTree = 0;
+inline constexpr uint64_t kGroupsTree = 1;
+
 struct StreamId {
   uint64_t ms = 0;
   uint64_t sequence = 0;
@@ -75,5 +79,10 @@ struct PendingEntry {
 };
 std::string EncodePendingEntry(const PendingEntry& entry);
 PendingEntry DecodePendingEntry(std::string_view key, std::string_view value);
+
+// The keys of a group's two indexes of its pending entries.
+std::string OwnerPrefix(std::optional<std::string_view> owner);
+std::string OwnerKey(const PendingEntry& entry);
+std::string AgeKey(const PendingEntry& entry);
 
 }  // namespace scoria

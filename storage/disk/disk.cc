@@ -240,6 +240,8 @@ FamilyUsage Disk::Usage(Family family) const {
                         sum(Properties::kNumDeletesActiveMemTable, Properties::kNumDeletesImmMemTables)};
 }
 
+void Disk::VerifyChecksums() const { Check(state_->db->VerifyChecksum(state_->disk_read)); }
+
 void Disk::Checkpoint(const std::string& path) {
   rocksdb::Checkpoint* created = nullptr;
   Check(rocksdb::Checkpoint::Create(state_->db.get(), &created));

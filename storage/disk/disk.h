@@ -18,10 +18,18 @@ class Env;
 
 namespace scoria {
 
+// What opening does about damage inside the write-ahead log. A torn last record is not damage.
+enum class LogDamage {
+  kRefuse,
+  kDropRest,  // Keeps what precedes it, which is a state that the store was once in.
+  kSkip,      // Keeps what follows it too, which is not: only for finding out what the log held.
+};
+
 struct DiskOptions {
   std::string path;
   MemoryBudget memory;
   rocksdb::Env* env = nullptr;  // Tests inject faults through it.
+  LogDamage log_damage = LogDamage::kRefuse;
 };
 
 // Walks a range of rows forwards, as they were when it was made. Throws StorageError rather than end early.
@@ -78,6 +86,9 @@ class Disk {
   void FlushMemtables();
   uint64_t ApproximateBytes(const RowRange& range) const;
   FamilyUsage Usage(Family family) const;
+
+  // Reads every block of every table file.
+  void VerifyChecksums() const;
 
   // Makes a durable copy, of hard links where it can, in a directory that must not exist.
   void Checkpoint(const std::string& path);

@@ -54,6 +54,12 @@ rocksdb::BlockBasedTableOptions TableOptions(const std::shared_ptr<rocksdb::Cach
   return table;
 }
 
+rocksdb::WALRecoveryMode RecoveryMode(LogDamage damage) {
+  using enum rocksdb::WALRecoveryMode;
+  if (damage == LogDamage::kRefuse) return kTolerateCorruptedTailRecords;
+  return damage == LogDamage::kDropRest ? kPointInTimeRecovery : kSkipAnyCorruptedRecords;
+}
+
 }  // namespace
 
 rocksdb::DBOptions DatabaseOptions(const DiskOptions& disk, const std::shared_ptr<rocksdb::Cache>& cache) {
@@ -68,7 +74,7 @@ rocksdb::DBOptions DatabaseOptions(const DiskOptions& disk, const std::shared_pt
   options.avoid_unnecessary_blocking_io = true;  // A read must not be the one to delete obsolete files.
 
   // The default mode opens after damage in the middle of the log, and drops the rest without a word.
-  options.wal_recovery_mode = rocksdb::WALRecoveryMode::kTolerateCorruptedTailRecords;
+  options.wal_recovery_mode = RecoveryMode(disk.log_damage);
   options.max_total_wal_size = 8 * disk.memory.one_memtable();
   options.allow_fallocate = false;
   options.bytes_per_sync = 1 << 20;

@@ -8,21 +8,6 @@ namespace {
 // The record of a group that has read nothing, and whose trees are empty.
 constexpr std::string_view kNewRecord("\0\0\0\0\0\0\0\0", 4 + ConsumerGroup::kTrees);
 
-std::string OwnerPrefix(ConsumerGroup::Owner owner) {
-  std::string prefix;
-  AppendVarint(prefix, owner ? owner->size() + 1 : 0);
-  return prefix.append(owner.value_or(""));
-}
-
-std::string OwnerKey(const PendingEntry& entry) { return OwnerPrefix(entry.owner) + EncodeStreamId(entry.id); }
-
-std::string AgeKey(const PendingEntry& entry) {
-  std::string key;
-  AppendOrdered(key, entry.owner ? static_cast<uint64_t>(entry.delivered_ms) + 1 : 0);
-  AppendOrdered(key, entry.turn);
-  return key;
-}
-
 }  // namespace
 
 ConsumerGroup::ConsumerGroup(Transaction& txn, std::string_view name, const TreeHome& home, std::string_view record)

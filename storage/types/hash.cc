@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cassert>
 
+#include "encoding/hash_rows.h"
 #include "storage/random.h"
 #include "storage/tree/counted_tree.h"
 
@@ -12,22 +13,6 @@ namespace {
 // The most that one opening of a large hash expires.
 constexpr uint64_t kBatchFields = 64;
 constexpr uint64_t kBatchBytes = 64 << 10;
-
-struct FieldValue {
-  int64_t deadline_ms;
-  std::string_view bytes;
-};
-
-FieldValue DecodeFieldValue(std::string_view stored) {
-  ByteReader reader(stored);
-  return {.deadline_ms = static_cast<int64_t>(reader.Varint()), .bytes = reader.rest()};
-}
-
-std::string DeadlineKey(int64_t deadline_ms, std::string_view field) {
-  std::string key;
-  AppendU64(key, deadline_ms);
-  return key.append(field);
-}
 
 }  // namespace
 

@@ -1,10 +1,5 @@
-// A hash is a member map whose values are:
-//
-//   field_value := deadline_ms:varint bytes
-//
-// A large hash also lists the fields that have deadlines in a counted tree, whose root is its payload:
-//
-//   deadline_key := deadline_ms:u64 field
+// A hash is a member map whose values carry a deadline. A large one also lists the fields that have deadlines in a
+// counted tree, whose root is its payload. encoding/hash_rows.h has both formats.
 //
 // Fields that are due are removed a batch at a time, by whoever opens the hash, and by the sweeper if nobody does.
 // Those that a batch leaves are hidden, and the tree counts them, so the size is exact however many fall due at once.

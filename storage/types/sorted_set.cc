@@ -10,11 +10,6 @@
 namespace scoria {
 namespace {
 
-// The value of an element of the tree is empty, unless it has to restore the sign that its order key dropped.
-constexpr std::string_view kNegativeZero = "-";
-
-bool IsNegativeZero(double score) { return score == 0 && std::signbit(score); }
-
 ScoredMember Decode(const MemberEntry& entry) { return {entry.member, DecodeScore(entry.value)}; }
 
 ScoredMember Decode(const CountedTree::Cursor& cursor) {
@@ -33,7 +28,7 @@ bool Precedes(const ScoredMember& a, const ScoredMember& b) {
 bool PackedOrder(const MemberEntry& a, const MemberEntry& b) { return Precedes(Decode(a), Decode(b)); }
 
 void AddTo(CountedTree& order, const ScoredMember& entry) {
-  order.Put(OrderKey(entry.score, entry.member), IsNegativeZero(entry.score) ? kNegativeZero : "");
+  order.Put(OrderKey(entry.score, entry.member), OrderValue(entry.score));
 }
 
 }  // namespace

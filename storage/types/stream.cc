@@ -6,8 +6,6 @@
 namespace scoria {
 namespace {
 
-constexpr uint64_t kEntriesTree = 0;
-constexpr uint64_t kGroupsTree = 1;
 // About what removing a pending entry adds to a transaction, when its neighbours stay.
 constexpr uint64_t kBytesPerPendingEntry = 128;
 
