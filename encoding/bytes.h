@@ -33,7 +33,7 @@ class ByteReader {
   std::string_view rest() const { return rest_; }
 
   std::string_view Bytes(size_t count) {
-    if (count > rest_.size()) ThrowTruncated();
+    if (count > rest_.size()) Throw("a row ends too soon");
     const std::string_view bytes(rest_.data(), count);
     rest_.remove_prefix(count);
     return bytes;
@@ -41,14 +41,18 @@ class ByteReader {
   uint8_t U8() { return static_cast<uint8_t>(Bytes(1)[0]); }
   uint64_t U64();
   uint64_t Varint() {
-    const uint8_t first = U8();
-    return first < 0x80 ? first : FinishVarint(first);
+    uint64_t value = 0;
+    for (int shift = 0; shift < 64; shift += 7) {
+      const uint64_t byte = U8();
+      value |= (byte & 0x7f) << shift;
+      if (byte < 0x80) return value;
+    }
+    Throw("a varint is too long");
   }
   std::string_view Sized() { return Bytes(Varint()); }
 
  private:
-  [[noreturn]] static void ThrowTruncated();
-  uint64_t FinishVarint(uint8_t first);
+  [[noreturn]] static void Throw(const char* fault);
 
   std::string_view rest_;
 };

@@ -23,6 +23,16 @@ std::optional<std::string_view> HeaderLine(std::string_view input, const char* i
   return input.substr(0, end);
 }
 
+// Nearly every length has one to three digits, which need none of the general parser's checks.
+int64_t LengthIn(std::string_view digits) {
+  int64_t length = 0;
+  for (const char digit : digits) {
+    if (digit < (length == 0 ? '1' : '0') || digit > '9' || length > 99) return ParseInt64(digits).value_or(-1);
+    length = 10 * length + (digit - '0');
+  }
+  return digits.empty() ? -1 : length;
+}
+
 }  // namespace
 
 std::optional<Request> RequestParser::Parse(std::string_view input, const RequestLimits& limits) {
@@ -72,7 +82,7 @@ bool RequestParser::ParseBulk(std::string_view input, const RequestLimits& limit
   const auto line = HeaderLine(input.substr(position_), "too big bulk count string");
   if (!line) return false;
   if (input[position_] != '$') throw ProtocolError(fmt::format("expected '$', got '{}'", input[position_]));
-  const int64_t announced = ParseInt64(line->substr(1)).value_or(-1);
+  const int64_t announced = LengthIn(line->substr(1));
   const auto length = static_cast<uint64_t>(announced);
   if (announced < 0 || length > limits.max_bulk_bytes) throw ProtocolError("invalid bulk length");
   if (!limits.authenticated && length > kMaxBulkBytesBeforeAuth) throw ProtocolError("unauthenticated bulk length");

@@ -37,7 +37,7 @@ void RequestQueue::Preview(size_t count, absl::FunctionRef<void(Request)> visit)
   RequestParser parser;
   std::string_view input = pending().substr(0, kMaxRetainedBytes);
   try {
-    for (; count > 0; --count) {
+    for (; count > 0 && input.starts_with('*'); --count) {
       const std::optional<Request> request = parser.Parse(input, {});
       if (!request) return;
       if (!request->empty()) visit(*request);

@@ -20,8 +20,10 @@ class RequestQueue {
   // Throws ProtocolError.
   std::optional<Request> Front(const RequestLimits& limits);
   void Pop();
+  bool has_more_than_front() const { return bytes() > parser_.length(); }
 
-  // Visits up to `count` of the whole requests at the front, and stops quietly at a malformed one.
+  // Visits up to `count` of the whole requests at the front, and stops quietly at an inline or malformed one. Their
+  // words are valid until Append or Pop.
   void Preview(size_t count, absl::FunctionRef<void(Request)> visit) const;
 
  private:

@@ -1,12 +1,15 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace scoria {
 
 using DbIndex = uint32_t;
+using Subkeys = std::span<const std::string_view>;
 
 // The classes of notify-keyspace-events.
 enum EventClass : uint32_t {
@@ -42,6 +45,7 @@ struct Effect {
   DbIndex db = 0;
   std::string key;
   std::string text;
+  std::vector<std::string> subkeys;  // The fields that an event of a hash concerns.
 };
 
 }  // namespace scoria

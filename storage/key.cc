@@ -108,8 +108,8 @@ void Key::Refile() {
   Replace(next, OldObject::kDies);
 }
 
-void Key::Notify(EventClass event_class, std::string_view event) const {
-  if (!is_scratch()) txn_->Notify(event_class, event, db_, name());
+void Key::Notify(EventClass event_class, std::string_view event, Subkeys subkeys) const {
+  if (!is_scratch()) txn_->Notify(event_class, event, db_, name(), subkeys);
 }
 
 void Key::NotifyOverwrite(ValueType type) const {

@@ -49,7 +49,7 @@ class Key {
   // to a new object, whose writes go to disk as they are made. Returns true if so: `metadata().object` has changed.
   bool MakeRoomFor(uint64_t bytes);
 
-  void Notify(EventClass event_class, std::string_view event) const;
+  void Notify(EventClass event_class, std::string_view event, Subkeys subkeys = {}) const;
   // Publishes the events for replacing this key's whole value, if it has one, with a value of `type`.
   void NotifyOverwrite(ValueType type) const;
 

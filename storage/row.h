@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <cstdint>
+#include <initializer_list>
 #include <string_view>
 #include <utility>
 
@@ -38,6 +39,11 @@ class Row {
   // The commit group that carries it, or 0 if it came from the disk. Set once, before other threads see the row.
   GroupId group() const { return block_->group; }
   void set_group(GroupId group) const { block_->group = group; }
+
+  // Has the processor fetch the start of the row, without waiting for it.
+  void Warm() const {
+    for (const int offset : {0, 64, 128}) __builtin_prefetch(reinterpret_cast<const char*>(block_) + offset);
+  }
 
  private:
   struct Block {

@@ -2,6 +2,7 @@
 
 #include <cstdlib>
 
+#include "encoding/hashing.h"
 #include "encoding/text.h"
 #include "storage/errors.h"
 #include "storage/log.h"
@@ -47,6 +48,16 @@ void Store::Prefetch(DbIndex db, std::span<const std::string> keys) {
     if (!hot_tier_.Find(row_key, /*now_s=*/0)) cold.push_back(std::move(row_key));
   }
   if (cold.size() > 1) disk_.Prefetch(cold);
+}
+
+void Store::Warm(DbIndex db, std::span<const std::string_view> keys) {
+  absl::InlinedVector<uint64_t, 32> hashes;
+  std::string row_key = MetadataRowKey(catalog_.keyspace(db), {});
+  for (const std::string_view key : keys) {
+    row_key.resize(kRowPrefixBytes);
+    hashes.push_back(HashForTable(row_key.append(key)));
+  }
+  hot_tier_.Warm(hashes);
 }
 
 void Store::BuryUnfinishedObjects() {

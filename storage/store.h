@@ -46,6 +46,9 @@ class Store {
   // Reads those of the keys' rows that are not in memory into the block cache, together. Takes no locks.
   void Prefetch(DbIndex db, std::span<const std::string> keys);
 
+  // The same one level up: has the processor fetch those of the rows that are in the hot tier.
+  void Warm(DbIndex db, std::span<const std::string_view> keys);
+
   const Clock& clock() const { return clock_; }
   int64_t opened_ms() const { return opened_ms_; }
   const DataDirectory& directory() const { return directory_; }

@@ -250,6 +250,13 @@ void Transaction::AddEffect(Effect effect) {
   effects_.push_back(std::move(effect));
 }
 
+void Transaction::Notify(EventClass event_class, std::string_view event, DbIndex db, std::string_view key,
+                         Subkeys subkeys) {
+  if (!(wanted_events_ & event_class)) return;
+  for (const std::string_view subkey : subkeys) Reserve(sizeof(std::string) + subkey.size());
+  AddEffect({Effect::Kind::kKeyEvent, db, std::string(key), std::string(event), {subkeys.begin(), subkeys.end()}});
+}
+
 void Transaction::Reserve(size_t bytes) {
   effect_bytes_ += bytes;
   CheckSize();

@@ -107,9 +107,7 @@ class Transaction {
   // ---- Effects ----
 
   void AddEffect(Effect effect);
-  void Notify(EventClass event_class, std::string_view event, DbIndex db, std::string_view key) {
-    if (wanted_events_ & event_class) AddEffect({Effect::Kind::kKeyEvent, db, std::string(key), std::string(event)});
-  }
+  void Notify(EventClass event_class, std::string_view event, DbIndex db, std::string_view key, Subkeys subkeys);
   // Counts other memory that is held until the commit against the transaction's limit.
   void Reserve(size_t bytes);
   std::span<const Effect> effects() const { return effects_; }

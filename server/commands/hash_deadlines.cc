@@ -59,29 +59,34 @@ class Retimer {
 
   Outcome Expire(std::string_view field, std::string_view value, int64_t deadline_ms) {
     if (IsAlreadyDue(deadline_ms, hash_.key().txn())) {
-      hash_.Erase(field);
-      event_ = "hdel";
+      if (hash_.Erase(field)) Note("hdel", field);
       return kDeleted;
     }
     hash_.Set(field, value, deadline_ms);
-    event_ = "hexpire";
+    Note("hexpire", field);
     return kChanged;
   }
 
   Outcome Persist(std::string_view field, const HashValue& value) {
     if (value.deadline_ms == kNoDeadline) return kHasNoDeadline;
     hash_.Set(field, value.bytes);
-    event_ = "hpersist";
+    Note("hpersist", field);
     return kChanged;
   }
 
   void Notify() {
-    if (!event_.empty()) NotifyRemoval(hash_.key(), kHashEvent, event_);
+    if (!event_.empty()) NotifyRemoval(hash_.key(), kHashEvent, event_, fields_);
   }
 
  private:
+  void Note(std::string_view event, std::string_view field) {
+    event_ = event;
+    fields_.push_back(field);
+  }
+
   Hash& hash_;
   std::string_view event_;
+  FieldList fields_;
 };
 
 // ---- HEXPIRE and its kin ----
@@ -227,12 +232,14 @@ void HSetEx(Call& call) {
   for (const auto& [field, value] : pairs) {
     if (must_exist && hash.Get(field).has_value() != *must_exist) return call.reply.Integer(0);
   }
+  FieldList fields;
   for (const auto& [field, value] : pairs) {
+    fields.push_back(field);
     const auto old = option.has_keyword ? hash.Get(field) : std::nullopt;
     hash.Set(field, value, old ? old->deadline_ms : kNoDeadline);
   }
   hash.NoteBatch(pairs.size());
-  hash.key().Notify(kHashEvent, "hset");
+  hash.key().Notify(kHashEvent, "hset", fields);
   if (option.deadline_ms) {
     hash.ExpectDeadlines();
     Retimer retimer(hash);
@@ -245,14 +252,14 @@ void HSetEx(Call& call) {
 void HGetDel(Call& call) {
   Hash hash(call.Write(call.args.Next()));
   const Request fields = ParseOnlyFields(call.args);
-  bool removed = false;
+  FieldList removed;
   call.reply.Array(fields.size());
   for (const auto field : fields) {
     const auto value = hash.Get(field);
     value ? call.reply.Bulk(value->bytes) : call.reply.Null();
-    removed |= value && hash.Erase(field);
+    if (value && hash.Erase(field)) removed.push_back(field);
   }
-  if (removed) NotifyRemoval(hash.key(), kHashEvent, "hdel");
+  if (!removed.empty()) NotifyRemoval(hash.key(), kHashEvent, "hdel", removed);
 }
 
 // clang-format off

@@ -18,7 +18,9 @@ int64_t SetFields(Call& call) {
   int64_t added = 0;
   for (const auto& [field, value] : pairs) added += hash.Set(field, value);
   hash.NoteBatch(pairs.size());
-  hash.key().Notify(kHashEvent, "hset");
+  FieldList fields;
+  for (const auto& [field, value] : pairs) fields.push_back(field);
+  hash.key().Notify(kHashEvent, "hset", fields);
   return added;
 }
 
@@ -33,7 +35,7 @@ void HSetNx(Call& call) {
   Hash hash(call.Write(call.args.Next()));
   const auto field = call.args.Next();
   const bool added = !hash.Get(field) && hash.Set(field, call.args.Next());
-  if (added) hash.key().Notify(kHashEvent, "hset");
+  if (added) hash.key().Notify(kHashEvent, "hset", {&field, 1});
   call.reply.Integer(added);
 }
 
@@ -50,10 +52,12 @@ void HMGet(Call& call) {
 
 void HDel(Call& call) {
   Hash hash(call.Write(call.args.Next()));
-  int64_t removed = 0;
-  for (const auto field : call.args.Rest()) removed += hash.Erase(field);
-  if (removed > 0) NotifyRemoval(hash.key(), kHashEvent, "hdel");
-  call.reply.Integer(removed);
+  FieldList removed;
+  for (const auto field : call.args.Rest()) {
+    if (hash.Erase(field)) removed.push_back(field);
+  }
+  if (!removed.empty()) NotifyRemoval(hash.key(), kHashEvent, "hdel", removed);
+  call.reply.Integer(removed.size());
 }
 
 void HLen(Call& call) { call.reply.Integer(Hash(call.Read(call.args.Next())).size()); }
@@ -93,7 +97,7 @@ void HIncrBy(Call& call) {
   const auto value = hash.Get(field);
   const int64_t sum = CheckedSum(value ? ToInt64(value->bytes, "hash value is not an integer") : 0, increment);
   hash.Set(field, std::to_string(sum), value ? value->deadline_ms : kNoDeadline);
-  hash.key().Notify(kHashEvent, "hincrby");
+  hash.key().Notify(kHashEvent, "hincrby", {&field, 1});
   call.reply.Integer(sum);
 }
 
@@ -107,7 +111,7 @@ void HIncrByFloat(Call& call) {
   const std::string sum =
       FormatLongDouble(CheckedSum(value ? ToLongDouble(value->bytes, "hash value is not a float") : 0, increment));
   hash.Set(field, sum, value ? value->deadline_ms : kNoDeadline);
-  hash.key().Notify(kHashEvent, "hincrbyfloat");
+  hash.key().Notify(kHashEvent, "hincrbyfloat", {&field, 1});
   call.reply.Bulk(sum);
 }
 

@@ -17,13 +17,21 @@ constexpr uint32_t kAllUsual = kGenericEvent | kStringEvent | kListEvent | kSetE
 struct Letter {
   char letter;
   uint32_t classes;
+  uint32_t channels = 0;
 };
 
 constexpr Letter kLetters[] = {
-    {'A', kAllUsual},     {'g', kGenericEvent},     {'$', kStringEvent},      {'l', kListEvent},
-    {'s', kSetEvent},     {'h', kHashEvent},        {'z', kSortedSetEvent},   {'x', kExpiredEvent},
-    {'e', kEvictedEvent}, {'t', kStreamEvent},      {'d', kModuleEvent},      {'a', kArrayEvent},
-    {'n', kNewKeyEvent},  {'o', kOverwrittenEvent}, {'c', kTypeChangedEvent}, {'m', kMissEvent},
+    {'A', kAllUsual},          {'g', kGenericEvent},
+    {'$', kStringEvent},       {'l', kListEvent},
+    {'s', kSetEvent},          {'h', kHashEvent},
+    {'z', kSortedSetEvent},    {'x', kExpiredEvent},
+    {'e', kEvictedEvent},      {'t', kStreamEvent},
+    {'d', kModuleEvent},       {'a', kArrayEvent},
+    {'n', kNewKeyEvent},       {'o', kOverwrittenEvent},
+    {'c', kTypeChangedEvent},  {'K', 0, kByKey},
+    {'E', 0, kByEvent},        {'m', kMissEvent},
+    {'S', 0, kSubkeysByKey},   {'T', 0, kSubkeysByEvent},
+    {'I', 0, kByKeyAndSubkey}, {'V', 0, kSubkeysByEventAndKey},
 };
 
 }  // namespace
@@ -32,25 +40,21 @@ std::optional<KeyspaceEvents> KeyspaceEvents::Parse(std::string_view letters) {
   KeyspaceEvents events;
   for (const char letter : letters) {
     const Letter* const known = std::ranges::find(kLetters, letter, &Letter::letter);
-    if (known != std::end(kLetters)) events.classes |= known->classes;
-    else if (letter == 'K') events.by_key = true;
-    else if (letter == 'E') events.by_event = true;
-    else return std::nullopt;
+    if (known == std::end(kLetters)) return std::nullopt;
+    events.classes |= known->classes;
+    events.channels |= known->channels;
   }
   return events;
 }
 
 std::string KeyspaceEvents::ToString() const {
   std::string letters;
-  uint32_t left = classes & ~kMissEvent;
+  uint32_t left = classes;
   for (const Letter& known : kLetters) {
-    if ((left & known.classes) != known.classes) continue;
+    if ((left & known.classes) != known.classes || (channels & known.channels) != known.channels) continue;
     letters += known.letter;
     left &= ~known.classes;
   }
-  if (by_key) letters += 'K';
-  if (by_event) letters += 'E';
-  if (classes & kMissEvent) letters += 'm';
   return letters;
 }
 

@@ -37,7 +37,7 @@ SettingValue Permissions(auto field) {
 
 KeyspaceEvents ParseKeyspaceEvents(std::string_view letters) {
   if (const auto events = KeyspaceEvents::Parse(letters)) return *events;
-  throw ConfigError("Invalid event class character. Use 'Ag$lshzxeKEtmdnoca'.");
+  throw ConfigError("Invalid event class character. Use 'Ag$lshzxeKEtmdnocaSTIV'.");
 }
 
 // Changes only the classes that it names.

@@ -11,13 +11,25 @@ namespace scoria {
 namespace {
 
 void PublishKeyEvent(PubSub& pubsub, const Effect& event, const PushTerms& terms) {
-  const KeyspaceEvents& wanted = terms.config.keyspace_events;
-  if (wanted.by_key) {
-    pubsub.Publish(Subscription::kChannel, fmt::format("__keyspace@{}__:{}", event.db, event.key), event.text, terms);
+  const auto publish = [&](EventChannel form, std::string_view prefix, std::string_view topic,
+                           std::string_view message) {
+    if (!(terms.config.keyspace_events.channels & form)) return;
+    pubsub.Publish(Subscription::kChannel, fmt::format("__{}@{}__:{}", prefix, event.db, topic), message, terms);
+  };
+  publish(kByKey, "keyspace", event.key, event.text);
+  publish(kByEvent, "keyevent", event.text, event.key);
+  if (event.subkeys.empty() || terms.config.keyspace_events.channels < kSubkeysByKey) return;
+
+  std::string list;
+  for (const std::string& subkey : event.subkeys)
+    list += fmt::format("{}{}:{}", list.empty() ? "" : ",", subkey.size(), subkey);
+  publish(kSubkeysByKey, "subkeyspace", event.key, event.text + '|' + list);
+  publish(kSubkeysByEvent, "subkeyevent", event.text, fmt::format("{}:{}|{}", event.key.size(), event.key, list));
+  if (event.key.find('\n') == std::string::npos) {  // Which is what separates the two.
+    for (const std::string& subkey : event.subkeys)
+      publish(kByKeyAndSubkey, "subkeyspaceitem", event.key + '\n' + subkey, event.text);
   }
-  if (wanted.by_event) {
-    pubsub.Publish(Subscription::kChannel, fmt::format("__keyevent@{}__:{}", event.db, event.text), event.key, terms);
-  }
+  publish(kSubkeysByEventAndKey, "subkeyspaceevent", event.text + '|' + event.key, list);
 }
 
 }  // namespace

@@ -16,6 +16,7 @@ namespace {
 
 constexpr size_t kOutputHighWater = 1 << 20;
 constexpr int kRequestsPerTurn = 128;
+constexpr int kRequestsToWarm = 32;
 constexpr size_t kMaxKeysToPrefetch = 128;
 // A parked client only races for the lock when it is released. After this many losses it queues, on a worker.
 constexpr int kMaxParks = 2;
@@ -78,6 +79,7 @@ Pipeline::State Pipeline::Run(Thread thread) {
     try {
       const std::optional<Request> request = requests_.Front(CurrentLimits());
       if (!request) return State::kNeedsInput;
+      if (turn % kRequestsToWarm == 0 && requests_.has_more_than_front()) WarmKeys();
       if (const std::optional<State> delay = RunFront(*request, thread)) return *delay;
       requests_.Pop();
       client_->input_bytes.store(requests_.bytes(), std::memory_order_relaxed);
@@ -163,6 +165,15 @@ Pipeline::State Pipeline::Park() {
     client->Wake();
   });
   return State::kParked;
+}
+
+// Takes the first argument for the key. A wrong guess costs less than looking up each command would.
+void Pipeline::WarmKeys() {
+  absl::InlinedVector<std::string_view, kRequestsToWarm> keys;
+  requests_.Preview(kRequestsToWarm, [&](Request request) {
+    if (request.size() > 1 && (keys.empty() || keys.back() != request[1])) keys.push_back(request[1]);
+  });
+  server_.store().Warm(client_->session.load().db, keys);
 }
 
 void Pipeline::PrefetchKeys() {

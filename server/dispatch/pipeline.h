@@ -41,6 +41,7 @@ class Pipeline {
   bool IsPaused(const CommandEntry& command);
   void Refuse(const CommandEntry* command, Request request, std::string_view error);
   State Park();
+  void WarmKeys();
   void PrefetchKeys();
   void Finish(std::string_view error);
   RequestLimits CurrentLimits();

@@ -15,6 +15,8 @@
 namespace scoria {
 namespace {
 
+constexpr int kListsPerMemtable = 8;
+
 // Sends RocksDB's complaints to our log, so that the data directory has none of its own.
 class Logger final : public rocksdb::Logger {
  public:
@@ -93,9 +95,11 @@ rocksdb::ColumnFamilyOptions FamilyOptions(Family family, const MemoryBudget& me
   options.table_factory.reset(rocksdb::NewBlockBasedTableFactory(TableOptions(cache)));
   options.compression = rocksdb::kLZ4Compression;
   options.level_compaction_dynamic_level_bytes = true;
-  options.write_buffer_size = memory.one_memtable();
+  // An insert into a skip list is mostly cache misses. Several small lists, flushed together, have far fewer.
+  options.write_buffer_size = memory.one_memtable() / kListsPerMemtable;
+  options.min_write_buffer_number_to_merge = kListsPerMemtable;
   options.arena_block_size = 64 << 10;
-  options.max_write_buffer_number = 3;
+  options.max_write_buffer_number = 3 * kListsPerMemtable;
   options.max_bytes_for_level_base = 4 * memory.one_memtable();
   if (SeesMisses(family)) {
     options.memtable_whole_key_filtering = true;

@@ -37,6 +37,9 @@ struct ByHash {
   uint64_t hash;
 };
 
+// Matches the first likely slot, without reading its row.
+struct ByGuess : ByHash {};
+
 struct SlotHash {
   using is_transparent = void;
   size_t operator()(const Slot& slot) const { return slot.row.hash(); }
@@ -49,6 +52,7 @@ struct SlotEquals {
   bool operator()(const Slot& a, const Slot& b) const { return a.row.key() == b.row.key(); }
   bool operator()(const Slot& slot, const ByKey& probe) const { return slot.row.key() == probe.key; }
   bool operator()(const Slot& slot, const ByHash& probe) const { return slot.row.hash() == probe.hash; }
+  bool operator()(const Slot& /*slot*/, const ByGuess& /*probe*/) const { return true; }
 };
 
 }  // namespace
@@ -65,6 +69,16 @@ class alignas(64) HotTier::Shard {
       slot->credit += slot->credit < kMaxCredit;
     }
     return slot->row;
+  }
+
+  void WarmSlot(uint64_t hash) {
+    const std::lock_guard lock(mutex_);
+    slots_.prefetch(ByHash{hash});
+  }
+
+  void WarmRow(uint64_t hash) {
+    const std::lock_guard lock(mutex_);
+    if (const auto slot = slots_.find(ByGuess{hash}); slot != slots_.end()) slot->row.Warm();
   }
 
   RowUsage Usage(const ByKey& probe) {
@@ -159,6 +173,11 @@ std::optional<Row> HotTier::Find(std::string_view row_key, uint32_t now_s) {
 void HotTier::Insert(Row row, uint32_t now_s) {
   Shard& shard = ShardFor(row.hash());
   shard.Insert(std::move(row), now_s, applied_);
+}
+
+void HotTier::Warm(std::span<const uint64_t> hashes) {
+  for (const uint64_t hash : hashes) ShardFor(hash).WarmSlot(hash);
+  for (const uint64_t hash : hashes) ShardFor(hash).WarmRow(hash);
 }
 
 RowUsage HotTier::Usage(std::string_view row_key) {

@@ -9,6 +9,7 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string_view>
 
 #include "storage/row.h"
@@ -30,6 +31,10 @@ class HotTier {
   // For both, a `now_s` of 0 looks without counting as a use.
   std::optional<Row> Find(std::string_view row_key, uint32_t now_s);
   void Insert(Row row, uint32_t now_s);
+
+  // Has the processor fetch the rows with these hashes. Finding a row is three cache misses, one after another; this
+  // overlaps those of many rows.
+  void Warm(std::span<const uint64_t> hashes);
 
   RowUsage Usage(std::string_view row_key);
   void Resize(uint64_t capacity_bytes);

@@ -62,6 +62,8 @@ class CountedTree {
 
   // Adds an element, or replaces its value. Returns true if the key is new.
   bool Put(std::string_view key, std::string_view value = {});
+  // Adds an element whose key is greater than every other, without comparing any.
+  void Append(std::string_view key, std::string_view value) { Insert(PathToRank(size()), key, value); }
   // Returns true if the key was there.
   bool Erase(std::string_view key);
 

@@ -160,35 +160,37 @@ void Hash::IndexDeadlines(std::string_view packed) {
 
 void Hash::Expire() {
   const uint64_t old_size = fields_.size();
-  fields_.is_packed() ? ExpirePacked() : ExpireBatch();
+  std::vector<std::string> removed;
+  fields_.is_packed() ? ExpirePacked(removed) : ExpireBatch(removed);
   if (fields_.size() == old_size) return;
   txn().tally().members_expired += old_size - fields_.size();
-  key().Notify(kHashEvent, "hexpired");
+  key().Notify(kHashEvent, "hexpired", std::vector<std::string_view>(removed.begin(), removed.end()));
   if (!key().exists()) key().Notify(kGenericEvent, "del");
 }
 
-void Hash::ExpirePacked() {
+void Hash::ExpirePacked(std::vector<std::string>& removed) {
   const Key before = key();
   int64_t first_ms = kNoDeadline;
   for (ByteReader reader(before.metadata().payload); !reader.empty();) {
     const MemberEntry stored = ReadPackedMember(reader);
     const int64_t deadline_ms = DecodeFieldValue(stored.value).deadline_ms;
-    if (IsDue(deadline_ms)) fields_.Erase(stored.member);
+    if (IsDue(deadline_ms)) fields_.Erase(removed.emplace_back(stored.member));
     else first_ms = EarlierDeadline(first_ms, deadline_ms);
   }
   if (key().exists()) StoreFirstDeadline(first_ms);
 }
 
-void Hash::ExpireBatch() {
+void Hash::ExpireBatch(std::vector<std::string>& removed) {
   CountedTree deadlines = Deadlines();
   const uint64_t due = deadlines.CountBelow(DeadlineKey(txn().now_ms(), {}));
-  if (due == fields_.size()) return key().Delete();
+  if (due == fields_.size() && due > kBatchFields) return key().Delete();
   uint64_t expired = 0;
   uint64_t bytes = 0;
   for (auto at = deadlines.At(0); expired < std::min(due, kBatchFields) && bytes < kBatchBytes; at.Next(), ++expired) {
-    fields_.Erase(at.key().substr(sizeof(uint64_t)));
+    fields_.Erase(removed.emplace_back(at.key().substr(sizeof(uint64_t))));
     bytes += at.key().size();
   }
+  if (!key().exists()) return;
   deadlines.EraseRange(0, expired);
   StoreDeadlines(deadlines);
   hidden_ = due - expired;

@@ -62,8 +62,9 @@ class Hash {
   void IndexDeadlines(std::string_view packed);
 
   void Expire();
-  void ExpirePacked();
-  void ExpireBatch();
+  // Both append the fields that they remove, unless a huge hash goes all at once.
+  void ExpirePacked(std::vector<std::string>& removed);
+  void ExpireBatch(std::vector<std::string>& removed);
 
   MemberMap fields_;
   uint64_t hidden_ = 0;

@@ -83,7 +83,7 @@ void Stream::Append(StreamId id, std::span<const std::string_view> fields_and_va
   assert(exists() && id > history_.last_id);
   std::string fields;
   for (const std::string_view word : fields_and_values) AppendSized(fields, word);
-  entries_.Put(EncodeStreamId(id), fields);
+  entries_.Append(EncodeStreamId(id), fields);
   history_.last_id = id;
   ++history_.entries_added;
   Store(Watchers::kTold);

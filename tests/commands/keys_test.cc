@@ -139,7 +139,7 @@ TEST_F(KeysTest, HotKeysStayOnTheNetworkThreadAndColdOnesShareOneTrip) {
   Run("GET a");
   EXPECT_EQ(client().trips_to_worker(), 0);
   Reopen();
-  client().SendBytes("GET a\r\nGET b\r\n");
+  client().SendBytes("*2\r\n$3\r\nGET\r\n$1\r\na\r\n*2\r\n$3\r\nGET\r\n$1\r\nb\r\n");
   EXPECT_EQ(client().Receive(), Bulk("1"));
   EXPECT_EQ(client().Receive(), Bulk("2"));
   EXPECT_EQ(client().trips_to_worker(), 1);

@@ -117,7 +117,7 @@ class Pair {
     ours_ = std::make_unique<LocalClient>(*scoria_);
     our_events_ = std::make_unique<LocalClient>(*scoria_);
     our_events_->Run(kListen);
-    Compare({"CONFIG", "SET", "notify-keyspace-events", "AEmnoc"});
+    Compare({"CONFIG", "SET", "notify-keyspace-events", "AEmnocSTIV"});
     Compare({"HELLO", variant_.protocol},
             [](Value& reply) { reply.elements.resize(reply.elements.size() > 2 ? 2 : 0); });
     Compare(SplitWords(fmt::format("CONFIG SET {}", variant_.thresholds)).value());

@@ -5,8 +5,8 @@
 
 namespace scoria {
 
-void NotifyRemoval(const Key& key, EventClass event_class, std::string_view event) {
-  key.Notify(event_class, event);
+void NotifyRemoval(const Key& key, EventClass event_class, std::string_view event, Subkeys subkeys) {
+  key.Notify(event_class, event, subkeys);
   if (!key.exists()) key.Notify(kGenericEvent, "del");
 }
 

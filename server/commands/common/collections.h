@@ -10,10 +10,12 @@
 namespace scoria {
 
 // Publishes `event` for a removal, and then `del` if that took the last element.
-void NotifyRemoval(const Key& key, EventClass event_class, std::string_view event);
+void NotifyRemoval(const Key& key, EventClass event_class, std::string_view event, Subkeys subkeys = {});
 
 // Ends a STORE command: `destination` takes the scratch key's value and loses its deadline, or goes if there is none.
 void ReplaceWithResult(Key& destination, Key& result, EventClass event_class, std::string_view event);
+
+using FieldList = absl::InlinedVector<std::string_view, 8>;
 
 // The count of HRANDFIELD and its kin: [count [`option`]]. A negative count allows repeats.
 struct SampleOptions {
