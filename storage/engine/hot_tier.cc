@@ -71,12 +71,13 @@ class alignas(64) HotTier::Shard {
     return slot->row;
   }
 
-  void WarmSlot(uint64_t hash) {
+  // Both are flattened, because GCC deletes a call to a function that does nothing but prefetch.
+  [[gnu::flatten]] void WarmSlot(uint64_t hash) {
     const std::lock_guard lock(mutex_);
     slots_.prefetch(ByHash{hash});
   }
 
-  void WarmRow(uint64_t hash) {
+  [[gnu::flatten]] void WarmRow(uint64_t hash) {
     const std::lock_guard lock(mutex_);
     if (const auto slot = slots_.find(ByGuess{hash}); slot != slots_.end()) slot->row.Warm();
   }

@@ -47,6 +47,13 @@ TEST_F(FormatTest, LongString) {
   EXPECT_EQ(Rows(SystemTag::kDeadObject), Words{"670000000000000011="});
 }
 
+TEST_F(FormatTest, LibrariesAndUnfinishedObjects) {
+  const std::string source = "#!lua name=a\nredis.register_function('f', pairs)";
+  Run({"FUNCTION", "LOAD", source});
+  EXPECT_EQ(Rows(SystemTag::kLibraries), Words{"6c=0a30" + Hex(source)});
+  EXPECT_EQ(Hex(SystemRowKey(SystemTag::kBuilding, 17).substr(1)), "620000000000000011");
+}
+
 TEST_F(FormatTest, HashInEitherBacking) {
   server().store().committer().Commit(
       {{Row(SystemRowKey(SystemTag::kFormat), FormatRow{.member_hash_seed = 7}.Encode())}});
