@@ -38,7 +38,7 @@ target_link_libraries(scoria_protocol PUBLIC scoria_encoding)
 scoria_layer(storage)
 target_link_libraries(scoria_storage
                       PUBLIC scoria_encoding absl::inlined_vector absl::flat_hash_map absl::flat_hash_set absl::btree
-                             absl::cleanup Threads::Threads
+                             absl::cleanup absl::time Threads::Threads
                       PRIVATE RocksDB::rocksdb-shared spdlog::spdlog)
 
 scoria_layer(server)
@@ -48,7 +48,12 @@ set_property(SOURCE server/version.cc PROPERTY COMPILE_DEFINITIONS SCORIA_VERSIO
 
 add_executable(scoria-server server/main.cc)
 target_link_libraries(scoria-server PRIVATE scoria_server ${SCORIA_ALLOCATOR})
-install(TARGETS scoria-server)
+
+file(GLOB admin_sources CONFIGURE_DEPENDS tools/admin/*.cc)
+add_executable(scoria-admin ${admin_sources})
+target_link_libraries(scoria-admin PRIVATE scoria_server CLI11::CLI11)
+
+install(TARGETS scoria-server scoria-admin)
 
 if(SCORIA_TESTS)
   enable_testing()

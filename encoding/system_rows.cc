@@ -1,5 +1,7 @@
 #include "encoding/system_rows.h"
 
+#include <fmt/core.h>
+
 #include "encoding/bytes.h"
 #include "encoding/system.pb.h"
 
@@ -26,6 +28,10 @@ std::string FormatRow::Encode() const {
 
 FormatRow FormatRow::Decode(std::string_view value) {
   const auto message = Parse<pb::Format>(value);
+  if (message.version() > kFormatVersion) {
+    throw std::runtime_error(fmt::format("it holds format {}, and this release reads only up to format {}",
+                                         message.version(), kFormatVersion));
+  }
   return {.version = message.version(), .member_hash_seed = message.member_hash_seed()};
 }
 

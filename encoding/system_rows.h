@@ -20,7 +20,7 @@ struct FormatRow {
   uint64_t member_hash_seed = 0;
 
   std::string Encode() const;
-  static FormatRow Decode(std::string_view value);
+  static FormatRow Decode(std::string_view value);  // Refuses a newer format, by name.
 };
 
 struct ProgressRow {

@@ -21,6 +21,7 @@
 #include "server/scripting/functions.h"
 #include "server/scripting/running_scripts.h"
 #include "server/scripting/scripts.h"
+#include "storage/backup/scheduled_backups.h"
 #include "storage/log.h"
 #include "storage/maintenance/periodic_task.h"
 #include "storage/maintenance/reclaimer.h"
@@ -69,6 +70,7 @@ struct Server::Parts {
   ScanCursors scan_cursors;
   Checkpoints checkpoints{store};
   Saver saver{store, checkpoints};
+  ScheduledBackups backups{store.clock(), checkpoints};
   Reclaimer reclaimer{store};
   Sweeper sweeper{store};
   std::function<void()> on_shutdown_request;
@@ -100,7 +102,9 @@ RunningScripts& Server::running_scripts() { return parts_->running_scripts; }
 Scripts& Server::scripts() { return parts_->scripts; }
 Functions& Server::functions() { return parts_->functions; }
 ScanCursors& Server::scan_cursors() { return parts_->scan_cursors; }
+Checkpoints& Server::checkpoints() { return parts_->checkpoints; }
 Saver& Server::saver() { return parts_->saver; }
+ScheduledBackups& Server::backups() { return parts_->backups; }
 Reclaimer& Server::reclaimer() { return parts_->reclaimer; }
 const std::string& Server::run_id() const { return parts_->run_id; }
 int64_t Server::NowMs() const { return parts_->store.clock().NowMs(); }
@@ -136,6 +140,10 @@ void Server::StartBackgroundWork() {
   std::list<PeriodicTask>& tasks = parts_->background_work;
   tasks.emplace_back("sweeper", [this] { return SweepExpiredKeys() ? 0ms : 25ms; });
   tasks.emplace_back("reclaimer", [this] { return reclaimer().Step(); });
+  tasks.emplace_back("backup", [this] {
+    BackUpIfDue();
+    return 1000ms;
+  });
   tasks.emplace_back("housekeeper", [this] {
     TendClients();
     stats().Sample(SteadyUs());
@@ -147,6 +155,7 @@ void Server::StopBackgroundWork() {
   if (parts_->background_work.empty()) return;
   running_scripts().Stop();
   reclaimer().Cancel();
+  backups().Cancel();
   parts_->background_work.clear();
 }
 
@@ -172,6 +181,8 @@ void Server::TendClients() {
     else if (now_ms - client->last_active_ms > settings->timeout_s * 1000) client->Kill();
   }
 }
+
+void Server::BackUpIfDue() { backups().Step(config().Get()->backup); }
 
 void Server::OnShutdownRequest(std::function<void()> handler) { parts_->on_shutdown_request = std::move(handler); }
 void Server::RequestShutdown() { parts_->on_shutdown_request(); }

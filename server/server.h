@@ -9,6 +9,7 @@ namespace scoria {
 
 class AccessControl;
 class BlockedClients;
+class Checkpoints;
 class Client;
 class ClientRegistry;
 class DenialLog;
@@ -22,6 +23,7 @@ class Reclaimer;
 class RunningScripts;
 class Saver;
 class ScanCursors;
+class ScheduledBackups;
 class Scripts;
 class SlowLog;
 class Stats;
@@ -57,7 +59,9 @@ class Server {
   Scripts& scripts();
   Functions& functions();
   ScanCursors& scan_cursors();
+  Checkpoints& checkpoints();
   Saver& saver();
+  ScheduledBackups& backups();
   Reclaimer& reclaimer();
 
   const std::string& run_id() const;
@@ -76,6 +80,7 @@ class Server {
   void StopBackgroundWork();
   bool SweepExpiredKeys();  // Returns true if there may be more.
   void TendClients();
+  void BackUpIfDue();
 
   // `handler` is what RequestShutdown calls. Set it before any client connects.
   void OnShutdownRequest(std::function<void()> handler);

@@ -1,8 +1,5 @@
 #include "storage/data_directory.h"
 
-#include <absl/cleanup/cleanup.h>
-#include <fcntl.h>
-#include <sys/file.h>
 #include <unistd.h>
 
 #include <filesystem>
@@ -12,39 +9,35 @@
 namespace scoria {
 namespace {
 
-[[noreturn]] void ThrowErrno(const std::string& what) {
-  throw StorageError(what + ": " + std::generic_category().message(errno));
-}
+namespace fs = std::filesystem;
 
-int OpenDirectory(const std::string& path) {
-  const int descriptor = open(path.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-  if (descriptor < 0) ThrowErrno("it cannot be opened");
-  return descriptor;
+std::string Prepare(const std::string& path) try {
+  const std::string rows = DataDirectory::RowsPath(path);
+  CreateDirectories(rows);
+  if (access(rows.c_str(), W_OK) != 0) throw StorageError(std::generic_category().message(errno));
+  return fs::canonical(path);
+} catch (const StorageError& error) {
+  throw StorageError(std::string("it is not writable: ") + error.what());
 }
 
 }  // namespace
 
-DataDirectory::DataDirectory(const std::string& path) {
-  std::error_code error;
-  std::filesystem::create_directories(RowsPath(path), error);
-  if (error) throw StorageError("it is not writable: " + error.message());
-  if (access(RowsPath(path).c_str(), W_OK) != 0) ThrowErrno("it is not writable");
-  path_ = std::filesystem::canonical(path);
-  SyncDirectory(path_);
-
-  descriptor_ = OpenDirectory(path_);
-  if (flock(descriptor_, LOCK_EX | LOCK_NB) != 0) {
-    close(descriptor_);
-    throw StorageError("it is in use by another process");
-  }
+DataDirectory::DataDirectory(const std::string& path) : path_(Prepare(path)), lock_(path_) {
+  if (!lock_.TryLock(File::Lock::kExclusive)) throw StorageError("it is in use by another process");
+  fs::remove_all(scratch_path());
 }
 
-DataDirectory::~DataDirectory() { close(descriptor_); }
+bool DataDirectory::HoldsData(const std::string& directory) {
+  return fs::exists(RowsPath(directory)) && !fs::is_empty(RowsPath(directory));
+}
 
-void SyncDirectory(const std::string& path) {
-  const int descriptor = OpenDirectory(path);
-  const absl::Cleanup closer = [descriptor] { close(descriptor); };
-  if (fsync(descriptor) != 0) ThrowErrno("a directory cannot be synced");
+ScratchFolder::ScratchFolder(const DataDirectory& directory) : path_(directory.scratch_path()) {
+  fs::create_directory(path_);
+}
+
+ScratchFolder::~ScratchFolder() {
+  std::error_code ignored;
+  fs::remove_all(path_, ignored);
 }
 
 }  // namespace scoria

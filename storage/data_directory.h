@@ -2,29 +2,43 @@
 
 #include <string>
 
+#include "storage/file.h"
+
 namespace scoria {
 
 // The directory that `dir` names, created if need be, and held against other processes while this lives.
 //
 //   rocksdb/             the rows
 //   checkpoints/NAME/    each laid out as a data directory itself
+//   .scoria-scratch/     the work of a restore or a repair, which opening removes
 class DataDirectory {
  public:
   // Throws StorageError.
   explicit DataDirectory(const std::string& path);
-  DataDirectory(const DataDirectory&) = delete;
-  ~DataDirectory();
+
+  static bool HoldsData(const std::string& directory);
 
   const std::string& path() const { return path_; }  // Absolute.
   static std::string RowsPath(const std::string& directory) { return directory + "/rocksdb"; }
   std::string checkpoints_path() const { return path_ + "/checkpoints"; }
+  std::string scratch_path() const { return path_ + "/.scoria-scratch"; }
 
  private:
   std::string path_;
-  int descriptor_ = -1;
+  File lock_;
 };
 
-// Makes the directory's entries durable. Throws StorageError.
-void SyncDirectory(const std::string& path);
+// The directory's scratch folder, which exists while this does.
+class ScratchFolder {
+ public:
+  explicit ScratchFolder(const DataDirectory& directory);
+  ScratchFolder(const ScratchFolder&) = delete;
+  ~ScratchFolder();
+
+  const std::string& path() const { return path_; }
+
+ private:
+  std::string path_;
+};
 
 }  // namespace scoria

@@ -17,5 +17,5 @@ foreach(suite unit storage commands differential process integration)
 endforeach()
 
 target_link_libraries(storage_test PRIVATE RocksDB::rocksdb-shared)
-add_dependencies(process_test scoria-server)
+add_dependencies(process_test scoria-server scoria-admin)
 add_dependencies(integration_test scoria-server)

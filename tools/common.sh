@@ -8,7 +8,7 @@ build_packages=(
   ccache cmake g++ mold ninja-build pkg-config protobuf-compiler
   libabsl-dev libasio-dev libfast-float-dev libgmock-dev libgtest-dev libjemalloc-dev libprotobuf-dev librocksdb-dev
   libspdlog-dev libssl-dev libxxhash-dev
-  libboost-dev liblua5.1-0-dev liblzf-dev lua-bitop-dev lua-cjson-dev nlohmann-json3-dev
+  libboost-dev libcli11-dev liblua5.1-0-dev liblzf-dev lua-bitop-dev lua-cjson-dev nlohmann-json3-dev
 )
 
 say() { echo "scoria: $*" >&2; }

@@ -35,6 +35,7 @@ CommandFamily PubSubCommands();
 CommandFamily ScanCommands();
 CommandFamily ScriptingCommands();
 CommandFamily ServerCommands();
+CommandFamily CheckpointCommands();
 CommandFamily SetAlgebraCommands();
 CommandFamily SetCommands();
 CommandFamily SortCommands();
@@ -83,6 +84,7 @@ inline std::vector<CommandFamily> AllFamilies() {
       ScanCommands(),
       ScriptingCommands(),
       ServerCommands(),
+      CheckpointCommands(),
       SetAlgebraCommands(),
       SetCommands(),
       SortCommands(),

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "server/config/keyspace_events.h"
+#include "storage/backup/policy.h"
 #include "storage/durability.h"
 #include "storage/limits.h"
 #include "storage/log.h"
@@ -116,6 +117,7 @@ struct Config {
   int64_t tracking_table_max_keys = 1'000'000;
   int64_t busy_reply_threshold_ms = 5000;
   Limits limits;  // LiveConfig sets `limits.memory` from `maxmemory`.
+  BackupPolicy backup;
 
   std::map<std::string, std::string> ignored;  // Those of Redis's settings that were given and do nothing.
 

@@ -3,6 +3,7 @@
 #include "encoding/numbers.h"
 #include "server/config/redis_settings.h"
 #include "server/config/setting_values.h"
+#include "storage/backup/schedule.h"
 
 namespace scoria {
 namespace {
@@ -38,6 +39,13 @@ SettingValue Permissions(auto field) {
 KeyspaceEvents ParseKeyspaceEvents(std::string_view letters) {
   if (const auto events = KeyspaceEvents::Parse(letters)) return *events;
   throw ConfigError("Invalid event class character. Use 'Ag$lshzxeKEtmdnocaSTIV'.");
+}
+
+std::string ParseSchedule(std::string_view text) try {
+  if (!text.empty()) Schedule{text};
+  return std::string(text);
+} catch (const std::runtime_error& error) {
+  throw ConfigError(error.what());
 }
 
 // Changes only the classes that it names.
@@ -178,6 +186,13 @@ std::vector<Setting> OwnSettings() {
       {"busy-reply-threshold", Integer(FIELD(busy_reply_threshold_ms), 0, INT32_MAX),
        "The milliseconds that a script may run before other clients are told BUSY, or 0 for never.", kAnyTime,
        "lua-time-limit"},
+
+      // Backups.
+      {"backup-dir", Text(FIELD(backup.directory)), "The repository for scheduled backups, or empty for none.",
+       kAtStartUp},
+      {"backup-schedule", Custom(FIELD(backup.schedule), ParseSchedule, PrintText, /*is_list=*/true),
+       "When to back up, in local time: a time of day, a cron expression, or empty for never."},
+      {"backup-keep", Integer(FIELD(backup.keep), 0), "How many backups to keep, or 0 for all."},
 
       // Backings.
       {"hash-max-listpack-entries", Integer(FIELD(limits.hash.entries), 0),

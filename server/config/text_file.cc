@@ -9,7 +9,7 @@
 
 #include "encoding/text.h"
 #include "server/config/setting.h"
-#include "storage/data_directory.h"
+#include "storage/file.h"
 
 namespace scoria {
 namespace {

@@ -22,6 +22,7 @@
 #include "server/server.h"
 #include "server/system.h"
 #include "server/version.h"
+#include "storage/backup/scheduled_backups.h"
 #include "storage/store.h"
 
 namespace scoria {
@@ -113,6 +114,17 @@ void MemorySection(Report& report) {
   report.Add("maxmemory_policy", FindSetting("maxmemory-policy")->value.print(report.config));
 }
 
+void AddBackups(Report& report) {
+  constexpr std::string_view kOutcomes[] = {"none", "ok", "err"};
+  const ScheduledBackups::Status backup = report.server.backups().status();
+  report.Add("backup_in_progress", int{backup.in_progress});
+  report.Add("backup_last_status", kOutcomes[static_cast<size_t>(backup.outcome)]);
+  report.Add("backup_last_error", backup.error);
+  report.Add("backup_last_id", backup.id);
+  report.Add("backup_last_time", backup.time_ms / 1000);
+  report.AddBytes("backup_last_size", backup.bytes);
+}
+
 // The write-ahead log stands for the append-only file. Any failure to write it stops the server.
 void PersistenceSection(Report& report) {
   const Saver::Status save = report.server.saver().status();
@@ -128,6 +140,7 @@ void PersistenceSection(Report& report) {
   report.Add("aof_enabled", 1);
   report.Add("aof_rewrite_in_progress", 0);
   report.Add("aof_last_write_status", "ok");
+  AddBackups(report);
 }
 
 void StatsSection(Report& report) {

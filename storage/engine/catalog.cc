@@ -22,12 +22,7 @@ FormatRow OpenFormat(Disk& disk) {
     row = Row(row.key(), FormatRow{.member_hash_seed = RandomU64()}.Encode());
     disk.Write({{&row}}, /*sync=*/true);
   }
-  const FormatRow format = FormatRow::Decode(row.value());
-  if (format.version > kFormatVersion) {
-    throw StorageError(
-        fmt::format("it holds format {}, and this release reads only up to format {}", format.version, kFormatVersion));
-  }
-  return format;
+  return FormatRow::Decode(row.value());
 }
 
 }  // namespace

@@ -17,7 +17,7 @@ class Disk;
 // and the next free id. They are saved with the very commit group that changes them (invariant I6).
 class Catalog {
  public:
-  // Loads it, or sets up an empty directory. Throws StorageError for a newer format, or too few `databases`.
+  // Loads it, or sets up an empty directory. Throws for a newer format, or too few `databases`.
   Catalog(Disk& disk, DbIndex databases);
 
   // These are thread-safe.

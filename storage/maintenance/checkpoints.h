@@ -2,23 +2,33 @@
 
 #include <mutex>
 #include <string>
+#include <vector>
 
 #include "storage/store.h"
 
 namespace scoria {
 
 // Consistent copies of the store under its `checkpoints` directory. Each is a data directory that a server can start
-// from. Thread-safe; every failure is a StorageError.
+// from, and appears and goes whole. A client's name must pass IsPlainFileName; those that start with a dot are the
+// server's own. Thread-safe; every failure is a StorageError.
 class Checkpoints {
  public:
   explicit Checkpoints(Store& store) : store_(store) {}
 
-  // Copies everything committed so far. An older checkpoint of that name stays whole until the new one replaces it.
-  void Replace(const std::string& name);
+  // Copies everything committed so far. Returns false if the name is taken.
+  [[nodiscard]] bool Create(const std::string& name) { return Take(name, /*replace=*/false); }
+  // The same, but an older checkpoint of that name stays whole until the new one replaces it.
+  void Replace(const std::string& name) { Take(name, /*replace=*/true); }
+  // Returns false if there is none of that name.
+  bool Delete(const std::string& name);
+  // In order of name, without the server's own.
+  std::vector<std::string> List() const;
 
   std::string PathOf(const std::string& name) const { return store_.directory().checkpoints_path() + "/" + name; }
 
  private:
+  bool Take(const std::string& name, bool replace);
+
   Store& store_;
   std::mutex mutex_;
 };

@@ -1,0 +1,59 @@
+#include "encoding/backup_manifest.h"
+
+#include <fmt/core.h>
+
+#include "encoding/backup.pb.h"
+#include "encoding/bytes.h"
+#include "encoding/checksum.h"
+#include "encoding/file_names.h"
+#include "encoding/text.h"
+
+namespace scoria {
+namespace {
+
+constexpr uint32_t kVersion = 1;
+
+}  // namespace
+
+uint64_t BackupManifest::bytes() const {
+  uint64_t total = 0;
+  for (const BackupFile& file : files) total += file.size;
+  return total;
+}
+
+std::string BackupManifest::Encode() const {
+  pb::BackupManifest message;
+  message.set_version(kVersion);
+  message.set_time_ms(time_ms);
+  for (const BackupFile& file : files) {
+    pb::BackupManifest::File& entry = *message.add_files();
+    entry.set_name(file.name);
+    entry.set_size(file.size);
+    entry.set_checksum(file.checksum);
+  }
+  const std::string bytes = message.SerializeAsString();
+  return bytes + Checksum::Of(bytes);
+}
+
+BackupManifest BackupManifest::Decode(std::string_view stored) {
+  const std::string_view bytes = stored.substr(0, stored.size() - Checksum::kDigits);
+  pb::BackupManifest message;
+  if (stored.substr(bytes.size()) != Checksum::Of(bytes) ||
+      !message.ParseFromArray(bytes.data(), static_cast<int>(bytes.size()))) {
+    throw CorruptData("its manifest is damaged");
+  }
+  if (message.version() > kVersion) {
+    throw CorruptData(
+        fmt::format("it has format {}, and this release reads only up to format {}", message.version(), kVersion));
+  }
+  BackupManifest manifest{.time_ms = message.time_ms()};
+  for (const pb::BackupManifest::File& file : message.files()) {
+    if (!IsPlainFileName(file.name()) || !Checksum::IsWellFormed(file.checksum())) {
+      throw CorruptData(fmt::format("its manifest has a bad entry for {}", Quote(file.name())));
+    }
+    manifest.files.push_back({file.name(), file.size(), file.checksum()});
+  }
+  return manifest;
+}
+
+}  // namespace scoria

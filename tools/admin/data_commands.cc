@@ -1,0 +1,60 @@
+#include <fmt/core.h>
+
+#include "encoding/text.h"
+#include "storage/disk/disk.h"
+#include "storage/errors.h"
+#include "storage/maintenance/check.h"
+#include "storage/maintenance/repair.h"
+#include "tools/admin/commands.h"
+#include "tools/admin/terminal.h"
+
+namespace scoria {
+namespace {
+
+// A mistyped path must not become a new, empty store.
+DataDirectory OpenExisting(const std::string& path) try {
+  if (!DataDirectory::HoldsData(path)) throw StorageError("it holds no data");
+  return DataDirectory(path);
+} catch (const StorageError& error) {
+  throw StorageError(fmt::format("cannot use the data directory {}: {}", Quote(path), error.what()));
+}
+
+std::vector<std::string> ProblemsIn(const DataDirectory& directory) try {
+  return CheckDisk(Disk({.path = DataDirectory::RowsPath(directory.path())}), ShowProgress);
+} catch (const StorageError& error) {
+  return {fmt::format("the store does not open: {}", error.what())};
+}
+
+ExitCode CheckAndReport(const DataDirectory& directory) {
+  const std::vector<std::string> problems = ProblemsIn(directory);
+  for (const std::string& problem : problems) PrintLine(problem);
+  if (!problems.empty()) return ExitCode::kFoundDamage;
+  PrintLine("The check found no problems.");
+  return ExitCode::kDone;
+}
+
+void PrintLoss(const RepairLoss& loss) {
+  PrintLine(fmt::format("Cut the log at the damage. Commit groups up to {} are kept, and every later write is lost.",
+                        loss.last_kept));
+  if (loss.last_seen <= loss.last_kept) return PrintLine("Nothing beyond the damage could be read.");
+  PrintLine(fmt::format("That is at least {} groups, which changed at least {} keys{}", loss.last_seen - loss.last_kept,
+                        loss.changed_keys, loss.listed.empty() ? "." : ", among them:"));
+  for (const auto& [db, name] : loss.listed) PrintLine(fmt::format("  {} in database {}", Quote(name), db));
+}
+
+}  // namespace
+
+ExitCode CheckData(const AdminOptions& options) { return CheckAndReport(OpenExisting(options.directory)); }
+
+ExitCode RepairData(const AdminOptions& options) {
+  const DataDirectory directory = OpenExisting(options.directory);
+  try {
+    if (const std::optional<RepairLoss> loss = RepairLog(directory)) PrintLoss(*loss);
+    else PrintLine("The log needs no repair, and nothing was lost.");
+  } catch (const StorageError& error) {
+    throw StorageError(fmt::format("cutting the log does not make the store open: {}", error.what()));
+  }
+  return CheckAndReport(directory);
+}
+
+}  // namespace scoria
