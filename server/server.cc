@@ -1,5 +1,7 @@
 #include "server/server.h"
 
+#include <absl/cleanup/cleanup.h>
+
 #include <list>
 
 #include "server/access/access_control.h"
@@ -23,8 +25,10 @@
 #include "server/scripting/scripts.h"
 #include "storage/backup/scheduled_backups.h"
 #include "storage/log.h"
+#include "storage/maintenance/evictor.h"
 #include "storage/maintenance/periodic_task.h"
 #include "storage/maintenance/reclaimer.h"
+#include "storage/maintenance/space_monitor.h"
 #include "storage/maintenance/sweeper.h"
 #include "storage/random.h"
 
@@ -32,6 +36,8 @@ namespace scoria {
 namespace {
 
 using namespace std::chrono_literals;
+
+constexpr uint64_t kOvershootShare = 16;  // Past `maxdisk` by this part of it, writers wait for eviction.
 
 StoreTuning TuningFor(const Config& config) {
   StoreTuning tuning{.memory = config.limits.memory, .sync = config.appendfsync};
@@ -73,6 +79,8 @@ struct Server::Parts {
   ScheduledBackups backups{store.clock(), checkpoints};
   Reclaimer reclaimer{store};
   Sweeper sweeper{store};
+  SpaceMonitor space_monitor{store, reclaimer};
+  Evictor evictor{store, reclaimer};
   std::function<void()> on_shutdown_request;
   std::list<PeriodicTask> background_work;
 };
@@ -80,6 +88,7 @@ struct Server::Parts {
 Server::Server(const Config& config, const StoreEnvironment& environment)
     : parts_(std::make_unique<Parts>(config, environment)) {
   Reconfigure([&](Config& settings) { settings.dir = store().directory().path(); });
+  SampleSpace();
 }
 
 Server::~Server() { StopBackgroundWork(); }
@@ -106,6 +115,7 @@ Checkpoints& Server::checkpoints() { return parts_->checkpoints; }
 Saver& Server::saver() { return parts_->saver; }
 ScheduledBackups& Server::backups() { return parts_->backups; }
 Reclaimer& Server::reclaimer() { return parts_->reclaimer; }
+SpaceMonitor& Server::space_monitor() { return parts_->space_monitor; }
 const std::string& Server::run_id() const { return parts_->run_id; }
 int64_t Server::NowMs() const { return parts_->store.clock().NowMs(); }
 
@@ -139,7 +149,9 @@ void Server::Forget(Client& client) {
 void Server::StartBackgroundWork() {
   std::list<PeriodicTask>& tasks = parts_->background_work;
   tasks.emplace_back("sweeper", [this] { return SweepExpiredKeys() ? 0ms : 25ms; });
-  tasks.emplace_back("reclaimer", [this] { return reclaimer().Step(); });
+  tasks.emplace_back("reclaimer", [this] { return reclaimer().Step(space_monitor().report().is_tight()); });
+  tasks.emplace_back("space monitor", [this] { return SampleSpace(); });
+  tasks.emplace_back("evictor", [this] { return EvictKeys() ? 0ms : 25ms; });
   tasks.emplace_back("backup", [this] {
     BackUpIfDue();
     return 1000ms;
@@ -167,6 +179,33 @@ bool Server::SweepExpiredKeys() {
                                           [&](Transaction& txn) { executor.Deliver(txn, nullptr); });
   executor.ServeBlockedClients(Thread::kWorker);
   return more;
+}
+
+std::chrono::milliseconds Server::SampleSpace() {
+  const std::shared_ptr<const Config> settings = config().Get();
+  return space_monitor().Sample(settings->maxdisk, settings->maxmemory_policy);
+}
+
+bool Server::EvictKeys() {
+  const SpaceReport space = space_monitor().report();
+  if (space.excess() == 0 || store().room() == Room::kOverLimit) return false;
+  Executor executor(*this);
+  const Config& settings = executor.config();
+  if (settings.maxmemory_policy == EvictionPolicy::kNone || NowMs() < pause().until_ms(/*for_write=*/true))
+    return false;
+
+  store().set_eviction_behind(space.excess() > space.limit / kOvershootShare);
+  const absl::Cleanup release_writers = [this] { store().set_eviction_behind(false); };
+  const auto deliver = [&](Transaction& txn) { executor.Deliver(txn, nullptr); };
+  const uint64_t evicted = parts_->evictor.Evict({.policy = settings.maxmemory_policy,
+                                                  .bytes = space.excess(),
+                                                  .limits = settings.limits,
+                                                  .wanted_events = settings.keyspace_events.wanted(),
+                                                  .on_commit = deliver});
+  stats().Add(Counter::kEvictedKeys, evicted);
+  executor.ServeBlockedClients(Thread::kWorker);
+  SampleSpace();
+  return evicted > 0;
 }
 
 void Server::TendClients() {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <functional>
 #include <memory>
@@ -26,6 +27,7 @@ class ScanCursors;
 class ScheduledBackups;
 class Scripts;
 class SlowLog;
+class SpaceMonitor;
 class Stats;
 class Store;
 class Tracking;
@@ -63,6 +65,7 @@ class Server {
   Saver& saver();
   ScheduledBackups& backups();
   Reclaimer& reclaimer();
+  SpaceMonitor& space_monitor();
 
   const std::string& run_id() const;
   int64_t NowMs() const;
@@ -78,7 +81,9 @@ class Server {
   // The background work runs on threads of its own between these two. Tests take its steps by hand instead.
   void StartBackgroundWork();
   void StopBackgroundWork();
-  bool SweepExpiredKeys();  // Returns true if there may be more.
+  bool SweepExpiredKeys();                  // Returns true if there may be more.
+  std::chrono::milliseconds SampleSpace();  // Returns the time until the next sample.
+  bool EvictKeys();                         // Returns true if there may be more.
   void TendClients();
   void BackUpIfDue();
 

@@ -41,13 +41,15 @@ void Store::Tune(const StoreTuning& tuning) {
   committer_.Configure(tuning.sync, tuning.memory.unapplied_groups());
 }
 
-void Store::Prefetch(DbIndex db, std::span<const std::string> keys) {
+uint64_t Store::Prefetch(DbIndex db, std::span<const std::string> keys) {
   std::vector<std::string> cold;
   for (const std::string& key : keys) {
     std::string row_key = MetadataRowKey(catalog_.keyspace(db), key);
     if (!hot_tier_.Find(row_key, /*now_s=*/0)) cold.push_back(std::move(row_key));
   }
+  const uint64_t file_reads = Disk::FileReadsOfThisThread();
   if (cold.size() > 1) disk_.Prefetch(cold);
+  return std::min<uint64_t>(Disk::FileReadsOfThisThread() - file_reads, cold.size());
 }
 
 void Store::Warm(DbIndex db, std::span<const std::string_view> keys) {

@@ -44,7 +44,8 @@ class Store {
   void Tune(const StoreTuning& tuning);
 
   // Reads those of the keys' rows that are not in memory into the block cache, together. Takes no locks.
-  void Prefetch(DbIndex db, std::span<const std::string> keys);
+  // Returns how many of them cost a read of a file, counting a block as one.
+  uint64_t Prefetch(DbIndex db, std::span<const std::string> keys);
 
   // The same one level up: has the processor fetch those of the rows that are in the hot tier.
   void Warm(DbIndex db, std::span<const std::string_view> keys);
@@ -58,6 +59,13 @@ class Store {
   HotTier& hot_tier() { return hot_tier_; }
   KeyLocks& locks() { return locks_; }
 
+  // As the SpaceMonitor last found it.
+  Room room() const { return room_; }
+  void set_room(Room room) { room_ = room; }
+  // Writers hold off while the committer, or eviction, is far behind them.
+  bool congested() const { return committer_.congested() || eviction_behind_; }
+  void set_eviction_behind(bool behind) { eviction_behind_ = behind; }
+
  private:
   void BuryUnfinishedObjects();
 
@@ -69,6 +77,8 @@ class Store {
   Committer committer_;
   HotTier hot_tier_;
   KeyLocks locks_;
+  std::atomic<Room> room_ = Room::kEnough;
+  std::atomic<bool> eviction_behind_ = false;
 };
 
 }  // namespace scoria

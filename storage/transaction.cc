@@ -142,9 +142,10 @@ Row Transaction::Get(std::string_view row_key, Use use) {
   if (row) {
     ++tally_.hot_reads;
   } else {
+    const uint64_t file_reads = Disk::FileReadsOfThisThread();
     row = thread_ == Thread::kWorker ? store_.disk().Get(row_key) : store_.disk().GetIfCached(row_key);
     if (!row) RestartFor(RestartReason::kNeedsDisk);
-    ++(thread_ == Thread::kWorker ? tally_.cold_reads : tally_.cached_reads);
+    ++(Disk::FileReadsOfThisThread() != file_reads ? tally_.cold_reads : tally_.cached_reads);
     assert(BelongsInHotTier(*row));
     store_.hot_tier().Insert(*row, used_at_s);
   }
@@ -195,6 +196,7 @@ void Transaction::Spill() {
   std::vector<Row> rows = writes_.Extract([this](const Row& row) { return NewOwnerOf(row) != nullptr; });
   spill_at_bytes_ = 2 * writes_.bytes() + kSpillBytes;
   if (rows.empty()) return;
+  if (store_.room() == Room::kReserveSpent) throw OutOfSpace("the disk has no room for a large result");
   store_.committer().WaitForRoom();
   for (size_t i = 0, count = rows.size(); i < count; ++i) {
     NewObjectState& owner = *NewOwnerOf(rows[i]);

@@ -71,19 +71,22 @@ bool BlockedClients::Claim(const Waiter& waiter) {
 }
 
 bool BlockedClients::TimeOut(ClientId client) {
-  return Answer(client, [](Reply& reply) { reply.NullArray(); });
+  return Answer(client, [](const Waiter& waiter, Reply& reply) {
+    if (waiter.on_timeout) waiter.on_timeout(reply);
+    else reply.NullArray();
+  });
 }
 
 bool BlockedClients::Fail(ClientId client, std::string_view error) {
-  return Answer(client, [&](Reply& reply) { reply.Error(error); });
+  return Answer(client, [&](const Waiter& /*waiter*/, Reply& reply) { reply.Error(error); });
 }
 
-bool BlockedClients::Answer(ClientId client, absl::FunctionRef<void(Reply&)> answer) {
+bool BlockedClients::Answer(ClientId client, absl::FunctionRef<void(const Waiter&, Reply&)> answer) {
   const std::shared_ptr<const Waiter> waiter = Take(client, nullptr);
   if (!waiter) return false;
   std::string bytes;
   Reply reply(bytes, waiter->session.protocol);
-  answer(reply);
+  answer(*waiter, reply);
   waiter->client->Respond(bytes, 0);
   waiter->client->Resume();
   return true;

@@ -9,6 +9,7 @@
 
 #include <atomic>
 #include <deque>
+#include <functional>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -36,6 +37,7 @@ struct Waiter {
   int64_t deadline_ms;
   int64_t retry_at_ms;
   uint64_t turn = 0;
+  std::function<void(Reply&)> on_timeout;  // If empty, the reply is a null array.
 };
 
 // Thread-safe.
@@ -71,7 +73,7 @@ class BlockedClients {
 
   // Removes the client's waiter, if it is `expected` or that is null.
   std::shared_ptr<const Waiter> Take(ClientId client, const Waiter* expected);
-  bool Answer(ClientId client, absl::FunctionRef<void(Reply&)> answer);
+  bool Answer(ClientId client, absl::FunctionRef<void(const Waiter&, Reply&)> answer);
 
   std::mutex mutex_;
   uint64_t last_turn_ = 0;

@@ -52,6 +52,7 @@ CommandFamily StreamReadingCommands();
 CommandFamily StringCommands();
 CommandFamily TrackingCommands();
 CommandFamily TransactionCommands();
+CommandFamily WaitCommands();
 
 // clang-format off
 inline std::vector<CommandFamily> AllFamilies() {
@@ -101,6 +102,7 @@ inline std::vector<CommandFamily> AllFamilies() {
       StringCommands(),
       TrackingCommands(),
       TransactionCommands(),
+      WaitCommands(),
   };
 }
 // clang-format on

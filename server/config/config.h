@@ -10,6 +10,7 @@
 #include "server/config/keyspace_events.h"
 #include "storage/backup/policy.h"
 #include "storage/durability.h"
+#include "storage/eviction_policy.h"
 #include "storage/limits.h"
 #include "storage/log.h"
 
@@ -53,19 +54,6 @@ struct TlsConfig {
 };
 
 enum class Supervision { kNo, kAuto, kSystemd };
-
-enum class EvictionPolicy {
-  kNone,
-  kVolatileLru,
-  kVolatileLfu,
-  kVolatileLrm,
-  kVolatileRandom,
-  kVolatileTtl,
-  kAllKeysLru,
-  kAllKeysLfu,
-  kAllKeysLrm,
-  kAllKeysRandom
-};
 
 // The value of every setting, with its default. settings.cc names and describes them.
 struct Config {
@@ -111,6 +99,7 @@ struct Config {
   int64_t databases = 16;
   SyncPolicy appendfsync = SyncPolicy::kEverySecond;
   int64_t maxmemory = 0;
+  int64_t maxdisk = 0;
   int64_t hot_tier_size = -1;
   EvictionPolicy maxmemory_policy = EvictionPolicy::kNone;
   KeyspaceEvents keyspace_events;

@@ -172,6 +172,8 @@ std::vector<Setting> OwnSettings() {
        "When the write-ahead log is synced: `always`, `everysec` or `no`. It is written before the reply in each."},
       {"maxmemory", Custom(FIELD(maxmemory), ParseMaxMemory, PrintInteger),
        "The budget for RAM, which never evicts data. 0 is half of the machine's memory, or of the container's limit."},
+      {"maxdisk", Bytes(FIELD(maxdisk), 0),
+       "The data on disk at which `maxmemory-policy` applies. 0 is what the disk holds, less a safety margin."},
       {"maxmemory-policy",
        Choice(FIELD(maxmemory_policy), {"noeviction", "volatile-lru", "volatile-lfu", "volatile-lrm", "volatile-random",
                                         "volatile-ttl", "allkeys-lru", "allkeys-lfu", "allkeys-lrm", "allkeys-random"}),

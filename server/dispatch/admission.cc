@@ -5,8 +5,10 @@
 #include "server/clients/client.h"
 #include "server/clients/description.h"
 #include "server/config/live_config.h"
+#include "server/dispatch/multi.h"
 #include "server/scripting/running_scripts.h"
 #include "server/server.h"
+#include "storage/store.h"
 
 namespace scoria {
 namespace {
@@ -44,7 +46,16 @@ void Admit(Server& server, Client& client, const CommandEntry& command, Request 
   if (from_client && client.multi.open && command.has(kNoMulti))
     throw Error("Command not allowed inside a transaction");
   if (!client.unrestricted()) CheckPermissions(server, client, command, request, origin);
-  if (from_client) CheckConnectionState(server, client, command);
+  if (!from_client) return;
+  CheckConnectionState(server, client, command);
+  if ((IsExec(command) ? client.multi.flags : command.flags) & kGrows) CheckRoom(server);
+}
+
+void CheckRoom(Server& server, Room least) {
+  const Room room = server.store().room();
+  if (room <= least) return;
+  throw CommandError(room == Room::kOverLimit ? "OOM command not allowed when used disk > 'maxdisk'."
+                                              : "OOM command not allowed when the disk is nearly full.");
 }
 
 void RecordDenial(Server& server, const Client& client, Denial denial, std::string_view username, Origin origin) {

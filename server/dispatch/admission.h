@@ -4,11 +4,15 @@
 
 #include "server/access/selector.h"
 #include "server/dispatch/call.h"
+#include "storage/disk_budget.h"
 
 namespace scoria {
 
 // Throws the CommandError for which this client may not run this request now, if there is one.
 void Admit(Server& server, Client& client, const CommandEntry& command, Request request, Origin origin);
+
+// Throws the OOM error for a command that adds data, if the disk has less room than `least`.
+void CheckRoom(Server& server, Room least = Room::kEnough);
 
 // Adds a denial to ACL LOG.
 void RecordDenial(Server& server, const Client& client, Denial denial, std::string_view username, Origin origin);

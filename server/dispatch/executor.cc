@@ -5,6 +5,7 @@
 #include "server/dispatch/multi.h"
 #include "server/observe/stats.h"
 #include "server/server.h"
+#include "storage/disk_budget.h"
 #include "storage/log.h"
 
 namespace scoria {
@@ -89,7 +90,8 @@ void Executor::Run(Execution& execution, const CommandEntry& command, Request re
     execution.aftermath = {.calls = {{.command = &command, .failed = true}}};
     session = before;
     std::string().swap(reply_);
-    execution.ReplyWithError(reply, fmt::format("ERR {}", error.what()));
+    const char* const code = dynamic_cast<const OutOfSpace*>(&error) != nullptr ? "OOM" : "ERR";
+    execution.ReplyWithError(reply, fmt::format("{} {}", code, error.what()));
   }
 }
 

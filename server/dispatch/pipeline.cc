@@ -122,7 +122,7 @@ std::optional<Pipeline::State> Pipeline::RunFront(Request request, Thread thread
     return std::nullopt;
   }
 
-  if (MayWrite(*command) && server_.store().committer().congested()) return State::kCongested;
+  if (MayWrite(*command) && server_.store().congested()) return State::kCongested;
   switch (executor_.Execute(*client_, *command, request, thread)) {
     case Executor::Result::kDone: return std::nullopt;
     case Executor::Result::kLockBusy: return Park();
@@ -185,7 +185,7 @@ void Pipeline::PrefetchKeys() {
       if (keys.size() < kMaxKeysToPrefetch) keys.emplace_back(key);
     });
   });
-  server_.store().Prefetch(client_->session.load().db, keys);
+  server_.stats().Add(Counter::kColdReads, server_.store().Prefetch(client_->session.load().db, keys));
 }
 
 void Pipeline::Finish(std::string_view error) {

@@ -23,6 +23,7 @@
 #include "server/system.h"
 #include "server/version.h"
 #include "storage/backup/scheduled_backups.h"
+#include "storage/maintenance/space_monitor.h"
 #include "storage/store.h"
 
 namespace scoria {
@@ -45,6 +46,17 @@ struct Report {
   }
 
   void Add(std::string_view name, Counter counter) { Add(name, server.stats().Get(counter)); }
+
+  void AddRatio(std::string_view name, uint64_t dividend, uint64_t divisor) {
+    Add(name,
+        fmt::format("{:.4f}", static_cast<double>(dividend) / static_cast<double>(std::max<uint64_t>(divisor, 1))));
+  }
+
+  void AddHitRate(std::string_view cache, uint64_t hits, uint64_t misses) {
+    Add(fmt::format("{}_hits", cache), hits);
+    Add(fmt::format("{}_misses", cache), misses);
+    AddRatio(fmt::format("{}_hit_rate", cache), hits, hits + misses);
+  }
 
   void AddBytes(std::string_view name, uint64_t bytes) {
     Add(name, bytes);
@@ -141,6 +153,34 @@ void PersistenceSection(Report& report) {
   report.Add("aof_rewrite_in_progress", 0);
   report.Add("aof_last_write_status", "ok");
   AddBackups(report);
+}
+
+void StorageSection(Report& report) {
+  Store& store = report.server.store();
+  const SpaceReport space = report.server.space_monitor().report();
+  report.AddBytes("disk_used", space.volume.used);
+  report.AddBytes("disk_data", space.data());
+  report.AddBytes("disk_reclaimable", space.reclaimable);
+  report.AddBytes("disk_free", space.volume.free);
+  report.AddBytes("maxdisk", space.limit);
+  report.Add("disk_full", int{store.room() != Room::kEnough});
+
+  const Stats& stats = report.server.stats();
+  const BlockReads blocks = store.disk().block_reads();
+  report.AddHitRate("hot_tier", stats.Get(Counter::kHotReads), stats.Get(Counter::kHotMisses));
+  report.AddHitRate("block_cache", blocks.from_cache, blocks.from_files);
+  report.Add("cold_reads", Counter::kColdReads);
+
+  const Committer::Totals log = store.committer().totals();
+  report.Add("commit_groups", log.groups);
+  report.AddRatio("commit_group_avg_transactions", log.transactions, log.groups);
+  report.AddRatio("commit_group_avg_rows", log.rows, log.groups);
+  report.Add("log_syncs", log.syncs);
+  report.AddRatio("log_sync_avg_usec", log.sync_us, log.syncs);
+  report.Add("write_stalls", space.stalls);
+  report.Add("write_stall_usec", space.stalled_us);
+  report.Add("write_state", space.pressure.stopped ? "stopped" : space.pressure.is_stalled() ? "slowed" : "ok");
+  report.AddBytes("compaction_debt", space.pressure.compaction_debt);
 }
 
 void StatsSection(Report& report) {
@@ -243,6 +283,7 @@ constexpr Section kSections[] = {
     {"Clients", ClientsSection},
     {"Memory", MemorySection},
     {"Persistence", PersistenceSection},
+    {"Storage", StorageSection},
     {"Stats", StatsSection},
     {"Replication", ReplicationSection},
     {"CPU", CpuSection},

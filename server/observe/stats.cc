@@ -104,7 +104,7 @@ void Stats::RecordTransaction(const TransactionTally& tally) {
   Add(Counter::kExpiredKeys, tally.keys_expired);
   Add(Counter::kExpiredMembers, tally.members_expired);
   Add(Counter::kHotReads, tally.hot_reads);
-  Add(Counter::kCachedReads, tally.cached_reads);
+  Add(Counter::kHotMisses, tally.cached_reads + tally.cold_reads);
   Add(Counter::kColdReads, tally.cold_reads);
 }
 

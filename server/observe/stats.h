@@ -28,7 +28,7 @@ enum class Counter {
   kExpiredMembers,
   kEvictedKeys,
   kHotReads,
-  kCachedReads,
+  kHotMisses,
   kColdReads,
   kCount,
 };

@@ -24,11 +24,13 @@ ScriptRun::ScriptRun(Call& call, const ScriptTerms& terms)
     : call_(call),
       session_(call.session),
       read_only_(call.command.has(kReadOnly) || (terms.flags.value_or(0) & kNoWrites)),
+      least_room_(terms.flags ? Room::kInReserve : Room::kEnough),
       script_{.name = terms.name, .request = call.request, .is_function = terms.is_function, .started_us = SteadyUs()} {
   session_.protocol = Protocol::kResp2;
   if (call.command.has(kReadOnly) && terms.flags && !(*terms.flags & kNoWrites)) {
     throw Error("Can not execute a script with write flag using *_ro command.");
   }
+  if (terms.flags && !(*terms.flags & (kNoWrites | kAllowOom))) CheckRoom(call.server);
 }
 
 ScriptRun::~ScriptRun() { call_.server.running_scripts().Remove(script_); }
@@ -96,6 +98,7 @@ std::string_view ScriptRun::RunCommand(Request request) {
   Admit(call_.server, call_.client, *command, request, Origin::kScript);
   if (read_only_ && command->has(kWrite | kMayWrite))
     throw Error("Write commands are not allowed from read-only scripts.");
+  if (command->has(kGrows) && !script_.has_written) CheckRoom(call_.server, least_room_);
   if (command->has(kUnrepeatable)) call_.txn.RequireGate();
   if (command->has(kOnWorker)) call_.txn.RequireWorker();
   if (command->has(kWrite)) script_.has_written = true;

@@ -6,6 +6,7 @@
 #include "server/dispatch/call.h"
 #include "server/scripting/interpreter.h"
 #include "server/scripting/running_scripts.h"
+#include "storage/disk_budget.h"
 
 namespace scoria {
 
@@ -18,7 +19,7 @@ struct ScriptTerms {
 // One run of a script or a function, inside its caller's transaction.
 class ScriptRun final : public Supervisor {
  public:
-  // Throws CommandError if a read-only command names a script that may write.
+  // Throws CommandError if a read-only command names a script that may write, or if it needs room and there is none.
   ScriptRun(Call& call, const ScriptTerms& terms);
   ~ScriptRun() override;
 
@@ -50,6 +51,7 @@ class ScriptRun final : public Supervisor {
   Call& call_;
   Session session_;
   bool read_only_;
+  Room least_room_;  // For its first write to be one that adds data. A script that has written may finish.
   RunningScripts::Script script_;
   std::string reply_;
   std::string error_location_;

@@ -2,13 +2,16 @@
 
 #include <fmt/core.h>
 #include <rocksdb/convenience.h>
+#include <rocksdb/perf_context.h>
 #include <rocksdb/utilities/checkpoint.h>
 #include <rocksdb/write_buffer_manager.h>
 
 #include <algorithm>
+#include <filesystem>
 #include <map>
 #include <mutex>
 
+#include "encoding/text.h"
 #include "storage/disk/garbage_filter.h"
 #include "storage/disk/options.h"
 #include "storage/disk/rocksdb_compat.h"
@@ -20,8 +23,43 @@ namespace {
 constexpr int kCheckpointAttempts = 3;  // Before 9.6, one can lose a race with a new MANIFEST.
 
 void Check(const rocksdb::Status& status) {
+  if (status.IsNoSpace()) throw OutOfSpace(status.ToString());
   if (!status.ok()) throw StorageError(status.ToString());
 }
+
+// RocksDB names the file in every complaint about damage, unless it is a log.
+void CheckOpened(const rocksdb::Status& status, const std::filesystem::path& path) {
+  const std::string text = status.ToString();
+  const auto mentions = [&](std::string_view file) { return text.find(file) != std::string::npos; };
+  if (!status.IsCorruption() || mentions(".sst") || mentions("MANIFEST") || mentions("CURRENT")) return Check(status);
+  throw StorageError(
+      fmt::format("its write-ahead log is damaged ({}). To keep the writes before the damage and drop those after it, "
+                  "run: scoria-admin repair --dir {}",
+                  text, Quote(path.parent_path().string())));
+}
+
+struct BlockCounters {
+  std::atomic<uint64_t> from_cache = 0;
+  std::atomic<uint64_t> from_files = 0;
+};
+
+// Adds the blocks that this thread reads while it lives to the counters.
+class BlockMeter {
+ public:
+  explicit BlockMeter(BlockCounters& counters) : counters_(counters) {
+    rocksdb::SetPerfLevel(rocksdb::PerfLevel::kEnableCount);
+  }
+  ~BlockMeter() {
+    if (const uint64_t blocks = perf_.block_cache_hit_count - from_cache_) counters_.from_cache += blocks;
+    if (const uint64_t blocks = perf_.block_read_count - from_files_) counters_.from_files += blocks;
+  }
+
+ private:
+  BlockCounters& counters_;
+  const rocksdb::PerfContext& perf_ = *rocksdb::get_perf_context();
+  const uint64_t from_cache_ = perf_.block_cache_hit_count;
+  const uint64_t from_files_ = perf_.block_read_count;
+};
 
 rocksdb::Slice StoredKey(std::string_view row_key) { return row_key.substr(1); }
 
@@ -78,6 +116,7 @@ class Disk::Snapshot {
 };
 
 struct Disk::State {
+  explicit State(const DiskOptions& options) : volume(options.env, options.path) {}
   ~State() {
     if (!db) return;
     rocksdb::CancelAllBackgroundWork(db.get(), /*wait=*/true);
@@ -107,6 +146,8 @@ struct Disk::State {
     return value;
   }
 
+  Volume volume;
+  BlockCounters blocks;
   const rocksdb::ReadOptions disk_read = DiskRead();
   const rocksdb::ReadOptions cache_only_read = CacheOnlyRead();
   std::shared_ptr<rocksdb::Cache> cache;
@@ -117,14 +158,15 @@ struct Disk::State {
   std::shared_ptr<const Snapshot> garbage_horizon;
 };
 
-Disk::Disk(const DiskOptions& options) : state_(std::make_unique<State>()) {
+Disk::Disk(const DiskOptions& options) : state_(std::make_unique<State>(options)) {
+  const DiskBudget space = state_->volume.Measure().budget();
   state_->cache = NewBlockCache(options.memory);
-  const rocksdb::DBOptions database = DatabaseOptions(options, state_->cache);
+  const rocksdb::DBOptions database = DatabaseOptions(options, state_->cache, space);
   state_->memtables = database.write_buffer_manager;
 
   std::vector<rocksdb::ColumnFamilyDescriptor> families;
   for (const Family family : kFamilies) {
-    rocksdb::ColumnFamilyOptions family_options = FamilyOptions(family, options.memory, state_->cache);
+    rocksdb::ColumnFamilyOptions family_options = FamilyOptions(family, options.memory, state_->cache, space);
     family_options.compaction_filter_factory = NewGarbageFilterFactory(
         family, [state = state_.get()](std::string_view row_key) { return state->DeathIsRecorded(row_key); });
     families.emplace_back(std::string(kFamilyNames[static_cast<size_t>(family)]), family_options);
@@ -137,20 +179,22 @@ Disk::Disk(const DiskOptions& options) : state_(std::make_unique<State>()) {
   }
   for (const std::string& name : existing) {
     if (std::ranges::find(kFamilyNames, name) != kFamilyNames.end()) continue;
-    families.emplace_back(name, FamilyOptions(Family::kSystem, options.memory, state_->cache));
+    families.emplace_back(name, FamilyOptions(Family::kSystem, options.memory, state_->cache, space));
   }
-  Check(OpenRocksDb(database, options.path, families, state_->handles, state_->db));
+  CheckOpened(OpenRocksDb(database, options.path, families, state_->handles, state_->db), options.path);
 }
 
 Disk::~Disk() = default;
 
 Row Disk::Get(std::string_view row_key) const {
+  const BlockMeter meter(state_->blocks);
   rocksdb::PinnableSlice value;
   const auto status = state_->db->Get(state_->disk_read, state_->handle(row_key), StoredKey(row_key), &value);
   return ToRow(row_key, status, value);
 }
 
 std::optional<Row> Disk::GetIfCached(std::string_view row_key) const {
+  const BlockMeter meter(state_->blocks);
   rocksdb::PinnableSlice value;
   const auto status = state_->db->Get(state_->cache_only_read, state_->handle(row_key), StoredKey(row_key), &value);
   if (status.IsIncomplete() || status.IsTimedOut()) return std::nullopt;
@@ -159,6 +203,7 @@ std::optional<Row> Disk::GetIfCached(std::string_view row_key) const {
 
 void Disk::Prefetch(std::span<std::string> row_keys) const {
   if (row_keys.empty()) return;
+  const BlockMeter meter(state_->blocks);
   std::ranges::sort(row_keys);
   std::vector<rocksdb::Slice> keys;
   for (const std::string& row_key : row_keys) keys.push_back(StoredKey(row_key));
@@ -264,6 +309,20 @@ void Disk::Checkpoint(const std::string& path) {
     Check(log->Fsync());
   }
 }
+
+WritePressure Disk::Pressure() const {
+  using Properties = rocksdb::DB::Properties;
+  WritePressure pressure{.bytes_per_second = state_->Property(Family::kSystem, Properties::kActualDelayedWriteRate),
+                         .stopped = state_->Property(Family::kSystem, Properties::kIsWriteStopped) != 0};
+  for (const Family family : kFamilies) {
+    pressure.compaction_debt += state_->Property(family, Properties::kEstimatePendingCompactionBytes);
+  }
+  return pressure;
+}
+
+BlockReads Disk::block_reads() const { return {state_->blocks.from_cache, state_->blocks.from_files}; }
+uint64_t Disk::FileReadsOfThisThread() { return rocksdb::get_perf_context()->block_read_count; }
+Volume& Disk::volume() { return state_->volume; }
 
 void Disk::Resize(const MemoryBudget& memory) {
   state_->cache->SetCapacity(memory.block_cache());

@@ -10,11 +10,8 @@
 
 #include "encoding/row_key.h"
 #include "storage/budget.h"
+#include "storage/disk/volume.h"
 #include "storage/row.h"
-
-namespace rocksdb {
-class Env;
-}
 
 namespace scoria {
 
@@ -60,7 +57,22 @@ struct FamilyUsage {
   uint64_t tombstones = 0;  // Among the entries.
 };
 
-// Thread-safe. Every failure is a StorageError.
+// How far flushes and compactions are behind the writers.
+struct WritePressure {
+  uint64_t compaction_debt = 0;   // The bytes to rewrite to bring every level within its size.
+  uint64_t bytes_per_second = 0;  // To which writes are being slowed, or 0.
+  bool stopped = false;
+
+  bool is_stalled() const { return stopped || bytes_per_second != 0; }
+};
+
+// Counts the blocks that reads of single rows have needed. Scans and compactions are left out.
+struct BlockReads {
+  uint64_t from_cache = 0;
+  uint64_t from_files = 0;
+};
+
+// Thread-safe. Every failure is a StorageError, and a full disk is OutOfSpace.
 class Disk {
  public:
   explicit Disk(const DiskOptions& options);
@@ -86,6 +98,10 @@ class Disk {
   void FlushMemtables();
   uint64_t ApproximateBytes(const RowRange& range) const;
   FamilyUsage Usage(Family family) const;
+  WritePressure Pressure() const;
+  BlockReads block_reads() const;
+  static uint64_t FileReadsOfThisThread();
+  Volume& volume();
 
   // Reads every block of every table file.
   void VerifyChecksums() const;

@@ -37,6 +37,10 @@ bool SeesMisses(Family family) {
          family == Family::kZsetMembers;
 }
 
+uint64_t MemtableBytes(const MemoryBudget& memory, const DiskBudget& space) {
+  return std::min(memory.one_memtable(), space.one_file());
+}
+
 rocksdb::BlockBasedTableOptions TableOptions(const std::shared_ptr<rocksdb::Cache>& cache) {
   rocksdb::BlockBasedTableOptions table;
   table.format_version = 5;  // The newest that 7.8 reads, so that either build opens the other's directory.
@@ -64,7 +68,8 @@ rocksdb::WALRecoveryMode RecoveryMode(LogDamage damage) {
 
 }  // namespace
 
-rocksdb::DBOptions DatabaseOptions(const DiskOptions& disk, const std::shared_ptr<rocksdb::Cache>& cache) {
+rocksdb::DBOptions DatabaseOptions(const DiskOptions& disk, const std::shared_ptr<rocksdb::Cache>& cache,
+                                   const DiskBudget& space) {
   rocksdb::DBOptions options;
   if (disk.env != nullptr) options.env = disk.env;
   options.create_if_missing = true;
@@ -77,7 +82,8 @@ rocksdb::DBOptions DatabaseOptions(const DiskOptions& disk, const std::shared_pt
 
   // The default mode opens after damage in the middle of the log, and drops the rest without a word.
   options.wal_recovery_mode = RecoveryMode(disk.log_damage);
-  options.max_total_wal_size = 8 * disk.memory.one_memtable();
+  options.max_total_wal_size = 8 * MemtableBytes(disk.memory, space);
+  options.max_manifest_file_size = space.one_file();
   options.allow_fallocate = false;
   options.bytes_per_sync = 1 << 20;
 
@@ -85,22 +91,28 @@ rocksdb::DBOptions DatabaseOptions(const DiskOptions& disk, const std::shared_pt
   options.allow_concurrent_memtable_write = false;  // There is one writer.
   options.max_background_flushes = 1;               // Concurrent flushes that fail can delete each other's output.
   options.max_background_compactions = static_cast<int>(std::clamp(std::thread::hardware_concurrency() / 2, 1U, 8U));
+  options.delayed_write_rate = 128 << 20;  // Where slowing starts. It tightens for as long as the debt grows.
   options.compaction_readahead_size = 256 << 10;
   return options;
 }
 
 rocksdb::ColumnFamilyOptions FamilyOptions(Family family, const MemoryBudget& memory,
-                                           const std::shared_ptr<rocksdb::Cache>& cache) {
+                                           const std::shared_ptr<rocksdb::Cache>& cache, const DiskBudget& space) {
   rocksdb::ColumnFamilyOptions options;
   options.table_factory.reset(rocksdb::NewBlockBasedTableFactory(TableOptions(cache)));
   options.compression = rocksdb::kLZ4Compression;
   options.level_compaction_dynamic_level_bytes = true;
   // An insert into a skip list is mostly cache misses. Several small lists, flushed together, have far fewer.
-  options.write_buffer_size = memory.one_memtable() / kListsPerMemtable;
+  options.write_buffer_size = MemtableBytes(memory, space) / kListsPerMemtable;
   options.min_write_buffer_number_to_merge = kListsPerMemtable;
   options.arena_block_size = 64 << 10;
   options.max_write_buffer_number = 3 * kListsPerMemtable;
-  options.max_bytes_for_level_base = 4 * memory.one_memtable();
+  options.max_bytes_for_level_base = 4 * MemtableBytes(memory, space);
+  options.target_file_size_base = space.one_file();
+  options.max_compaction_bytes = 8 * space.one_file();
+  // Writes are slowed well before they are stopped.
+  options.level0_slowdown_writes_trigger = 16;
+  options.level0_stop_writes_trigger = 48;
   if (SeesMisses(family)) {
     options.memtable_whole_key_filtering = true;
     options.memtable_prefix_bloom_size_ratio = 0.02;

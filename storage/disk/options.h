@@ -10,9 +10,10 @@
 
 namespace scoria {
 
-rocksdb::DBOptions DatabaseOptions(const DiskOptions& disk, const std::shared_ptr<rocksdb::Cache>& cache);
+rocksdb::DBOptions DatabaseOptions(const DiskOptions& disk, const std::shared_ptr<rocksdb::Cache>& cache,
+                                   const DiskBudget& space = {});
 rocksdb::ColumnFamilyOptions FamilyOptions(Family family, const MemoryBudget& memory,
-                                           const std::shared_ptr<rocksdb::Cache>& cache);
+                                           const std::shared_ptr<rocksdb::Cache>& cache, const DiskBudget& space = {});
 std::shared_ptr<rocksdb::Cache> NewBlockCache(const MemoryBudget& memory);
 
 rocksdb::ReadOptions DiskRead();

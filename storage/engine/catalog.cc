@@ -46,6 +46,13 @@ Catalog::Catalog(Disk& disk, DbIndex databases) : format_(OpenFormat(disk)), key
   }
 }
 
+std::optional<DbIndex> Catalog::DatabaseOf(KeyspaceId keyspace) const {
+  for (DbIndex db = 0; db < databases(); ++db) {
+    if (keyspaces_[db] == keyspace) return db;
+  }
+  return std::nullopt;
+}
+
 KeyCounts Catalog::counts(KeyspaceId keyspace) const {
   const auto found = counts_.find(keyspace);
   return found == counts_.end() ? KeyCounts{} : found->second;

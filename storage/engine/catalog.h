@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <map>
+#include <optional>
 #include <set>
 #include <vector>
 
@@ -23,6 +24,7 @@ class Catalog {
   // These are thread-safe.
   DbIndex databases() const { return keyspaces_.size(); }
   KeyspaceId keyspace(DbIndex db) const { return keyspaces_[db]; }
+  std::optional<DbIndex> DatabaseOf(KeyspaceId keyspace) const;  // Nothing if it has been flushed.
   uint64_t member_hash_seed() const { return format_.member_hash_seed; }
   GroupId group_at_opening() const { return group_at_opening_; }
   uint64_t NewId() { return next_id_++; }

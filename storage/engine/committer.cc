@@ -7,11 +7,13 @@
 #include "storage/clock.h"
 #include "storage/disk/disk.h"
 #include "storage/errors.h"
+#include "storage/log.h"
 
 namespace scoria {
 namespace {
 
 constexpr auto kIdleWait = std::chrono::milliseconds(50);
+constexpr auto kWaitForSpace = std::chrono::milliseconds(100);
 // Short of a second by enough for the idle wait, and for the fsync itself.
 constexpr int64_t kSyncIntervalUs = 800'000;
 // A group of this many rows has spread the cost of a write thinly enough. Writing it now keeps both threads busy.
@@ -119,6 +121,14 @@ void Committer::WaitUntilLogged(GroupId group) { WaitFor(logged_, group); }
 void Committer::WaitUntilApplied(GroupId group) { WaitFor(applied_, group); }
 void Committer::Sync() { WaitFor(synced_, ExpediteSync()); }
 
+void Committer::SyncWithin(int64_t timeout_ms) {
+  const GroupId group = ExpediteSync();
+  const std::chrono::milliseconds timeout(std::min<int64_t>(timeout_ms, INT32_MAX));
+  std::unique_lock lock(mutex_);
+  progress_.wait_for(lock, timeout, [&] { return synced_ >= group || !failure_.empty(); });
+  if (synced_ < group && !failure_.empty()) throw StorageError(failure_);
+}
+
 void Committer::WaitForRoom() {
   if (congested()) WaitUntilApplied(committed_);
 }
@@ -175,7 +185,7 @@ void Committer::WriteOpenGroup(std::unique_lock<std::mutex>& lock, bool sync) {
 
   const std::vector<const Row*> batch = LatestInKeyOrder(rows);
   const int64_t started_us = SteadyUs();
-  disk_.Write(batch, sync);
+  WriteWhenThereIsRoom(batch, sync);
   const int64_t elapsed_us = SteadyUs() - started_us;
   NoteExpiries(batch);
   rows.clear();
@@ -192,6 +202,20 @@ void Committer::WriteOpenGroup(std::unique_lock<std::mutex>& lock, bool sync) {
   totals_.sync_us += sync ? elapsed_us : 0;
   progress_.notify_all();
   if (listener_) listener_();
+}
+
+// Given room, RocksDB flushes its memtables and starts a new log, which leaves behind any part of the failed record.
+void Committer::WriteWhenThereIsRoom(std::span<const Row* const> batch, bool sync) {
+  for (bool first = true;; first = false) {
+    try {
+      return disk_.Write(batch, sync);
+    } catch (const OutOfSpace& error) {
+      if (first) Log(LogLevel::kWarning, "Writes are waiting, because the disk is full: {}", error.what());
+      disk_.volume().ReleaseBallast();
+      std::unique_lock lock(mutex_);
+      if (work_.wait_for(lock, kWaitForSpace, [&] { return stopping_; })) throw;
+    }
+  }
 }
 
 void Committer::NoteExpiries(std::span<const Row* const> rows) {

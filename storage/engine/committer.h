@@ -21,7 +21,7 @@ namespace scoria {
 
 class Committer {
  public:
-  // Told of an error in the log, after which nothing more is written or acknowledged.
+  // Told of an error in the log, after which nothing more is written or acknowledged. A full disk is waited out.
   using FailureHandler = std::function<void(const std::string& reason)>;
 
   Committer(Disk& disk, Catalog& catalog, FailureHandler on_failure);
@@ -46,6 +46,7 @@ class Committer {
   void WaitUntilApplied(GroupId group);
   void WaitForRoom();
   void Sync();
+  void SyncWithin(int64_t timeout_ms);  // Returns at the timeout, synced or not.
 
   // Writers should hold off while too much is waiting to be applied.
   bool congested() const { return unapplied_bytes_ > max_unapplied_bytes_; }
@@ -76,6 +77,7 @@ class Committer {
  private:
   void Run();
   void WriteOpenGroup(std::unique_lock<std::mutex>& lock, bool sync);
+  void WriteWhenThereIsRoom(std::span<const Row* const> batch, bool sync);
   void NoteExpiries(std::span<const Row* const> rows);
   void WaitFor(const std::atomic<GroupId>& mark, GroupId group);
 

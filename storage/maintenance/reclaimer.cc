@@ -14,6 +14,7 @@ constexpr uint64_t kMinBytesWhenBusy = 256 << 20;
 // Compacting a range rewrites whole files, which reach about this far beyond it.
 constexpr uint64_t kOverhangBytes = 128 << 20;
 constexpr uint64_t kMaxBytesRewrittenPerByteFreed = 8;
+constexpr uint64_t kMaxBytesRewrittenPerByteFreedWhenTight = 32;
 
 RowRange Records(SystemTag tag) { return RowsStartingWith(SystemRowKey(tag)); }
 
@@ -26,19 +27,32 @@ uint64_t BytesUnderTombstones(const FamilyUsage& usage) {
 
 }  // namespace
 
-std::chrono::milliseconds Reclaimer::Step() {
+std::chrono::milliseconds Reclaimer::Step(bool space_is_tight) {
   const std::lock_guard lock(mutex_);
   const uint64_t others = store_.committer().totals().transactions - own_transactions_;
   const bool busy = std::exchange(others_transactions_, others) != others;
+  if (std::exchange(space_is_tight_, space_is_tight) != space_is_tight) settled_ = false;
   if (!busy && settled_) return kLeastRest;
 
   const int64_t started_us = SteadyUs();
-  const bool compacted = Pass(busy ? kMinBytesWhenBusy : kMinBytesWhenIdle);
+  const bool compacted = Pass(busy && !space_is_tight ? kMinBytesWhenBusy : kMinBytesWhenIdle);
   settled_ = !busy && !compacted;
   // A log file stays for as long as any memtable holds a row from it.
-  if (compacted && !busy) store_.disk().FlushMemtables();
+  flush_owed_ |= compacted || space_is_tight;
+  if (!busy && std::exchange(flush_owed_, false)) store_.disk().FlushMemtables();
   const std::chrono::milliseconds work((SteadyUs() - started_us) / 1000);
-  return busy ? std::max(kLeastRest, kRestPerWorkWhenBusy * work) : kLeastRest;
+  return busy ? std::max(kLeastRest, (space_is_tight ? 1 : kRestPerWorkWhenBusy) * work) : kLeastRest;
+}
+
+Reclaimer::Estimate Reclaimer::Measure() const {
+  Estimate estimate{.reclaimable = unsurveyed_bytes_};
+  estimate.reclaimable += dead_bytes_;
+  for (const Family family : kFamilies) {
+    const FamilyUsage usage = store_.disk().Usage(family);
+    estimate.stored += usage.bytes;
+    estimate.reclaimable += BytesUnderTombstones(usage);
+  }
+  return estimate;
 }
 
 void Reclaimer::ReclaimAll() {
@@ -57,16 +71,20 @@ void Reclaimer::Cancel() {
 
 bool Reclaimer::Pass(uint64_t min_bytes) {
   compacted_ = false;
+  const uint64_t noted = unsurveyed_bytes_;
   const GarbageByFamily dead = CondemnGarbage() ? Survey(min_bytes) : GarbageByFamily{};
-  uint64_t left = 0;
+  uint64_t surveyed = 0;
+  for (const Garbage& garbage : dead) surveyed += garbage.bytes;
+  dead_bytes_ = surveyed;
+  unsurveyed_bytes_ -= noted;
   for (const Family family : kFamilies) {
     const Garbage& condemned = dead[static_cast<size_t>(family)];
     const Garbage all{.bytes = condemned.bytes + BytesUnderTombstones(store_.disk().Usage(family)),
                       .hull = RowsOf(family)};
-    if (!CompactIfWorthwhile(condemned, min_bytes) && !CompactIfWorthwhile(all, min_bytes)) left += all.bytes;
+    if (CompactIfWorthwhile(condemned, min_bytes) || CompactIfWorthwhile(all, min_bytes))
+      dead_bytes_ -= condemned.bytes;
   }
   store_.committer().WaitUntilApplied(store_.committer().committed());
-  reclaimable_bytes_ = left;
   return compacted_;
 }
 
@@ -142,7 +160,8 @@ bool Reclaimer::CompactIfWorthwhile(const Garbage& garbage, uint64_t min_bytes) 
   Disk& disk = store_.disk();
   const Family family = FamilyOf(garbage.hull.begin);
   const uint64_t rewritten = std::min(disk.Usage(family).bytes, disk.ApproximateBytes(garbage.hull) + kOverhangBytes);
-  if (rewritten > garbage.bytes * kMaxBytesRewrittenPerByteFreed) return false;
+  const uint64_t ratio = space_is_tight_ ? kMaxBytesRewrittenPerByteFreedWhenTight : kMaxBytesRewrittenPerByteFreed;
+  if (rewritten > garbage.bytes * ratio) return false;
   disk.Compact(garbage.hull);
   // A flushed keyspace's entries are spread all through `expiry`. Any that outlive its record go to the sweeper.
   if (family == Family::kMetadata) disk.Compact(RowsOf(Family::kExpiry));

@@ -21,14 +21,21 @@ class Reclaimer {
   explicit Reclaimer(Store& store) : store_(store) {}
 
   // One pass, if anything has changed since the last. Returns how long to rest: longer while clients are writing.
-  std::chrono::milliseconds Step();
+  // If space is tight, it goes after less garbage, and rests less.
+  std::chrono::milliseconds Step(bool space_is_tight = false);
   // Compacts everything now.
   void ReclaimAll();
   // Makes the work in progress, and any later, return early.
   void Cancel();
 
-  // The garbage that the last pass saw and left.
-  uint64_t reclaimable_bytes() const { return reclaimable_bytes_; }
+  struct Estimate {
+    uint64_t stored = 0;
+    uint64_t reclaimable = 0;  // Dead objects count from the pass after their death.
+  };
+  // Does not wait for a pass.
+  Estimate Measure() const;
+  // Has an object that has just died count at once.
+  void NoteDeadObject(uint64_t bytes) { unsurveyed_bytes_ += bytes; }
 
  private:
   // The dead rows of one family, and the least range that covers them.
@@ -51,9 +58,12 @@ class Reclaimer {
   uint64_t own_transactions_ = 0;
   uint64_t others_transactions_ = UINT64_MAX;  // As of the last step.
   bool settled_ = false;
+  bool space_is_tight_ = false;
+  bool flush_owed_ = false;
   bool compacted_ = false;  // In the present pass.
   std::atomic<bool> cancelled_ = false;
-  std::atomic<uint64_t> reclaimable_bytes_ = 0;
+  std::atomic<uint64_t> dead_bytes_ = 0;  // What the last pass saw and left.
+  std::atomic<uint64_t> unsurveyed_bytes_ = 0;
 };
 
 }  // namespace scoria

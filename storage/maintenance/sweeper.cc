@@ -15,13 +15,6 @@ namespace {
 
 constexpr size_t kBatchBytes = 16 << 10;
 
-std::optional<DbIndex> DatabaseOf(const Transaction& txn, KeyspaceId keyspace) {
-  for (DbIndex db = 0; db < txn.databases(); ++db) {
-    if (txn.keyspace(db) == keyspace) return db;
-  }
-  return std::nullopt;
-}
-
 }  // namespace
 
 bool Sweeper::Sweep(const Limits& limits, uint32_t wanted_events, CommitHandler on_commit) {
@@ -62,7 +55,7 @@ bool Sweeper::Sweep(const Limits& limits, uint32_t wanted_events, CommitHandler 
 
 bool Sweeper::Settle(Transaction& txn, const std::string& row_key) {
   const ExpiryEntry entry = DecodeExpiryRowKey(row_key);
-  const std::optional<DbIndex> db = DatabaseOf(txn, entry.keyspace);
+  const std::optional<DbIndex> db = txn.store().catalog().DatabaseOf(entry.keyspace);
   if (!db) {  // The keyspace was flushed.
     txn.Delete(row_key);
     return true;

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "tests/differential/generator.h"
+#include "tests/support/generator.h"
 
 namespace scoria {
 

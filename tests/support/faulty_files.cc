@@ -14,6 +14,12 @@ namespace scoria {
 struct FaultyFiles::State {
   std::atomic<uint64_t> table_reads = 0;
   std::atomic<uint64_t> doomed_read = 0;  // Counted from 1.
+  std::atomic<uint64_t> writes = 0;
+  std::atomic<uint64_t> doomed_write = 0;
+  std::atomic<uint64_t> syncs = 0;
+  std::atomic<uint64_t> doomed_sync = 0;
+  std::atomic<uint64_t> last_powered_sync = UINT64_MAX;
+  std::atomic<uint64_t> capacity = 0;  // Or 0 for the real disk's.
   std::atomic<bool> fail_log_writes = false;
   std::atomic<bool> hold_log_writes = false;
   std::atomic<bool> powered = true;
@@ -32,6 +38,22 @@ using rocksdb::Slice;
 using State = FaultyFiles::State;
 
 IOStatus Injected() { return IOStatus::IOError("an injected fault"); }
+
+IOStatus NoSpace() {
+  IOStatus status = IOStatus::NoSpace("an injected fault");
+  status.SetRetryable(true);  // As the real file system marks it.
+  return status;
+}
+
+uint64_t FreeBytes(const std::filesystem::path& directory, uint64_t capacity) {
+  uint64_t used = 0;
+  for (const auto& file : std::filesystem::directory_iterator(directory)) {
+    std::error_code deleted;
+    const uint64_t bytes = file.file_size(deleted);
+    used += deleted ? 0 : bytes;
+  }
+  return capacity - std::min(used, capacity);
+}
 
 class TableFile final : public rocksdb::FSRandomAccessFileOwnerWrapper {
  public:
@@ -58,16 +80,23 @@ class WrittenFile final : public rocksdb::FSWritableFileOwnerWrapper {
  public:
   WrittenFile(std::unique_ptr<rocksdb::FSWritableFile> file, std::string path, State& state)
       : FSWritableFileOwnerWrapper(std::move(file)), path_(std::move(path)), state_(state) {
-    NoteSynced();
+    const std::lock_guard lock(state_.mutex);
+    state_.synced_bytes[path_] = 0;
   }
 
   IOStatus Append(const Slice& data, const IOOptions& options, IODebugContext* debug) override {
     if (path_.ends_with(".log")) {
       state_.hold_log_writes.wait(true);
-      if (state_.fail_log_writes) return IOStatus::NoSpace("an injected fault");
+      if (state_.fail_log_writes) return Injected();
     }
-    written_ += data.size();
-    return target()->Append(data, options, debug);
+    const uint64_t capacity = state_.capacity;
+    const bool fits = capacity == 0 || data.size() <= FreeBytes(std::filesystem::path(path_).parent_path(), capacity);
+    if (!fits) return NoSpace();
+    const bool doomed = ++state_.writes == state_.doomed_write;
+    const Slice part(data.data(), doomed ? data.size() / 2 : data.size());
+    written_ += part.size();
+    const IOStatus status = target()->Append(part, options, debug);
+    return doomed ? Injected() : status;
   }
 
   IOStatus Append(const Slice& data, const IOOptions& options, const rocksdb::DataVerificationInfo& /*checksum*/,
@@ -81,7 +110,8 @@ class WrittenFile final : public rocksdb::FSWritableFileOwnerWrapper {
  private:
   IOStatus NoteSynced() {
     const std::lock_guard lock(state_.mutex);
-    if (!state_.powered) return Injected();
+    if (++state_.syncs > state_.last_powered_sync) state_.powered = false;
+    if (!state_.powered || state_.syncs == state_.doomed_sync) return Injected();
     state_.synced_bytes[path_] = written_;
     return IOStatus::OK();
   }
@@ -111,6 +141,14 @@ class Files final : public rocksdb::FileSystemWrapper {
     return status;
   }
 
+  IOStatus GetFreeSpace(const std::string& path, const IOOptions& options, uint64_t* bytes,
+                        IODebugContext* debug) override {
+    const uint64_t capacity = state_->capacity;
+    if (capacity == 0) return target()->GetFreeSpace(path, options, bytes, debug);
+    *bytes = FreeBytes(path, capacity);
+    return IOStatus::OK();
+  }
+
   IOStatus DeleteFile(const std::string& path, const IOOptions& options, IODebugContext* debug) override {
     return state_->powered ? target()->DeleteFile(path, options, debug) : Injected();
   }
@@ -133,7 +171,16 @@ FaultyFiles::~FaultyFiles() = default;
 rocksdb::Env* FaultyFiles::env() const { return env_.get(); }
 uint64_t FaultyFiles::table_reads() const { return state_->table_reads; }
 void FaultyFiles::FailTableRead(uint64_t spared) { state_->doomed_read = state_->table_reads + spared + 1; }
+void FaultyFiles::FailWrite(uint64_t spared) { state_->doomed_write = state_->writes + spared + 1; }
+void FaultyFiles::FailSync(uint64_t spared) { state_->doomed_sync = state_->syncs + spared + 1; }
+void FaultyFiles::CutPowerAtSync(uint64_t spared) { state_->last_powered_sync = state_->syncs + spared; }
+void FaultyFiles::SetCapacity(uint64_t bytes) { state_->capacity = bytes; }
 void FaultyFiles::FailLogWrites(bool fail) { state_->fail_log_writes = fail; }
+
+void FaultyFiles::Mend() {
+  state_->doomed_read = state_->doomed_write = state_->doomed_sync = 0;
+  state_->last_powered_sync = UINT64_MAX;
+}
 
 void FaultyFiles::HoldLogWrites(bool hold) {
   state_->hold_log_writes = hold;
@@ -145,10 +192,13 @@ void FaultyFiles::CutPower() {
   state_->powered = false;
 }
 
-void FaultyFiles::LoseUnsyncedBytes() {
+void FaultyFiles::LoseUnsyncedBytes(uint64_t torn_bytes) {
   const std::lock_guard lock(state_->mutex);
   for (const auto& [path, bytes] : std::exchange(state_->synced_bytes, {})) {
-    if (std::filesystem::exists(path)) std::filesystem::resize_file(path, bytes);
+    if (!std::filesystem::exists(path)) continue;
+    const uint64_t size = std::filesystem::file_size(path);
+    const uint64_t kept = path.ends_with(".log") && size > bytes ? std::exchange(torn_bytes, 0) : 0;
+    std::filesystem::resize_file(path, std::min(size, bytes + kept));
   }
   state_->powered = true;
 }

@@ -20,13 +20,22 @@ class FaultyFiles {
   uint64_t table_reads() const;
   // Fails one read of a table file, after letting `spared` more succeed.
   void FailTableRead(uint64_t spared);
+  // The same for a write to any file, which gets half way, and for a sync.
+  void FailWrite(uint64_t spared);
+  void FailSync(uint64_t spared);
   void FailLogWrites(bool fail);
+  // Puts RocksDB's directory on a disk of this size. A write that does not fit meets ENOSPC.
+  void SetCapacity(uint64_t bytes);
+  // Withdraws the faults that have not yet struck.
+  void Mend();
   // While they are held, writes to the log wait.
   void HoldLogWrites(bool hold);
 
   // From now on, nothing more becomes durable. Once the store is closed, LoseUnsyncedBytes finishes the power cut.
   void CutPower();
-  void LoseUnsyncedBytes();
+  void CutPowerAtSync(uint64_t spared);
+  // The oldest log that has unsynced bytes keeps up to `torn_bytes` of them.
+  void LoseUnsyncedBytes(uint64_t torn_bytes = 0);
 
   struct State;
 

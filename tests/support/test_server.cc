@@ -20,8 +20,10 @@ TestServer::~TestServer() = default;
 
 void TestServer::Reopen(std::string_view more_flags) {
   server_.reset();
+  StoreEnvironment environment{.clock = &clock_, .files = files_};
+  if (files_ != nullptr) environment.on_log_failure = [](const std::string& /*reason*/) {};  // Clients see it thrown.
   server_ = std::make_unique<Server>(ParseCommandLine(SplitWords(fmt::format("{} {}", flags_, more_flags)).value()),
-                                     StoreEnvironment{.clock = &clock_, .files = files_});
+                                     environment);
 }
 
 LocalClient::LocalClient(Server& server, bool is_local)

@@ -25,6 +25,7 @@ class TestServer {
 
   // Closes and opens the same directory. Destroy the clients first.
   void Reopen(std::string_view more_flags = "");
+  void Close() { server_.reset(); }
 
   Server& operator*() { return *server_; }
   Server* operator->() { return server_.get(); }

@@ -1,4 +1,4 @@
-#include "tests/differential/generator.h"
+#include "tests/support/generator.h"
 
 #include <algorithm>
 

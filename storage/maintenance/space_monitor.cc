@@ -1,0 +1,76 @@
+#include "storage/maintenance/space_monitor.h"
+
+#include "storage/log.h"
+
+namespace scoria {
+namespace {
+
+using namespace std::chrono_literals;
+
+// Fast writers could use this much between two of the usual samples.
+constexpr uint64_t kNearBytes = 128 << 20;
+constexpr int kRestPerWork = 20;  // A sample takes longer the more files there are.
+
+bool IsNearAnEdge(const SpaceReport& report) {
+  return report.data() + kNearBytes > report.limit ||
+         report.volume.free < report.volume.budget().reserve() + kNearBytes;
+}
+
+void LogChange(Room room, const SpaceReport& report) {
+  if (room == Room::kEnough) return Log(LogLevel::kNotice, "There is room on the disk again");
+  Log(LogLevel::kWarning, "Refusing writes that add data: it takes {} bytes, maxdisk is {}, and the disk has {} free",
+      report.data(), report.limit, report.volume.free);
+}
+
+}  // namespace
+
+std::chrono::milliseconds SpaceMonitor::Sample(uint64_t maxdisk, EvictionPolicy policy) {
+  const std::lock_guard sampling(sampling_mutex_);
+  const int64_t started_us = SteadyUs();
+  Disk& disk = store_.disk();
+  SpaceReport next = report();
+  const bool was_stalled = next.pressure.is_stalled();
+  next.volume = disk.volume().Measure();
+  next.limit = maxdisk != 0 ? maxdisk : next.volume.budget().default_limit();
+  const Reclaimer::Estimate estimate = reclaimer_.Measure();
+  next.stored = estimate.stored;
+  next.reclaimable = std::min(estimate.reclaimable, estimate.stored);
+  next.pressure = disk.Pressure();
+  next.stalls += !was_stalled && next.pressure.is_stalled();
+  next.stalled_us += was_stalled ? started_us - sampled_at_us_ : 0;
+  sampled_at_us_ = started_us;
+  {
+    const std::lock_guard lock(report_mutex_);
+    report_ = next;
+  }
+
+  const Room room = RoomIn(next, policy);
+  if ((room == Room::kEnough) != (store_.room() == Room::kEnough)) LogChange(room, next);
+  store_.set_room(room);
+  disk.volume().TendBallast(next.volume);
+  const std::chrono::milliseconds rest(kRestPerWork * (SteadyUs() - started_us) / 1000);
+  return IsNearAnEdge(next) ? std::clamp(rest, 10ms, 50ms) : std::clamp(rest, 100ms, 1000ms);
+}
+
+SpaceReport SpaceMonitor::report() const {
+  const std::lock_guard lock(report_mutex_);
+  return report_;
+}
+
+Room SpaceMonitor::RoomIn(const SpaceReport& report, EvictionPolicy policy) const {
+  const uint64_t reserve = report.volume.budget().reserve();
+  if (report.volume.free < reserve / 2) return Room::kReserveSpent;
+  if (report.volume.free < reserve) return Room::kInReserve;
+  return report.excess() > 0 && !HasEvictableKeys(policy) ? Room::kOverLimit : Room::kEnough;
+}
+
+bool SpaceMonitor::HasEvictableKeys(EvictionPolicy policy) const {
+  if (policy == EvictionPolicy::kNone) return false;
+  for (DbIndex db = 0; db < store_.catalog().databases(); ++db) {
+    const KeyCounts counts = store_.committer().Counts(db);
+    if ((IsVolatile(policy) ? counts.keys_with_deadline : counts.keys) > 0) return true;
+  }
+  return false;
+}
+
+}  // namespace scoria
