@@ -2,9 +2,9 @@
 
 import argparse
 
-from . import cold, complexity, footprint, speed
+from . import cold, complexity, footprint, scale, speed
 
-SUITES = {"speed": speed, "cold": cold, "complexity": complexity, "footprint": footprint}
+SUITES = {"speed": speed, "cold": cold, "complexity": complexity, "footprint": footprint, "scale": scale}
 
 
 def main() -> None:

@@ -81,6 +81,10 @@ class Server:
     def table_bytes(self) -> int:
         return sum(path.stat().st_size for path in self.path.rglob("*.sst"))
 
+    def directory_bytes(self) -> int:
+        """du carries on, though it complains, when a file goes from under it."""
+        return int(subprocess.run(["du", "-sB1", self.path], capture_output=True, check=False).stdout.split()[0])
+
     def peak_resident_mb(self) -> float:
         return int(Path(f"/proc/{self.process.pid}/status").read_text().split("VmHWM:")[1].split()[0]) / 1024
 
