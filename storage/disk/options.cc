@@ -92,6 +92,7 @@ rocksdb::DBOptions DatabaseOptions(const DiskOptions& disk, const std::shared_pt
   options.max_background_flushes = 1;               // Concurrent flushes that fail can delete each other's output.
   options.max_background_compactions = static_cast<int>(std::clamp(std::thread::hardware_concurrency() / 2, 1U, 8U));
   options.delayed_write_rate = 128 << 20;  // Where slowing starts. It tightens for as long as the debt grows.
+  options.max_file_opening_threads = options.max_background_compactions;
   options.compaction_readahead_size = 256 << 10;
   return options;
 }

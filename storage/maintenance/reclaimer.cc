@@ -25,6 +25,14 @@ uint64_t BytesUnderTombstones(const FamilyUsage& usage) {
   return static_cast<uint64_t>(__uint128_t{usage.bytes} * usage.tombstones / values);
 }
 
+// The number of keys is exact, so in `metadata` every other row is known to be deleted, overwritten or flushed.
+uint64_t BytesNotOfKeys(const FamilyUsage& usage, Store& store) {
+  uint64_t keys = 0;
+  for (DbIndex db = 0; db < store.catalog().databases(); ++db) keys += store.committer().LoggedCounts(db).keys;
+  const uint64_t values = usage.entries - std::min(usage.entries, usage.tombstones);
+  return keys >= values ? 0 : static_cast<uint64_t>(__uint128_t{usage.bytes} * (values - keys) / values);
+}
+
 }  // namespace
 
 std::chrono::milliseconds Reclaimer::Step(bool space_is_tight) {
@@ -50,7 +58,7 @@ Reclaimer::Estimate Reclaimer::Measure() const {
   for (const Family family : kFamilies) {
     const FamilyUsage usage = store_.disk().Usage(family);
     estimate.stored += usage.bytes;
-    estimate.reclaimable += BytesUnderTombstones(usage);
+    estimate.reclaimable += family == Family::kMetadata ? BytesNotOfKeys(usage, store_) : BytesUnderTombstones(usage);
   }
   return estimate;
 }
@@ -74,15 +82,15 @@ bool Reclaimer::Pass(uint64_t min_bytes) {
   const uint64_t noted = unsurveyed_bytes_;
   const GarbageByFamily dead = CondemnGarbage() ? Survey(min_bytes) : GarbageByFamily{};
   uint64_t surveyed = 0;
-  for (const Garbage& garbage : dead) surveyed += garbage.bytes;
+  for (const Family family : kFamilies) surveyed += HoldsObjects(family) ? dead[static_cast<size_t>(family)].bytes : 0;
   dead_bytes_ = surveyed;
   unsurveyed_bytes_ -= noted;
   for (const Family family : kFamilies) {
     const Garbage& condemned = dead[static_cast<size_t>(family)];
     const Garbage all{.bytes = condemned.bytes + BytesUnderTombstones(store_.disk().Usage(family)),
                       .hull = RowsOf(family)};
-    if (CompactIfWorthwhile(condemned, min_bytes) || CompactIfWorthwhile(all, min_bytes))
-      dead_bytes_ -= condemned.bytes;
+    const bool compacted = CompactIfWorthwhile(condemned, min_bytes) || CompactIfWorthwhile(all, min_bytes);
+    if (compacted && HoldsObjects(family)) dead_bytes_ -= condemned.bytes;
   }
   store_.committer().WaitUntilApplied(store_.committer().committed());
   return compacted_;

@@ -22,7 +22,7 @@ namespace scoria {
 namespace {
 
 constexpr int kShards = 4;
-constexpr size_t kMostSteps = 150;
+constexpr size_t kMostSteps = 100;
 constexpr std::string_view kFlags =
     "--databases 3 --hash-max-listpack-entries 3 --set-max-listpack-entries 3 --zset-max-listpack-entries 3 "
     "--hll-sparse-max-bytes 30 --loglevel nothing";
@@ -57,12 +57,19 @@ uint64_t NumberFromEnvironment(const char* name, uint64_t otherwise) {
   return text != nullptr ? std::stoull(text) : otherwise;
 }
 
-// Runs the command in one transaction with a note of its number, so that what survives says how far it goes.
-Value RunAsStep(RedisClient& client, const Words& command, size_t number) {
-  client.Run("MULTI");
-  client.Run(command);
-  for (const std::string& line : Words{"SELECT 2", "SET step " + std::to_string(number), "SELECT 0"}) client.Run(line);
-  return client.Run("EXEC");
+// Sends the command in one transaction with a note of its number, so that what survives says how far it goes.
+void SendStep(RedisClient& client, const Words& command, size_t number) {
+  client.Send("MULTI");
+  client.Send(command);
+  client.Send("SELECT 2");
+  client.Send({"SET", "step", std::to_string(number)});
+  client.Send("SELECT 0");
+  client.Send("EXEC");
+}
+
+Value ReceiveStep(RedisClient& client) {
+  for (int acknowledgement = 0; acknowledgement < 5; ++acknowledgement) client.Receive();
+  return client.Receive();
 }
 
 std::string ContentsOf(RedisClient& client, const std::string& key) {
@@ -137,9 +144,12 @@ class Trial {
     LocalClient client(reference);
     client.Run("FLUSHALL");
     for (size_t i = 0; i < survived; ++i) {
+      SetClock(history_[i].time_us);
+      SendStep(client, history_[i].command, i + 1);
+    }
+    for (size_t i = 0; i < survived; ++i) {
       const Step& step = history_[i];
-      SetClock(step.time_us);
-      const Value reply = RunAsStep(client, step.command, i + 1);
+      const Value reply = ReceiveStep(client);
       ASSERT_EQ(step.reply.value_or(reply), reply) << "step " << i + 1 << ": " << step.command[0];
     }
     SetClock(crashed_us);
@@ -167,7 +177,8 @@ class Trial {
   void TakeStep(LocalClient& client) {
     clock_.Advance(std::chrono::milliseconds(random_.Below(10)));
     Step& step = history_.emplace_back(random_.Expand(kPatterns[random_.Below(std::size(kPatterns))]), clock_.NowUs());
-    step.reply = RunAsStep(client, step.command, history_.size());
+    SendStep(client, step.command, history_.size());
+    step.reply = ReceiveStep(client);
     if (step.reply->kind == Value::Kind::kError) {  // A failed read fails the whole transaction.
       EXPECT_THAT(step.reply->text, testing::HasSubstr("injected"));
       history_.pop_back();

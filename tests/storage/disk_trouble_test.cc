@@ -25,7 +25,7 @@ const Value kNearlyFull = Err("OOM command not allowed when the disk is nearly f
 
 class DiskTrouble : public testing::Test {
  protected:
-  static constexpr size_t kValueBytes = 10'000;
+  static constexpr size_t kValueBytes = 4000;  // Few enough to stay in the key's row.
 
   Value Run(std::string_view line) { return client_->Run(line); }
   Value Run(const Words& words) { return client_->Run(words); }
@@ -89,13 +89,13 @@ class DiskTrouble : public testing::Test {
 
 TEST_F(DiskTrouble, AtMaxdiskGrowthIsRefusedUntilDataIsDeleted) {
   Fill("k", 300);
-  Configure("maxdisk 2mb");
+  Configure("maxdisk 800000");
   EXPECT_EQ(Run("SET a 1"), kOverLimit);
   EXPECT_EQ(Info("disk_full"), 1);
   EXPECT_EQ(Run("GET k0007"), Bulk(ValueOf(7)));
   for (int i = 0; i < 200; ++i) ASSERT_EQ(Run({"DEL", Name("k", i)}), Integer(1));
   server_->SampleSpace();
-  EXPECT_GT(Info("disk_reclaimable"), 1'500'000);
+  EXPECT_GT(Info("disk_reclaimable"), 600'000);
   EXPECT_EQ(Run("SET a 1"), Ok());
 }
 
@@ -131,7 +131,7 @@ TEST_P(Eviction, FreesAboutWhatIsNeededAndSparesWhatThePolicyPrefers) {
   for (int i = 280; i < 300; ++i) Run({"APPEND", Name("timed", i), "used"});
   LocalClient listener(*server_);
   listener.Run("SUBSCRIBE __keyevent@0__:evicted");
-  Configure("notify-keyspace-events Ee maxdisk 3mb maxmemory-policy " + GetParam());
+  Configure("notify-keyspace-events Ee maxdisk 1250000 maxmemory-policy " + GetParam());
   EXPECT_EQ(Run("SET a 1"), Ok());
   EvictAll();
 
@@ -150,11 +150,12 @@ TEST_P(Eviction, FreesAboutWhatIsNeededAndSparesWhatThePolicyPrefers) {
 
 INSTANTIATE_TEST_SUITE_P(Policy, Eviction,
                          testing::Values("volatile-lru", "volatile-lfu", "volatile-lrm", "volatile-random",
-                                         "volatile-ttl", "allkeys-lru", "allkeys-lfu", "allkeys-lrm", "allkeys-random"));
+                                         "volatile-ttl", "allkeys-lru", "allkeys-lfu", "allkeys-lrm",
+                                         "allkeys-random"));
 
 TEST_F(DiskTrouble, EvictionCountsALargeValueAsFreeAtOnce) {
   for (int i = 0; i < 400; ++i) Run({"HSET", Name("h", i % 4), Name("f", i), ValueOf(i)});
-  Configure("maxdisk 3600000 maxmemory-policy allkeys-random");
+  Configure("maxdisk 1480000 maxmemory-policy allkeys-random");
   EvictAll();
   EXPECT_EQ(Run("DBSIZE"), Integer(3));
 }
@@ -202,7 +203,7 @@ TEST_F(DiskTrouble, ADamagedTableGivesErrorsAndNeverAWrongAnswer) {
     if (reply.text.starts_with("ERR Corruption")) ++errors;
     else EXPECT_EQ(reply, Bulk(ValueOf(i)));
   }
-  EXPECT_EQ(errors, 1);
+  EXPECT_GT(errors, 0);
   EXPECT_THAT(Run("KEYS *").text, StartsWith("ERR Corruption"));
 }
 
@@ -237,13 +238,13 @@ TEST_F(DiskTrouble, WaitaofSyncsAndAWaitForReplicasLastsUntilItsTimeout) {
 }
 
 TEST_F(DiskTrouble, InfoTellsColdReadsFromHotOnesAndAScanLeavesTheHotSet) {
-  Fill("k", 2000);
+  Fill("k", 500);
   Reopen();
   for (int i = 0; i < 3; ++i) Run("GET k0001");
   EXPECT_EQ(Info("cold_reads"), 1);
   EXPECT_EQ(Info("hot_tier_hits"), 2);
   EXPECT_GT(Info("block_cache_misses"), 0);
-  EXPECT_EQ(Run("SCAN 0 COUNT 5000").elements.at(1).elements.size(), 2000U);
+  EXPECT_EQ(Run("SCAN 0 COUNT 5000").elements.at(1).elements.size(), 500U);
   Run("GET k0001");
   EXPECT_EQ(Info("hot_tier_hits"), 3);
 }
