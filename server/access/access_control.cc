@@ -91,6 +91,16 @@ std::vector<std::shared_ptr<const User>> AccessControl::All() const {
   return all;
 }
 
+std::vector<std::string> AccessControl::Declarations(const Config& config) const {
+  if (!config.aclfile.empty()) return {};
+  Users implied;
+  AddDefaultUser(implied, config);
+  std::vector<std::string> lines;
+  for (const auto& user : All()) lines.push_back(user->Describe());
+  std::erase(lines, implied.at(kDefaultName)->Describe());
+  return lines;
+}
+
 void AccessControl::Set(const std::string& name, std::span<const std::string> rules, const Config& config,
                         const Client* author) {
   const std::lock_guard lock(mutex_);

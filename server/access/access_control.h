@@ -31,6 +31,10 @@ class AccessControl {
   std::shared_ptr<const User> Find(std::string_view name) const;
   std::vector<std::shared_ptr<const User>> All() const;
 
+  // The `user` lines that a config file needs. A default user that `requirepass` explains has none, since such a line
+  // would override a later change to `requirepass`.
+  std::vector<std::string> Declarations(const Config& config) const;
+
   void Set(const std::string& name, std::span<const std::string> rules, const Config& config, const Client* author);
   size_t Delete(Request names, const Client* author);
   void SetDefaultPassword(const std::string& password, const Config& config);

@@ -65,12 +65,8 @@ void Set(Call& call) {
 void Rewrite(Call& call) {
   const std::shared_ptr<const Config> config = call.server.config().Get();
   if (config->config_file.empty()) throw Error("The server is running without a config file");
-  std::vector<std::string> users;
-  if (config->aclfile.empty()) {
-    for (const auto& user : call.server.access().All()) users.push_back(user->Describe());
-  }
   try {
-    RewriteConfigFile(*config, users);
+    RewriteConfigFile(*config, call.server.access().Declarations(*config));
   } catch (const ConfigError& error) {
     throw Error("Rewriting config file: {}", error.what());
   }

@@ -59,7 +59,8 @@ class Retimer {
 
   Outcome Expire(std::string_view field, std::string_view value, int64_t deadline_ms) {
     if (IsAlreadyDue(deadline_ms, hash_.key().txn())) {
-      if (hash_.Erase(field)) Note("hdel", field);
+      hash_.Erase(field);
+      Note("hdel", field);
       return kDeleted;
     }
     hash_.Set(field, value, deadline_ms);

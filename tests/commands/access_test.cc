@@ -1,5 +1,6 @@
 #include <gmock/gmock.h>
 
+#include "server/config/config.h"
 #include "tests/support/command_test.h"
 
 namespace scoria {
@@ -69,6 +70,15 @@ TEST_F(AccessTest, LosingAChannelOrTheUserClosesTheConnection) {
     ann->Send("PING");
     EXPECT_TRUE(ann->finished()) << change;
   }
+}
+
+TEST_F(AccessTest, RewriteStoresUsersButNoLineThatWouldOverrideRequirepass) {
+  const std::string path = directory() / "scoria.conf";
+  WriteFile(path, "");
+  server().Reconfigure([&](Config& config) { config.config_file = path; });
+  Run("ACL SETUSER ann on");
+  ASSERT_EQ(Run("CONFIG REWRITE"), Ok());
+  EXPECT_THAT(ReadFile(path), testing::AllOf(HasSubstr("user ann on"), testing::Not(HasSubstr("user default"))));
 }
 
 TEST_F(AccessTest, FileIsLoadedWholeOrNotAtAll) {

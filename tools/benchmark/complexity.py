@@ -17,39 +17,38 @@ BACKLOG = 1000
 
 def add_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--size", type=int, default=5_000_000, help="compared with a tenth of it")
+    parser.add_argument("--only", choices=["sizes", "queues"])
 
 
 def member(number: int) -> str:
     return f"member:{number:09}"
 
 
-# Each is given the key's suffix, and a random position in it.
-PROBES: dict[str, Callable[[str, int], Command]] = {
-    "ZRANK": lambda size, at: ("ZRANK", "zset" + size, member(at)),
-    "ZRANGE by rank": lambda size, at: ("ZRANGE", "zset" + size, at, at + 9),
-    "ZCOUNT": lambda size, at: ("ZCOUNT", "zset" + size, at // 2, at),
-    "LINDEX": lambda size, at: ("LINDEX", "list" + size, at),
-    "SRANDMEMBER": lambda size, at: ("SRANDMEMBER", "set" + size),
-    "SPOP": lambda size, at: ("SPOP", "set" + size),
-}
+# For each type: a command that adds the members at some positions, and those to time at a random position.
+Probe = Callable[[int, int], Command]
+TYPES: list[tuple[Callable[[int, list[int]], Command], dict[str, Probe]]] = [
+    (lambda key, positions: ("ZADD", key, *(word for at in positions for word in (str(at), member(at)))),
+     {"ZRANK": lambda key, at: ("ZRANK", key, member(at)),
+      "ZRANGE by rank": lambda key, at: ("ZRANGE", key, at, at + 9),
+      "ZCOUNT": lambda key, at: ("ZCOUNT", key, at // 2, at)}),
+    (lambda key, positions: ("RPUSH", key, *map(member, positions)),
+     {"LINDEX": lambda key, at: ("LINDEX", key, at)}),
+    (lambda key, positions: ("SADD", key, *map(member, positions)),
+     {"SRANDMEMBER": lambda key, at: ("SRANDMEMBER", key), "SPOP": lambda key, at: ("SPOP", key)}),
+]
 
 
-def fill(client: Client, size: int) -> None:
-    for numbers in batches(range(size), 500):
-        members = [member(number) for number in numbers]
-        client.pipe([("ZADD", f"zset{size}", *(word for pair in zip(numbers, members) for word in map(str, pair))),
-                     ("RPUSH", f"list{size}", *members), ("SADD", f"set{size}", *members)])
-
-
-def compare_sizes(server: Server, sizes: tuple[int, int]) -> Iterator[list[str]]:
-    for size in sizes:
-        fill(server.client, size)
-    server.compact()
-    for title, probe in PROBES.items():
-        rounds = [[server.client.pipe((probe(str(size), random.randrange(size)) for _ in range(SAMPLES)), DEPTH)
-                   for size in sizes] for _ in range(ROUNDS)]
-        small, large = (statistics.median(seconds) * 1e6 / SAMPLES for seconds in zip(*rounds))
-        yield [title, f"{small:.1f}", f"{large:.1f}", f"{large / small:.2f}"]
+def compare_sizes(sizes: tuple[int, int]) -> Iterator[list[str]]:
+    """Each type has a server to itself, with memory for both sizes, so that neither is the colder."""
+    for add, probes in TYPES:
+        with Server("Scoria", memory_mb=4096) as server:
+            for size in sizes:
+                server.client.pipe((add(size, positions) for positions in batches(range(size), 500)), depth=4)
+            for title, probe in probes.items():
+                rounds = [[server.client.pipe((probe(size, random.randrange(size)) for _ in range(SAMPLES)), DEPTH)
+                           for size in sizes] for _ in range(ROUNDS)]
+                small, large = (statistics.median(seconds) * 1e6 / SAMPLES for seconds in zip(*rounds))
+                yield [title, f"{small:.1f}", f"{large:.1f}", f"{large / small:.2f}"]
 
 
 def pass_list(key: str, items: range) -> list[Command]:
@@ -95,8 +94,9 @@ def compare_ages(client: Client, age: int) -> Iterator[list[str]]:
 
 def run(options: argparse.Namespace) -> None:
     sizes = (options.size // 10, options.size)
-    with Server("Scoria") as server:
-        print_table(["µs a command", *(f"{size:,} members" for size in sizes), "Ratio"], compare_sizes(server, sizes))
-    with Server("Scoria") as server:
-        print_table(["µs an item", "New queue", f"After {options.size:,}", "Ratio"],
-                    compare_ages(server.client, options.size))
+    if options.only != "queues":
+        print_table(["µs a command", *(f"{size:,} members" for size in sizes), "Ratio"], compare_sizes(sizes))
+    if options.only != "sizes":
+        with Server("Scoria") as server:
+            print_table(["µs an item", "New queue", f"After {options.size:,}", "Ratio"],
+                        compare_ages(server.client, options.size))
