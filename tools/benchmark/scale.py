@@ -63,7 +63,7 @@ class Pings:
 
 
 def read_at_random(server: Server, keys: int, fields: int) -> None:
-    for _ in range(100):
+    for _ in range(min(100, (keys + fields) // 10_000 + 1)):
         if keys:
             server.client.pipe(["GET", name(random.randrange(keys))] for _ in range(1000))
         if fields:
@@ -72,7 +72,7 @@ def read_at_random(server: Server, keys: int, fields: int) -> None:
 
 
 def hot_share_after_scan(server: Server) -> str:
-    hot_set = [["GET", name(i)] for i in range(HOT_KEYS)]
+    hot_set: list[Command] = [["GET", name(i)] for i in range(HOT_KEYS)]
     server.client.pipe(hot_set * 3)
     cursor = b"0"
     while True:
