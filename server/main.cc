@@ -9,6 +9,7 @@
 #include "server/config/config_file.h"
 #include "server/config/live_config.h"
 #include "server/net/network.h"
+#include "server/redis_files.h"
 #include "server/server.h"
 #include "server/service.h"
 #include "server/system.h"
@@ -46,6 +47,8 @@ void Serve(const Config& config) {
   }
 
   Network network(config);  // First, so that a port in use leaves the data directory untouched.
+  ImportRedisFiles(*LiveConfig(config).Get());
+  WarnOfStaleRdbFile(config);
   Server server(config, {});
   Log(LogLevel::kNotice, "Scoria {} on RocksDB {}, with data in {} and a memory budget of {} MB", ScoriaVersion(),
       Disk::EngineVersion(), Quote(server.store().directory().path()),

@@ -27,6 +27,7 @@ CommandFamily HashDeadlineCommands();
 CommandFamily HyperLogLogCommands();
 CommandFamily InfoCommands();
 CommandFamily KeyCommands();
+CommandFamily DumpCommands();
 CommandFamily KeyMemoryCommands();
 CommandFamily LcsCommands();
 CommandFamily ListElementCommands();
@@ -77,6 +78,7 @@ inline std::vector<CommandFamily> AllFamilies() {
       HyperLogLogCommands(),
       InfoCommands(),
       KeyCommands(),
+      DumpCommands(),
       KeyMemoryCommands(),
       LcsCommands(),
       ListElementCommands(),

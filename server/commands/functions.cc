@@ -2,7 +2,7 @@
 
 #include "encoding/bytes.h"
 #include "encoding/glob.h"
-#include "encoding/rdb.h"
+#include "encoding/rdb/payload.h"
 #include "server/commands/common/script_arguments.h"
 #include "server/scripting/running_scripts.h"
 #include "server/scripting/shebang.h"
@@ -97,7 +97,7 @@ void List(Call& call) {
 void Dump(Call& call) {
   std::vector<std::string_view> sources;
   for (const auto& [name, library] : Open(call)) sources.push_back(library->source());
-  call.reply.Bulk(EncodeFunctionPayload(sources));
+  call.reply.Bulk(rdb::EncodeFunctionPayload(sources));
 }
 
 void Restore(Call& call) try {
@@ -110,7 +110,7 @@ void Restore(Call& call) try {
   }
   Functions::Libraries libraries = Open(call);
   if (flush) libraries.clear();
-  for (const std::string& source : DecodeFunctionPayload(payload, call.txn.limits().memory.script_sources())) {
+  for (const std::string& source : rdb::DecodeFunctionPayload(payload, call.txn.limits().memory.script_sources())) {
     AddLibrary(call, libraries, source, may_replace);
   }
   call.server.functions().Replace(call.txn, std::move(libraries));

@@ -2,6 +2,7 @@
 
 #include "server/clients/client.h"
 #include "server/dispatch/call.h"
+#include "server/redis_files.h"
 #include "server/saver.h"
 #include "storage/errors.h"
 #include "storage/log.h"
@@ -20,6 +21,7 @@ CommandError SaveInProgressError() { return Error("Background save already in pr
 
 void Save(Call& call) {
   if (call.server.saver().status().in_progress) throw SaveInProgressError();
+  WarnOfStaleRdbFile(call.config);
   call.server.saver().Save();
   call.reply.Ok();
 }
@@ -27,6 +29,7 @@ void Save(Call& call) {
 void BackgroundSave(Call& call) {
   const bool schedule = call.args.Accept("SCHEDULE");
   call.args.ExpectEnd();
+  WarnOfStaleRdbFile(call.config);
   Saver& saver = call.server.saver();
   if (call.is_nested()) {  // The checkpoint must hold the transaction's own writes.
     call.AfterReply([&saver] { saver.SaveInBackground(/*or_schedule=*/true); });

@@ -19,7 +19,8 @@ struct Group {
 // clang-format off
 std::vector<Group> IgnoredGroups() {
   return {
-      {"Every write goes to the write-ahead log, and there are no snapshots or append-only files to tune.",
+      {"Every write goes to the write-ahead log, and there are no snapshots or append-only files to tune. "
+       "`dbfilename` and `appendonly` matter only to the import at first start-up.",
        {{"appendonly", "yes"}, {"save"}, {"dbfilename", "dump.rdb"}, {"appendfilename", "appendonly.aof"},
         {"appenddirname", "appendonlydir"}, {"aof-load-corrupt-tail-max-size", "0"}, {"aof-load-truncated", "yes"},
         {"aof-rewrite-incremental-fsync", "yes"}, {"aof-timestamp-enabled", "no"}, {"aof-use-rdb-preamble", "yes"},

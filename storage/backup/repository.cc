@@ -14,8 +14,8 @@
 #include "encoding/checksum.h"
 #include "encoding/numbers.h"
 #include "encoding/text.h"
-#include "storage/data_directory.h"
 #include "storage/errors.h"
+#include "storage/new_data_directory.h"
 
 namespace scoria {
 namespace {
@@ -189,15 +189,11 @@ std::vector<std::string> Repository::Verify(const Progress& progress) const {
 
 void Repository::Restore(BackupId id, const std::string& directory, const Progress& progress) const {
   const BackupManifest manifest = Manifest(id);
-  if (DataDirectory::HoldsData(directory)) throw StorageError(Quote(directory) + " already holds data");
-  const DataDirectory target(directory);
-  const ScratchFolder scratch(target);
-  const fs::path staging = scratch.path();
+  const NewDataDirectory target(directory);
+  const fs::path staging = DataDirectory::RowsPath(target.staging_path());
   Meter meter{progress, "restoring", manifest.bytes()};
   for (const BackupFile& file : manifest.files) Copy(PathOf(file), staging / file.name, file, meter);
-  SyncDirectory(staging);
-  fs::rename(staging, DataDirectory::RowsPath(target.path()));  // This replaces only a folder that is empty.
-  SyncDirectory(target.path());
+  target.Publish();
 }
 
 }  // namespace scoria

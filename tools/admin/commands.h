@@ -18,6 +18,9 @@ struct AdminOptions {
   std::string directory;
   std::optional<uint64_t> id;  // The newest, if there is none.
   uint64_t keep = 0;
+  std::string file;
+  uint32_t databases = 16;
+  uint64_t maxmemory = 1 << 30;
 };
 
 // backup_commands.cc
@@ -29,5 +32,7 @@ ExitCode RestoreBackup(const AdminOptions& options);
 // data_commands.cc
 ExitCode CheckData(const AdminOptions& options);
 ExitCode RepairData(const AdminOptions& options);
+ExitCode ImportData(const AdminOptions& options);
+ExitCode ExportData(const AdminOptions& options);
 
 }  // namespace scoria

@@ -5,6 +5,7 @@
 #include "storage/errors.h"
 #include "storage/maintenance/check.h"
 #include "storage/maintenance/repair.h"
+#include "storage/rdb/files.h"
 #include "tools/admin/commands.h"
 #include "tools/admin/terminal.h"
 
@@ -42,6 +43,10 @@ void PrintLoss(const RepairLoss& loss) {
   for (const auto& [db, name] : loss.listed) PrintLine(fmt::format("  {} in database {}", Quote(name), db));
 }
 
+StoreOptions StoreOptionsFor(const AdminOptions& options) {
+  return {.directory = options.directory, .databases = options.databases, .tuning = {.memory = {options.maxmemory}}};
+}
+
 }  // namespace
 
 ExitCode CheckData(const AdminOptions& options) { return CheckAndReport(OpenExisting(options.directory)); }
@@ -55,6 +60,21 @@ ExitCode RepairData(const AdminOptions& options) {
     throw StorageError(fmt::format("cutting the log does not make the store open: {}", error.what()));
   }
   return CheckAndReport(directory);
+}
+
+ExitCode ImportData(const AdminOptions& options) {
+  const uint64_t keys =
+      rdb::Import(options.file, StoreOptionsFor(options), {.memory = {options.maxmemory}}, ShowProgress);
+  PrintLine(fmt::format("Imported {} keys into {}.", keys, Quote(options.directory)));
+  return ExitCode::kDone;
+}
+
+ExitCode ExportData(const AdminOptions& options) {
+  OpenExisting(options.directory);
+  Store store(StoreOptionsFor(options));
+  const uint64_t keys = rdb::Export(store, {.memory = {options.maxmemory}}, options.file, ShowProgress);
+  PrintLine(fmt::format("Exported {} keys to {}.", keys, Quote(options.file)));
+  return ExitCode::kDone;
 }
 
 }  // namespace scoria

@@ -5,6 +5,7 @@
 #include "encoding/bytes.h"
 #include "server/system.h"
 #include "server/version.h"
+#include "storage/budget.h"
 #include "storage/log.h"
 #include "tools/admin/commands.h"
 #include "tools/admin/terminal.h"
@@ -21,6 +22,15 @@ void AddServerFlags(CLI::App& command, ServerAddress& server) {
   command.add_option("-s,--socket", server.socket, "Its Unix socket, instead of those");
   command.add_option("--user", server.user, "An ACL user that may run CHECKPOINT")->capture_default_str();
   command.add_option("-a,--password,--pass", server.password, "The user's password")->envname("REDISCLI_AUTH");
+}
+
+void AddStoreFlags(CLI::App& command, AdminOptions& options) {
+  command.add_option("--databases", options.databases, "As the server's")
+      ->check(CLI::Range(1, 4096))
+      ->capture_default_str();
+  command.add_option("--maxmemory", options.maxmemory, "The budget for RAM, 1gb by default")
+      ->transform(CLI::AsSizeValue(/*kb_is_1000=*/false))
+      ->check(CLI::Range(MemoryBudget::kMinimum, uint64_t{INT64_MAX}));
 }
 
 // Parsing fills `options` and sets `chosen`.
@@ -47,10 +57,19 @@ void AddCommands(CLI::App& app, AdminOptions& options, AdminCommand& chosen) {
   restore.add_option("--id", options.id, "The backup, if not the newest")->check(CLI::PositiveNumber);
   add_directory(add("check", CheckData, "Check every checksum, count, index and tree of a stopped server"));
   add_directory(add("repair", RepairData, "Cut a damaged write-ahead log, and say which writes that loses"));
+
+  CLI::App& importing = add("import", ImportData, "Load Redis's RDB file into a directory that holds no data");
+  importing.add_option("file", options.file, "The RDB file")->required();
+  add_directory(importing);
+  AddStoreFlags(importing, options);
+  CLI::App& exporting = add("export", ExportData, "Write a stopped server's data, or a checkpoint's, as an RDB file");
+  exporting.add_option("--to", options.file, "The RDB file")->required();
+  add_directory(exporting);
+  AddStoreFlags(exporting, options);
 }
 
 ExitCode Main(int argc, char** argv) try {
-  CLI::App app("Backs up, restores, checks and repairs Scoria's data.", "scoria-admin");
+  CLI::App app("Backs up, restores, checks, repairs, imports and exports Scoria's data.", "scoria-admin");
   app.footer("Exit codes: 0 done, 1 failed, 2 bad usage, 3 found damage.");
   app.set_version_flag("--version", fmt::format("Scoria {}", ScoriaVersion()));
   app.require_subcommand(1);

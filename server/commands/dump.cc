@@ -1,0 +1,113 @@
+#include "storage/rdb/dump.h"
+
+#include "encoding/rdb/payload.h"
+#include "server/commands/common/deadlines.h"
+#include "storage/rdb/load.h"
+
+namespace scoria {
+namespace {
+
+void Dump(Call& call) {
+  Key key = call.Read(call.args.Next());
+  const std::optional<rdb::Form> form = rdb::ChooseForm(key);
+  if (!form) return call.reply.Null();
+  const uint64_t limit = call.txn.limits().memory.one_value();
+  std::string body;
+  rdb::Output out([&](std::string_view piece) {
+    body += piece;
+    if (body.size() > limit) throw Error("the value is larger than the {} bytes that maxmemory allows", limit);
+  });
+  out.U8(form->type);
+  rdb::DumpValue(key, form->type, out);
+  out.Flush();
+  call.reply.Bulk(rdb::SealPayload(std::move(body), form->version));
+}
+
+struct RestoreOptions {
+  bool may_replace = false;
+  TimeForm form = kMilliseconds;
+};
+
+// [REPLACE] [ABSTTL] [IDLETIME seconds | FREQ frequency]. The last two are checked and dropped: only the hot tier
+// keeps such statistics.
+RestoreOptions ParseRestoreOptions(Arguments& args) {
+  RestoreOptions options;
+  bool has_idle_time = false;
+  bool has_frequency = false;
+  while (!args.empty()) {
+    if (args.Accept("REPLACE")) {
+      options.may_replace = true;
+    } else if (args.Accept("ABSTTL")) {
+      options.form = kUnixMilliseconds;
+    } else if (!has_frequency && args.Accept("IDLETIME", 1)) {
+      has_idle_time = true;
+      if (args.NextInt64() < 0) throw Error("Invalid IDLETIME value, must be >= 0");
+    } else if (!has_idle_time && args.Accept("FREQ", 1)) {
+      has_frequency = true;
+      const int64_t frequency = args.NextInt64();
+      if (frequency < 0 || frequency > UINT8_MAX) throw Error("Invalid FREQ value, must be >= 0 and <= 255");
+    } else {
+      throw SyntaxError();
+    }
+  }
+  return options;
+}
+
+std::string_view BodyOf(std::string_view payload) try {
+  return rdb::OpenPayload(payload);
+} catch (const CorruptData& error) {
+  throw Error("{}", error.what());
+}
+
+Key LoadBody(Transaction& txn, std::string_view body) try {
+  rdb::Input in(body, txn.limits().memory.one_value());
+  const rdb::Type type{in.U8()};
+  Key value = rdb::LoadValue(txn, in, type);
+  const bool may_have_expired = type >= rdb::Type::kHashWithAbsoluteDeadlines;
+  rdb::Require(value.exists() || may_have_expired, "it is empty");
+  return value;
+} catch (const CorruptData&) {
+  throw Error("Bad data format");
+}
+
+void Restore(Call& call) {
+  const auto name = call.args.Next();
+  const auto time_text = call.args.Next();
+  const auto payload = call.args.Next();
+  const RestoreOptions options = ParseRestoreOptions(call.args);
+  Key key = call.Write(name);
+  if (key.exists() && !options.may_replace) throw CommandError("BUSYKEY Target key name already exists.");
+  const int64_t time = ToInt64(time_text);
+  if (time < 0) throw Error("Invalid TTL value, must be >= 0");
+  const int64_t deadline_ms = time == 0 ? kNoDeadline : ToDeadline(call, options.form, time);
+  Key value = LoadBody(call.txn, BodyOf(payload));
+
+  if (value.exists() && (time == 0 || !IsAlreadyDue(deadline_ms, call.txn))) {
+    const Key replaced = key;
+    key.Delete();
+    value.SetDeadline(deadline_ms);
+    key.TakeFrom(value);
+    key.Notify(kGenericEvent, "restore");
+    replaced.NotifyOverwrite(key.metadata().type);
+  } else if (key.exists()) {
+    DeleteAndNotify(key);
+  }
+  call.reply.Ok();
+}
+
+// clang-format off
+constexpr Command kCommands[] = {
+    {.name = "dump", .arity = Exactly(2), .flags = kReadOnly, .keys = {KeyAt(1, kReads)}, .run = Dump, .syntax = "key",
+     .summary = "Gives a key's value as a payload that Redis also reads."},
+    {.name = "restore", .arity = AtLeast(4), .flags = kWrite | kGrows, .categories = kDangerousCategory,
+     .keys = {KeyAt(1, kReplaces)}, .run = Restore,
+     .syntax = "key ttl payload [REPLACE] [ABSTTL] [IDLETIME seconds] [FREQ frequency]",
+     .summary = "Makes a key from the payload of a DUMP."},
+};
+// clang-format on
+
+}  // namespace
+
+CommandFamily DumpCommands() { return {"generic", kKeyspaceCategory, kCommands}; }
+
+}  // namespace scoria

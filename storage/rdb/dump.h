@@ -1,0 +1,23 @@
+#pragma once
+
+#include <cstdint>
+
+#include "encoding/rdb/format.h"
+#include "encoding/rdb/io.h"
+#include "storage/key.h"
+
+namespace scoria::rdb {
+
+struct Form {
+  Type type;
+  uint64_t version = kOldestVersionWritten;  // The first that has the type.
+};
+
+// The oldest that can hold a key's value, so that older releases of Redis accept it. This first removes a hash's due
+// fields, after which the key may not exist: then it returns nothing.
+std::optional<Form> ChooseForm(Key& key);
+
+// Writes the value alone, in bounded memory. `type` is the one chosen.
+void DumpValue(const Key& key, Type type, Output& out);
+
+}  // namespace scoria::rdb

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "encoding/rdb/format.h"
+#include "encoding/rdb/io.h"
+#include "storage/key.h"
+
+namespace scoria::rdb {
+
+// Builds the next value in a scratch key, in bounded memory. The key does not exist if the value is empty, or has only
+// fields that are due. Throws CorruptData or LimitExceeded.
+Key LoadValue(Transaction& txn, Input& in, Type type);
+
+}  // namespace scoria::rdb
