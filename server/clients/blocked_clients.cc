@@ -31,8 +31,10 @@ void BlockedClients::MarkKeysOfClientReady(ClientId client, std::deque<DbKey>& r
   const std::lock_guard lock(mutex_);
   const auto waiter = waiters_.find(client);
   if (waiter == waiters_.end()) return;
-  for (const std::string& key : waiter->second->keys)
-    queues_.at(ready.emplace_back(waiter->second->session.db, key)).ready = true;
+  for (const std::string& key : waiter->second->keys) {
+    ready.push_back({waiter->second->session.db, key});
+    queues_.at(ready.back()).ready = true;
+  }
 }
 
 void BlockedClients::MarkAllReady(DbIndex db, std::deque<DbKey>& ready) {

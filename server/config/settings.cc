@@ -8,9 +8,7 @@
 namespace scoria {
 namespace {
 
-// NOLINTNEXTLINE(bugprone-macro-parentheses): a member's name cannot be put in them.
-#define FIELD(member) \
-  [](auto& config) -> auto& { return config.member; }
+#define FIELD(member) ([](auto& config) -> auto& { return config.member; })
 
 constexpr auto kAtStartUp = Setting::Change::kAtStartUp;
 constexpr auto kAnyTime = Setting::Change::kAnyTime;

@@ -11,7 +11,7 @@ void Enqueue(Client& client, const CommandEntry& command, Request request, const
   MultiState& multi = client.multi;
   if (multi.spoiled) return;
   size_t bytes = client.queued_bytes + sizeof(MultiState::Queued);
-  for (const std::string_view word : request) bytes += sizeof(std::string) + sizeof word + word.size();
+  for (const std::string_view word : request) bytes += sizeof(std::string) + sizeof(std::string_view) + word.size();
   if (bytes > config.max_request_bytes()) {
     throw Error("the transaction would be larger than the {} bytes that maxmemory and client-query-buffer-limit allow",
                 config.max_request_bytes());

@@ -68,8 +68,8 @@ class TableFile final : public rocksdb::FSRandomAccessFileOwnerWrapper {
 
   IOStatus MultiRead(rocksdb::FSReadRequest* requests, size_t count, const IOOptions& options,
                      IODebugContext* debug) override {
-    return FSRandomAccessFile::MultiRead(requests, count, options,
-                                         debug);  // NOLINT(bugprone-parent-virtual-call): one Read each.
+    // NOLINTNEXTLINE(bugprone-parent-virtual-call): the base class makes one Read of each.
+    return FSRandomAccessFile::MultiRead(requests, count, options, debug);
   }
 
  private:
