@@ -80,7 +80,7 @@ class Importer {
   }
 
   void AddLibrary(std::string source) {
-    library_bytes_ += sizeof source + source.size();
+    library_bytes_ += sizeof(std::string) + source.size();
     if (library_bytes_ > limits_.memory.script_sources()) throw LimitExceeded("its functions need a larger maxmemory");
     libraries_.sources.push_back(std::move(source));
   }

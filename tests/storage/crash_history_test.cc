@@ -176,7 +176,8 @@ class Trial {
 
   void TakeStep(LocalClient& client) {
     clock_.Advance(std::chrono::milliseconds(random_.Below(10)));
-    Step& step = history_.emplace_back(random_.Expand(kPatterns[random_.Below(std::size(kPatterns))]), clock_.NowUs());
+    Step& step =
+        history_.emplace_back(Step{random_.Expand(kPatterns[random_.Below(std::size(kPatterns))]), clock_.NowUs()});
     SendStep(client, step.command, history_.size());
     step.reply = ReceiveStep(client);
     if (step.reply->kind == Value::Kind::kError) {  // A failed read fails the whole transaction.
