@@ -120,13 +120,18 @@ struct Disk::State {
   ~State() {
     if (!db) return;
     rocksdb::CancelAllBackgroundWork(db.get(), /*wait=*/true);
-    garbage_horizon.reset();
+    SetHorizon(nullptr);
     for (rocksdb::ColumnFamilyHandle* family : handles) db->DestroyColumnFamilyHandle(family).PermitUncheckedError();
     db->Close().PermitUncheckedError();
   }
 
   rocksdb::ColumnFamilyHandle* handle(Family family) const { return handles[static_cast<size_t>(family)]; }
   rocksdb::ColumnFamilyHandle* handle(std::string_view row_key) const { return handle(FamilyOf(row_key)); }
+
+  void SetHorizon(std::shared_ptr<const Snapshot> horizon) {
+    const std::lock_guard lock(horizon_mutex);
+    garbage_horizon.swap(horizon);
+  }
 
   // Compactions start before Open returns. Until there is a horizon, this touches nothing that Open sets.
   bool DeathIsRecorded(std::string_view row_key) {
@@ -241,10 +246,7 @@ void Disk::Write(std::span<const Row* const> rows, bool sync) {
 
 std::shared_ptr<const Disk::Snapshot> Disk::TakeSnapshot() { return std::make_shared<const Snapshot>(*state_->db); }
 
-void Disk::SetGarbageHorizon(std::shared_ptr<const Snapshot> synced) {
-  const std::lock_guard lock(state_->horizon_mutex);
-  state_->garbage_horizon.swap(synced);
-}
+void Disk::SetGarbageHorizon(std::shared_ptr<const Snapshot> synced) { state_->SetHorizon(std::move(synced)); }
 
 void Disk::Compact(const RowRange& range) {
   rocksdb::CompactRangeOptions options;
