@@ -42,6 +42,18 @@ TEST(SameAsRedis, ScriptsThatRunCommands) {
   });
 }
 
+// A script never blocks, so inside one these commands can be sent whatever their keys hold.
+TEST(SameAsRedis, BlockingCommandsThatNeedNotWait) {
+  CompareWithRedis({
+      .patterns = {{"(RPUSH $key {$member}|ZADD $key {$index $member}|SET $key v|DEL $key)"},
+                   {"EVAL $run 0 (BLPOP|BRPOP|BZPOPMIN|BZPOPMAX) {$key} $timeout"},
+                   {"EVAL $run 0 (BLMOVE $key $key (LEFT|RIGHT) (LEFT|RIGHT)|BRPOPLPUSH $key $key) $timeout"},
+                   {"EVAL $run 0 (BLMPOP|BZMPOP) $timeout #{$key} (LEFT|RIGHT|MIN|MAX) [COUNT $count]"}},
+      .vocabulary = {{"run", {"return redis.pcall(unpack(ARGV))"}}, {"timeout", {"0", "0.5", "2", "2", "-1"}}},
+      .commands = 600,
+  });
+}
+
 TEST(SameAsRedis, LuaValuesAndLibraries) {
   const Words expressions = {
       "1, 2.9, -2.9, 1e19, 'a', true, false, nil, 3",
