@@ -8,7 +8,8 @@ namespace scoria {
 namespace {
 
 constexpr uint8_t kVersion = 1;
-constexpr auto kTypeNames = std::to_array<std::string_view>({"string", "list", "set", "zset", "hash", "stream"});
+constexpr auto kTypeNames =
+    std::to_array<std::string_view>({"string", "list", "set", "zset", "hash", "stream", "MBbloom--", "MBbloomCF"});
 
 // Visits the optional fields in their stored order, each with its bit in `present`.
 template <typename AnyMetadata, typename Visitor>

@@ -15,7 +15,7 @@
 
 namespace scoria {
 
-enum class ValueType : uint8_t { kString, kList, kSet, kSortedSet, kHash, kStream };
+enum class ValueType : uint8_t { kString, kList, kSet, kSortedSet, kHash, kStream, kBloomFilter, kCuckooFilter };
 
 // The name that TYPE gives.
 std::string_view TypeName(ValueType type);

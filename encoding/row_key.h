@@ -33,11 +33,13 @@ enum class Family : uint8_t {
   kStreamEntries,
   kStringChunks,
   kHllRegisters,
+  kBloomBlocks,
+  kCuckooBuckets,
 };
 
 inline constexpr auto kFamilyNames = std::to_array<std::string_view>(
     {"system", "metadata", "expiry", "hash_fields", "hash_deadlines", "set_members", "zset_members", "zset_scores",
-     "list_items", "stream_entries", "string_chunks", "hll_registers"});
+     "list_items", "stream_entries", "string_chunks", "hll_registers", "bloom_blocks", "cuckoo_buckets"});
 
 inline constexpr auto kFamilies = [] {
   std::array<Family, kFamilyNames.size()> families{};

@@ -53,6 +53,20 @@ struct TlsConfig {
   std::shared_ptr<ssl_ctx_st> context;  // Made from the above. If it is cleared, the server makes it again.
 };
 
+// For a filter that is created without figures of its own.
+struct FilterDefaults {
+  double bloom_error_rate = 0.01;
+  int64_t bloom_capacity = 100;
+  int64_t bloom_expansion = 2;
+  int64_t cuckoo_capacity = 1024;
+  int64_t cuckoo_bucket_size = 2;
+  int64_t cuckoo_max_iterations = 20;
+  int64_t cuckoo_expansion = 1;
+  int64_t cuckoo_max_layers = 32;  // Binds every filter, whenever it was created.
+};
+
+enum class DebugAccess { kNobody, kEverybody, kLocalClients };
+
 enum class Supervision { kNo, kAuto, kSystemd };
 
 // The value of every setting, with its default. settings.cc names and describes them.
@@ -78,6 +92,7 @@ struct Config {
   std::string aclfile;
   int64_t acllog_max_len = 128;
   bool acl_all_channels_by_default = false;
+  DebugAccess enable_debug_command = DebugAccess::kNobody;
 
   bool daemonize = false;
   std::string pidfile;
@@ -107,6 +122,7 @@ struct Config {
   int64_t busy_reply_threshold_ms = 5000;
   Limits limits;  // LiveConfig sets `limits.memory` from `maxmemory`.
   BackupPolicy backup;
+  FilterDefaults filters;
 
   std::map<std::string, std::string> ignored;  // Those of Redis's settings that were given and do nothing.
 

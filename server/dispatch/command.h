@@ -61,13 +61,15 @@ enum Category : uint32_t {
   kTransactionCategory = 1 << 11,
   kScriptingCategory = 1 << 12,
   kDangerousCategory = 1 << 13,
-  kReadCategory = 1 << 14,
-  kWriteCategory = 1 << 15,
-  kPubSubCategory = 1 << 16,
-  kAdminCategory = 1 << 17,
-  kFastCategory = 1 << 18,
-  kSlowCategory = 1 << 19,
-  kBlockingCategory = 1 << 20,
+  kBloomCategory = 1 << 14,
+  kCuckooCategory = 1 << 15,
+  kReadCategory = 1 << 16,
+  kWriteCategory = 1 << 17,
+  kPubSubCategory = 1 << 18,
+  kAdminCategory = 1 << 19,
+  kFastCategory = 1 << 20,
+  kSlowCategory = 1 << 21,
+  kBlockingCategory = 1 << 22,
 };
 
 // What a command does with a key, in the terms of Redis's key specifications: one of the first four, and any others.

@@ -36,6 +36,8 @@ constexpr CategoryName kCategoryNames[] = {
     {kConnectionCategory, "connection"},
     {kTransactionCategory, "transaction"},
     {kScriptingCategory, "scripting"},
+    {kBloomCategory, "bloom"},
+    {kCuckooCategory, "cuckoo"},
 };
 
 uint32_t ImpliedCategories(const CommandEntry& command) {

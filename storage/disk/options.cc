@@ -34,7 +34,7 @@ class Logger final : public rocksdb::Logger {
 // Whether commands often ask for rows that are not there.
 bool SeesMisses(Family family) {
   return family == Family::kMetadata || family == Family::kHashFields || family == Family::kSetMembers ||
-         family == Family::kZsetMembers;
+         family == Family::kZsetMembers || family == Family::kBloomBlocks || family == Family::kCuckooBuckets;
 }
 
 uint64_t MemtableBytes(const MemoryBudget& memory, const DiskBudget& space) {

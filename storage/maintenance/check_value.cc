@@ -44,6 +44,8 @@ class ValueChecker {
       case ValueType::kSortedSet: return CheckSortedSet();
       case ValueType::kHash: return CheckHash();
       case ValueType::kStream: return CheckStream();
+      case ValueType::kBloomFilter:
+      case ValueType::kCuckooFilter: break;
     }
     throw CorruptData("its type is unknown");
   }

@@ -1,5 +1,6 @@
 #include "storage/rdb/dump.h"
 
+#include <cassert>
 #include <cmath>
 
 #include "encoding/numbers.h"
@@ -199,9 +200,11 @@ std::optional<Form> ChooseForm(Key& key) {
     case ValueType::kSet: return Form{Type::kSet};
     case ValueType::kSortedSet: return Form{Type::kSortedSetOfText};
     case ValueType::kHash: return FormOfHash(key);
-    case ValueType::kStream: break;
+    case ValueType::kStream: return FormOfStream(Stream(key));
+    case ValueType::kBloomFilter:
+    case ValueType::kCuckooFilter: break;
   }
-  return FormOfStream(Stream(key));
+  return std::nullopt;
 }
 
 void DumpValue(const Key& key, Type type, Output& out) {
@@ -212,6 +215,8 @@ void DumpValue(const Key& key, Type type, Output& out) {
     case ValueType::kSortedSet: return DumpSortedSet(SortedSet(key), out);
     case ValueType::kHash: return DumpHash(Hash(key), type, out);
     case ValueType::kStream: return DumpStream(Stream(key), type, out);
+    case ValueType::kBloomFilter:
+    case ValueType::kCuckooFilter: assert(false);
   }
 }
 

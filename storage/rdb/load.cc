@@ -148,9 +148,8 @@ Key LoadValue(Transaction& txn, Input& in, Type type) {
     case ValueType::kSet: return LoadSet(txn, in, type);
     case ValueType::kSortedSet: return LoadSortedSet(txn, in, type);
     case ValueType::kHash: return LoadHash(txn, in, type);
-    case ValueType::kStream: break;
+    default: return LoadStream(txn, in, type);
   }
-  return LoadStream(txn, in, type);
 }
 
 }  // namespace scoria::rdb

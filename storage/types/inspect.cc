@@ -50,6 +50,8 @@ std::string_view EncodingName(const Key& key) {
     case ValueType::kSortedSet: return small ? "listpack" : "skiplist";
     case ValueType::kHash: return small ? "listpack" : "hashtable";
     case ValueType::kStream: return "stream";
+    case ValueType::kBloomFilter:
+    case ValueType::kCuckooFilter: return "raw";
   }
   return "unknown";
 }
