@@ -1,5 +1,7 @@
 #include "encoding/hyperloglog.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <bit>
 #include <cmath>
@@ -235,5 +237,33 @@ void AssignDense(std::string& sketch, const Registers& registers) {
 }
 
 uint64_t Estimate(std::string_view sketch) { return Estimate(Unpack(sketch)); }
+
+std::string DescribeRuns(std::string_view sketch) {
+  std::string text;
+  for (size_t offset = kHeaderBytes; offset < sketch.size();) {
+    const Run run = RunAt(sketch, offset);
+    if (!text.empty()) text += ' ';
+    if (run.rank > 0) text += fmt::format("v:{},{}", run.rank, run.length);
+    else text += fmt::format("{}:{}", run.bytes == 1 ? 'z' : 'Z', run.length);
+    offset += run.bytes;
+  }
+  return text;
+}
+
+bool PassesSelfTest() {
+  constexpr uint64_t kElements = 100'000;
+  constexpr size_t kMaxSparseBytes = 3000;
+  constexpr double kTolerance = 0.05;  // Six standard errors.
+  std::string sparse = EmptySparse();
+  std::string dense = EmptyDense();
+  for (uint64_t count = 1; count <= kElements; ++count) {
+    const Observation seen = Observe(std::to_string(count));
+    if (Raise(sparse, seen, kMaxSparseBytes) != Raise(dense, seen)) return false;
+    if (!std::has_single_bit(count)) continue;
+    const uint64_t estimate = Estimate(dense);
+    if (Estimate(sparse) != estimate || std::abs(1.0 * estimate / count - 1) > kTolerance) return false;
+  }
+  return true;
+}
 
 }  // namespace scoria::hll

@@ -68,5 +68,10 @@ void MergeInto(Registers& registers, std::string_view sketch);
 // Makes the sketch dense, with these registers.
 void AssignDense(std::string& sketch, const Registers& registers);
 uint64_t Estimate(std::string_view sketch);
+// The runs of a sparse sketch, in the notation of PFDEBUG DECODE.
+std::string DescribeRuns(std::string_view sketch);
+
+// Builds a sparse and a dense sketch of the same elements. They must agree, and be near the true count.
+bool PassesSelfTest();
 
 }  // namespace scoria::hll

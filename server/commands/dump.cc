@@ -95,14 +95,18 @@ void Restore(Call& call) {
   call.reply.Ok();
 }
 
+constexpr std::string_view kRestoreSyntax = "key ttl payload [REPLACE] [ABSTTL] [IDLETIME seconds] [FREQ frequency]";
+
 // clang-format off
 constexpr Command kCommands[] = {
     {.name = "dump", .arity = Exactly(2), .flags = kReadOnly, .keys = {KeyAt(1, kReads)}, .run = Dump, .syntax = "key",
      .summary = "Gives a key's value as a payload that Redis also reads."},
     {.name = "restore", .arity = AtLeast(4), .flags = kWrite | kGrows, .categories = kDangerousCategory,
-     .keys = {KeyAt(1, kReplaces)}, .run = Restore,
-     .syntax = "key ttl payload [REPLACE] [ABSTTL] [IDLETIME seconds] [FREQ frequency]",
+     .keys = {KeyAt(1, kReplaces)}, .run = Restore, .syntax = kRestoreSyntax,
      .summary = "Makes a key from the payload of a DUMP."},
+    {.name = "restore-asking", .arity = AtLeast(4), .flags = kWrite | kGrows, .categories = kDangerousCategory,
+     .keys = {KeyAt(1, kReplaces)}, .run = Restore, .syntax = kRestoreSyntax,
+     .summary = "The same as RESTORE. MIGRATE on a node of a Redis cluster sends it."},
 };
 // clang-format on
 

@@ -8,15 +8,20 @@ namespace scoria {
 
 // Each is defined beside its handlers.
 CommandFamily AclCommands();
+CommandFamily AllocatorCommands();
 CommandFamily BitfieldCommands();
 CommandFamily BitmapCommands();
+CommandFamily BloomFilterCommands();
 CommandFamily ClientAdminCommands();
 CommandFamily ClientCommands();
+CommandFamily ClusterCommands();
 CommandFamily CommandCommands();
 CommandFamily ConfigCommands();
 CommandFamily ConnectionCommands();
 CommandFamily CounterCommands();
+CommandFamily CuckooFilterCommands();
 CommandFamily DatabaseCommands();
+CommandFamily DebugCommands();
 CommandFamily DiagnosticCommands();
 CommandFamily ExpiryCommands();
 CommandFamily FunctionCommands();
@@ -31,6 +36,7 @@ CommandFamily DumpCommands();
 CommandFamily KeyMemoryCommands();
 CommandFamily LcsCommands();
 CommandFamily ListElementCommands();
+CommandFamily ListMoveCommands();
 CommandFamily ListQueueCommands();
 CommandFamily PubSubCommands();
 CommandFamily ScanCommands();
@@ -59,15 +65,20 @@ CommandFamily WaitCommands();
 inline std::vector<CommandFamily> AllFamilies() {
   return {
       AclCommands(),
+      AllocatorCommands(),
       BitfieldCommands(),
       BitmapCommands(),
+      BloomFilterCommands(),
       ClientAdminCommands(),
       ClientCommands(),
+      ClusterCommands(),
       CommandCommands(),
       ConfigCommands(),
       ConnectionCommands(),
       CounterCommands(),
+      CuckooFilterCommands(),
       DatabaseCommands(),
+      DebugCommands(),
       DiagnosticCommands(),
       ExpiryCommands(),
       FunctionCommands(),
@@ -82,6 +93,7 @@ inline std::vector<CommandFamily> AllFamilies() {
       KeyMemoryCommands(),
       LcsCommands(),
       ListElementCommands(),
+      ListMoveCommands(),
       ListQueueCommands(),
       PubSubCommands(),
       ScanCommands(),

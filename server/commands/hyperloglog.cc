@@ -47,6 +47,31 @@ void PfMerge(Call& call) {
   call.reply.Ok();
 }
 
+void ReplyWithRegisters(Reply& reply, HyperLogLog& sketch) {
+  sketch.MakeDense();
+  hll::Registers registers{};
+  sketch.MergeInto(registers);
+  reply.Array(registers.size());
+  for (const uint8_t rank : registers) reply.Integer(rank);
+}
+
+void PfDebug(Call& call) {
+  const auto action = call.args.Next();
+  HyperLogLog sketch = OpenSketch(call.Write(call.args.Next()));
+  if (!sketch.key().exists()) throw Error("The specified key does not exist");
+  if (EqualsIgnoringCase(action, "ENCODING")) return call.reply.Status(sketch.is_dense() ? "dense" : "sparse");
+  if (EqualsIgnoringCase(action, "TODENSE")) return call.reply.Integer(sketch.MakeDense());
+  if (EqualsIgnoringCase(action, "GETREG")) return ReplyWithRegisters(call.reply, sketch);
+  if (!EqualsIgnoringCase(action, "DECODE")) throw Error("Unknown PFDEBUG subcommand '{}'", Excerpt(action));
+  if (sketch.is_dense()) throw Error("HLL encoding is not sparse");
+  call.reply.Bulk(sketch.DescribeRuns());
+}
+
+void PfSelfTest(Call& call) {
+  if (!hll::PassesSelfTest()) throw CommandError("TESTFAILED the sparse and dense forms disagree, or miscount");
+  call.reply.Ok();
+}
+
 template <void (*kHandler)(Call&)>
 void ReportingDamage(Call& call) {
   try {
@@ -62,9 +87,14 @@ constexpr Command kCommands[] = {
      .run = ReportingDamage<PfAdd>, .syntax = "key [element...]", .summary = "Adds elements to a HyperLogLog."},
     {.name = "pfcount", .arity = AtLeast(2), .flags = kReadOnly | kMayWrite, .keys = {KeysFrom(1, kRW | kAccess)},
      .run = ReportingDamage<PfCount>, .syntax = "key...", .summary = "Estimates how many different elements were added."},
+    {.name = "pfdebug", .arity = Exactly(3), .flags = kWrite | kGrows | kAdmin, .keys = {KeyAt(2, kRW | kAccess)},
+     .run = ReportingDamage<PfDebug>, .syntax = "<DECODE | ENCODING | GETREG | TODENSE> key",
+     .summary = "Shows how a HyperLogLog is stored, or makes it dense."},
     {.name = "pfmerge", .arity = AtLeast(2), .flags = kWrite | kGrows,
      .keys = {KeyAt(1, kInserts | kAccess), KeysFrom(2, kReads)}, .run = ReportingDamage<PfMerge>,
      .syntax = "destkey [sourcekey...]", .summary = "Adds the elements of other HyperLogLogs to one."},
+    {.name = "pfselftest", .arity = Exactly(1), .flags = kAdmin | kOnWorker, .run = PfSelfTest,
+     .summary = "Checks the HyperLogLog code against known counts."},
 };
 // clang-format on
 

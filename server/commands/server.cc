@@ -7,6 +7,7 @@
 #include "storage/errors.h"
 #include "storage/log.h"
 #include "storage/maintenance/reclaimer.h"
+#include "storage/store.h"
 
 namespace scoria {
 namespace {
@@ -39,6 +40,13 @@ void BackgroundSave(Call& call) {
     throw SaveInProgressError();
   }
   call.reply.Status("Background saving scheduled");
+}
+
+// The write-ahead log is Scoria's append-only file, and it is dropped once what it holds is in table files. The reply
+// is Redis's, though the work is over by then.
+void RewriteLog(Call& call) {
+  call.server.store().disk().FlushMemtables();
+  call.reply.Status("Background append only file rewriting started");
 }
 
 void LastSave(Call& call) { call.reply.Integer(call.server.saver().status().last_save_s); }
@@ -74,6 +82,8 @@ constexpr uint32_t kChore = kAdmin | kNoScript | kUnrepeatable | kOnWorker;
 
 // clang-format off
 constexpr Command kCommands[] = {
+    {.name = "bgrewriteaof", .arity = Exactly(1), .flags = kChore, .run = RewriteLog,
+     .summary = "Empties the write-ahead log into table files."},
     {.name = "bgsave", .arity = AtLeast(1), .flags = kChore, .run = BackgroundSave, .syntax = "[SCHEDULE]",
      .summary = "Starts a SAVE in the background."},
     {.name = "compact", .arity = Exactly(1), .flags = kChore | kNoMulti, .run = Compact,

@@ -48,7 +48,7 @@ std::vector<Group> IgnoredGroups() {
         {"io-threads-do-reads", "no"}, {"locale-collate"}, {"lookahead", "16"}, {"prefetch-batch-max-size", "16"},
         {"max-new-connections-per-cycle", "10"}, {"max-new-tls-connections-per-cycle", "1"}, {"oom-score-adj", "no"},
         {"oom-score-adj-values", "0 200 800"}, {"proc-title-template", "{title} {listen-addr} {server-mode}"},
-        {"set-proc-title", "yes"}, {"enable-debug-command", "no"}, {"enable-module-command", "no"},
+        {"set-proc-title", "yes"}, {"enable-module-command", "no"},
         {"enable-protected-configs", "no"}, {"latency-tracking", "yes"}, {"lua-replicate-commands", "yes"},
         {"list-max-ziplist-entries"}, {"list-max-ziplist-value"}}},
       {"Scoria has no replication.",

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "encoding/numbers.h"
+#include "server/config/filter_limits.h"
 #include "server/config/redis_settings.h"
 #include "server/config/setting_values.h"
 #include "storage/backup/schedule.h"
@@ -81,6 +82,12 @@ std::string PrintPercentiles(const std::vector<double>& percentiles) {
   return fmt::format("{}", fmt::join(percentiles, " "));
 }
 
+double ParseErrorRate(std::string_view text) {
+  const double rate = ParseDouble(text).value_or(0);
+  if (!IsErrorRate(rate)) throw ConfigError("argument must be a number above 0 and below 1");
+  return rate;
+}
+
 std::vector<Setting> OwnSettings() {
   return {
       // Connections.
@@ -115,6 +122,8 @@ std::vector<Setting> OwnSettings() {
       {"acllog-max-len", Integer(FIELD(acllog_max_len), 0), "How many denials ACL LOG keeps."},
       {"acl-pubsub-default", Choice(FIELD(acl_all_channels_by_default), {"resetchannels", "allchannels"}),
        "The channels of a new user: `resetchannels` or `allchannels`."},
+      {"enable-debug-command", Choice(FIELD(enable_debug_command), {"no", "yes", "local"}),
+       "Who may run DEBUG: `no` for nobody, `local` for clients on this machine, or `yes`.", kAtStartUp},
 
       // TLS. Setting any of these again reads the files again.
       {"tls-port", Integer(FIELD(tls.port), 0, 65535), "The port for TLS, or 0 for none.", kAtStartUp},
@@ -215,6 +224,22 @@ std::vector<Setting> OwnSettings() {
        "How many entries a trim with `~` removes at a time."},
       {"stream-node-max-bytes", Bytes(FIELD(limits.stream_node_max_bytes)), "The same, in bytes."},
       {"hll-sparse-max-bytes", Bytes(FIELD(limits.hll_sparse_max_bytes)), "A longer HyperLogLog becomes dense."},
+
+      // Membership filters.
+      {"bf-error-rate", Custom(FIELD(filters.bloom_error_rate), ParseErrorRate, FormatDouble),
+       "The rate of false positives of a Bloom filter that is created without one."},
+      {"bf-initial-size", Integer(FIELD(filters.bloom_capacity), 1, kMaxFilterCapacity), "Its capacity."},
+      {"bf-expansion-factor", Integer(FIELD(filters.bloom_expansion), 0, kMaxFilterExpansion),
+       "How much larger each of its sub-filters is than the last, or 0 if it must not grow."},
+      {"cf-initial-size", Integer(FIELD(filters.cuckoo_capacity), 2, kMaxFilterCapacity),
+       "The capacity of a Cuckoo filter that is created without one."},
+      {"cf-bucket-size", Integer(FIELD(filters.cuckoo_bucket_size), 1, UINT8_MAX), "The items in each of its buckets."},
+      {"cf-max-iterations", Integer(FIELD(filters.cuckoo_max_iterations), 1, UINT16_MAX),
+       "How many items it moves to make room, before it grows."},
+      {"cf-expansion-factor", Integer(FIELD(filters.cuckoo_expansion), 0, kMaxFilterExpansion),
+       "How much larger each of its sub-filters is than the last, or 0 if it must not grow."},
+      {"cf-max-expansions", Integer(FIELD(filters.cuckoo_max_layers), 1, UINT16_MAX),
+       "The most sub-filters that any Cuckoo filter may grow to."},
   };
 }
 

@@ -2,8 +2,12 @@
 
 #include <absl/container/flat_hash_set.h>
 
+#include <algorithm>
+#include <bit>
 #include <cmath>
 
+#include "encoding/bloom.h"
+#include "encoding/cuckoo.h"
 #include "encoding/hash_rows.h"
 #include "encoding/numbers.h"
 #include "encoding/packed_members.h"
@@ -18,6 +22,11 @@ namespace {
 
 void IgnoreElement(std::string_view /*key*/, std::string_view /*value*/) {}
 
+bool MayBeEmpty(ValueType type) {
+  return type != ValueType::kList && type != ValueType::kSet && type != ValueType::kSortedSet &&
+         type != ValueType::kHash;
+}
+
 class ValueChecker {
  public:
   ValueChecker(const Disk& disk, uint64_t member_hash_seed, const Metadata& metadata)
@@ -25,8 +34,7 @@ class ValueChecker {
 
   void Run() {
     Verify(has_rows() == (metadata_.object != 0), "its backing and its object disagree");
-    Verify(metadata_.size > 0 || metadata_.type == ValueType::kString || metadata_.type == ValueType::kStream,
-           "it is an empty collection");
+    Verify(metadata_.size > 0 || MayBeEmpty(metadata_.type), "it is an empty collection");
     CheckByType();
     if (has_rows()) CheckForStrayRows();
   }
@@ -44,8 +52,8 @@ class ValueChecker {
       case ValueType::kSortedSet: return CheckSortedSet();
       case ValueType::kHash: return CheckHash();
       case ValueType::kStream: return CheckStream();
-      case ValueType::kBloomFilter:
-      case ValueType::kCuckooFilter: break;
+      case ValueType::kBloomFilter: return CheckBloomFilter();
+      case ValueType::kCuckooFilter: return CheckCuckooFilter();
     }
     throw CorruptData("its type is unknown");
   }
@@ -183,6 +191,40 @@ class ValueChecker {
              "a group's pending entries and an index of them disagree");
     }
     return tree;
+  }
+
+  // Visits the rows of one layer of a filter. Those beyond it are left to be counted as strays.
+  void WalkLayer(Family family, uint64_t layer, uint64_t rows, uint64_t row_bytes,
+                 absl::FunctionRef<void(std::string_view)> visit) {
+    const RowRange range = {PageRowKey(family, metadata_.object, layer, 0),
+                            PageRowKey(family, metadata_.object, layer, rows)};
+    for (DiskCursor row = disk_.Scan(range); row.valid(); row.Next(), ++used_rows(family)) {
+      VerifyCount("bytes in a row", row.value().size(), row_bytes);
+      visit(row.value());
+    }
+  }
+
+  void CheckBloomFilter() {
+    const bloom::Header header = bloom::DecodeHeader(metadata_.payload);
+    uint64_t bits_set = 0;
+    for (size_t number = 0; const bloom::Layer& layer : header.layers) {
+      WalkLayer(Family::kBloomBlocks, number++, layer.blocks, layer.block_bytes, [&](std::string_view block) {
+        for (const char byte : block) bits_set += std::popcount(static_cast<uint8_t>(byte));
+      });
+    }
+    VerifyCount("bits set", bits_set, header.bits_set);
+    Verify(metadata_.size <= std::min(bits_set, header.Capacity()), "it has more items than it could");
+  }
+
+  void CheckCuckooFilter() {
+    const cuckoo::Header header = cuckoo::DecodeHeader(metadata_.payload);
+    uint64_t items = 0;
+    for (uint64_t layer = 0; layer < header.layers; ++layer) {
+      const uint64_t buckets = header.BucketsPerPage(layer);
+      WalkLayer(Family::kCuckooBuckets, layer, header.BucketsIn(layer) / buckets, buckets * header.bucket_size,
+                [&](std::string_view page) { items += page.size() - std::ranges::count(page, '\0'); });
+    }
+    VerifyCount("items", items, metadata_.size);
   }
 
   const Disk& disk_;

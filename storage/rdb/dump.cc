@@ -5,6 +5,7 @@
 
 #include "encoding/numbers.h"
 #include "encoding/rdb/packed.h"
+#include "storage/errors.h"
 #include "storage/types/hash.h"
 #include "storage/types/list.h"
 #include "storage/types/set.h"
@@ -204,7 +205,7 @@ std::optional<Form> ChooseForm(Key& key) {
     case ValueType::kBloomFilter:
     case ValueType::kCuckooFilter: break;
   }
-  return std::nullopt;
+  throw LimitExceeded("a Bloom or Cuckoo filter cannot be written in Redis's format; only a backup can carry it");
 }
 
 void DumpValue(const Key& key, Type type, Output& out) {

@@ -13,8 +13,11 @@ struct Form {
   uint64_t version = kOldestVersionWritten;  // The first that has the type.
 };
 
+// Redis's filters have other hashes and another layout, and the items that would rebuild them are gone.
+constexpr bool HasForm(ValueType type) { return type != ValueType::kBloomFilter && type != ValueType::kCuckooFilter; }
+
 // The oldest that can hold a key's value, so that older releases of Redis accept it. This first removes a hash's due
-// fields, after which the key may not exist: then it returns nothing.
+// fields, after which the key may not exist: then it returns nothing. Throws LimitExceeded unless HasForm.
 std::optional<Form> ChooseForm(Key& key);
 
 // Writes the value alone, in bounded memory. `type` is the one chosen.

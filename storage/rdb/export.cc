@@ -13,8 +13,8 @@ namespace {
 
 class Exporter {
  public:
-  Exporter(Store& store, const Limits& limits, const Progress& progress)
-      : store_(store), limits_(limits), progress_(progress) {}
+  Exporter(Store& store, const Limits& limits, const Progress& progress, Filters filters)
+      : store_(store), limits_(limits), progress_(progress), filters_(filters) {}
 
   uint64_t WriteTo(Output& out) {
     const auto libraries = LibrariesRow::Decode(store_.disk().Get(SystemRowKey(SystemTag::kLibraries)).value()).sources;
@@ -45,7 +45,8 @@ class Exporter {
         Transaction txn(store_, limits_, Thread::kWorker);
         std::ignore = txn.Begin({});
         Key key(txn, db, cursor.key());
-        if (const std::optional<Form> form = ChooseForm(key)) visit(key, *form);
+        const bool skipped = filters_ == Filters::kSkip && !HasForm(key.metadata().type);
+        if (const std::optional<Form> form = skipped ? std::nullopt : ChooseForm(key)) visit(key, *form);
         progress_(stage, ++done, total);
       }
     }
@@ -69,19 +70,21 @@ class Exporter {
   Store& store_;
   const Limits& limits_;
   const Progress& progress_;
+  const Filters filters_;
   std::optional<DbIndex> db_;
   uint64_t keys_ = 0;
 };
 
 }  // namespace
 
-uint64_t Export(Store& store, const Limits& limits, const std::string& path, const Progress& progress) {
+uint64_t Export(Store& store, const Limits& limits, const std::string& path, const Progress& progress,
+                Filters filters) {
   store.committer().WaitUntilApplied(store.committer().committed());
   const std::string unfinished = path + ".unfinished";
   File file(unfinished, File::Mode::kCreate);
   const absl::Cleanup cleanup = [&] { std::remove(unfinished.c_str()); };
   Output out([&](std::string_view piece) { file.Write(piece); });
-  const uint64_t keys = Exporter(store, limits, progress).WriteTo(out);
+  const uint64_t keys = Exporter(store, limits, progress, filters).WriteTo(out);
   file.Sync();
   std::filesystem::rename(unfinished, path);
   SyncDirectory(std::filesystem::absolute(path).parent_path());

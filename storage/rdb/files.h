@@ -15,8 +15,12 @@ namespace scoria::rdb {
 uint64_t Import(const std::string& path, StoreOptions options, const Limits& limits,
                 const Progress& progress = IgnoreProgress);
 
+// What to do about Bloom and Cuckoo filters, which an RDB file cannot carry.
+enum class Filters { kFail, kSkip };
+
 // Writes the oldest version that can hold the data. `path` is replaced only once the new file is whole and synced.
 // Nothing else may use the store meanwhile.
-uint64_t Export(Store& store, const Limits& limits, const std::string& path, const Progress& progress = IgnoreProgress);
+uint64_t Export(Store& store, const Limits& limits, const std::string& path, const Progress& progress = IgnoreProgress,
+                Filters filters = Filters::kFail);
 
 }  // namespace scoria::rdb

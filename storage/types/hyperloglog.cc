@@ -79,4 +79,15 @@ void HyperLogLog::RaiseTo(const hll::Registers& registers, bool may_be_sparse) {
   Save(std::move(sketch));
 }
 
+bool HyperLogLog::MakeDense() {
+  if (is_dense()) return false;
+  hll::Registers registers{};
+  MergeInto(registers);
+  std::string sketch = Load();
+  hll::AssignDense(sketch, registers);
+  header_ = sketch.substr(0, hll::kHeaderBytes);
+  string_.Rewrite(sketch);
+  return true;
+}
+
 }  // namespace scoria

@@ -24,9 +24,12 @@ class HyperLogLog {
   // Stores the estimate in the sketch, for the next call.
   uint64_t Count();
 
+  std::string DescribeRuns() { return hll::DescribeRuns(Load()); }
   void MergeInto(hll::Registers& registers);
   // Takes on `registers`, of which none is below its own. The result is sparse only if it may be and it fits.
   void RaiseTo(const hll::Registers& registers, bool may_be_sparse);
+  // Returns true if it was sparse.
+  bool MakeDense();
 
  private:
   bool AddToDense(std::span<const std::string_view> elements);

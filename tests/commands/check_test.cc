@@ -28,6 +28,8 @@ class CheckTest : public CommandTest {
       Run({"ZADD", "zset", std::to_string(i % 3), member});
       Run({"HSETEX", "hash", "EX", "100", "FIELDS", "1", member, "v"});
       Run({"XADD", "stream", "*", "f", member});
+      Run({"BF.ADD", "bloom", member});
+      Run({"CF.INSERT", "cuckoo", "CAPACITY", "64", "ITEMS", member});
     }
     Run("XREADGROUP GROUP readers ann STREAMS stream >");
     Run("SETRANGE string 20000 x");
@@ -78,9 +80,9 @@ TEST_F(CheckTest, FindsNothingWrongWithAStoreInUse) {
 }
 
 TEST_F(CheckTest, FindsWrongCounts) {
-  EXPECT_THAT(ProblemsWithout(KeyRow("brief").key()), HasSubstr("database 0: it has 6 keys, but should have 7"));
+  EXPECT_THAT(ProblemsWithout(KeyRow("brief").key()), HasSubstr("database 0: it has 8 keys, but should have 9"));
   EXPECT_THAT(ProblemsWith(Edited("brief", [](Metadata& key) { ++key.deadline_ms; })), HasSubstr("sum of its dead"));
-  for (const char* const key : {"brief", "list", "set", "zset", "hash", "stream"}) {
+  for (const char* const key : {"brief", "list", "set", "zset", "hash", "stream", "cuckoo"}) {
     EXPECT_THAT(ProblemsWith(Edited(key, [](Metadata& metadata) { ++metadata.size; })),
                 HasSubstr(fmt::format("key \"{}\" in database 0: it has ", key)));
   }
@@ -101,12 +103,15 @@ TEST_F(CheckTest, FindsFaultsOfOwnership) {
   EXPECT_THAT(ProblemsWith({KeyRow("list").key(), KeyRow("set").value()}), HasSubstr("exactly one key"));
   EXPECT_THAT(ProblemsWith({NumberedRowKey(Family::kStringChunks, 999, 0), "x"}), HasSubstr("neither owned nor"));
   EXPECT_THAT(ProblemsWith({NumberedRowKey(Family::kStringChunks, set, 0), "x"}), HasSubstr("rows in string_chunks"));
+  EXPECT_THAT(ProblemsWith({PageRowKey(Family::kBloomBlocks, ObjectOf("bloom"), 0, 1), "x"}),
+              HasSubstr("rows in bloom_blocks"));
   EXPECT_THAT(ProblemsWith({MetadataRowKey(999, "k"), KeyRow("brief").value()}), HasSubstr("keyspace 999"));
 }
 
 TEST_F(CheckTest, FindsTheLossOfAnyRowOfACollection) {
-  for (const Family family : {Family::kHashFields, Family::kHashDeadlines, Family::kSetMembers, Family::kZsetMembers,
-                              Family::kZsetScores, Family::kListItems, Family::kStreamEntries}) {
+  for (const Family family :
+       {Family::kHashFields, Family::kHashDeadlines, Family::kSetMembers, Family::kZsetMembers, Family::kZsetScores,
+        Family::kListItems, Family::kStreamEntries, Family::kBloomBlocks, Family::kCuckooBuckets}) {
     EXPECT_THAT(ProblemsWithout(FirstRow(family).key()), HasSubstr("in database 0")) << static_cast<int>(family);
   }
   EXPECT_THAT(ProblemsWithout(PageRowKey(Family::kStreamEntries, ObjectOf("stream"), 2, 0)), HasSubstr("lost its row"));

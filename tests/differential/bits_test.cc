@@ -46,16 +46,18 @@ TEST(SameAsRedis, HyperLogLogs) {
   std::string runs_of_one = stale_header;
   for (int i = 0; i < 2048; ++i) runs_of_one += "\x82\x01\x80\x01";  // Raising a register often joins these.
   CompareWithRedis({
-      .patterns = {{"PFADD $key [{$element}]"},
-                   {"PFADD $key {{{$element}}}"},
-                   {"PFADD $key {{{{{$element}}}}}"},
-                   {"PFCOUNT $key"},
-                   {"PFCOUNT {$key|damaged}"},
-                   {"PFMERGE $key [{$key}]"},
-                   {"(GET|GET|STRLEN) $key"},
-                   {"CONFIG SET hll-sparse-max-bytes (0|100|3000|3000|20000)", {}, false},
-                   {"(SET damaged $damaged|PFCOUNT damaged|PFMERGE $key damaged)", {}, false},
-                   {"(DEL $key|DEL $key|DEL {$key}|SET $key $value|SADD $key m|COPY $key $key REPLACE)"}},
+      .patterns =
+          {{"PFADD $key [{$element}]"},
+           {"PFADD $key {{{$element}}}"},
+           {"PFADD $key {{{{{$element}}}}}"},
+           {"PFCOUNT $key"},
+           {"PFCOUNT {$key|damaged}"},
+           {"PFMERGE $key [{$key}]"},
+           {"(PFDEBUG (ENCODING|DECODE|decode|DECODE|DECODE|nothing) $key|PFDEBUG (ENCODING|ENCODING|TODENSE) $key)"},
+           {"(GET|GET|STRLEN) $key"},
+           {"CONFIG SET hll-sparse-max-bytes (0|100|3000|3000|20000)", {}, false},
+           {"(SET damaged $damaged|PFCOUNT damaged|PFMERGE $key damaged)", {}, false},
+           {"(DEL $key|DEL $key|DEL {$key}|SET $key $value|SADD $key m|COPY $key $key REPLACE)"}},
       .vocabulary = {{"element", Elements(20000)},
                      {"value", {"", "12", "HYLL", "HYLL\0"s + std::string(20, '\0'), runs_of_one, runs_of_one}},
                      {"damaged",

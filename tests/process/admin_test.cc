@@ -110,6 +110,23 @@ TEST(Admin, RepairKeepsWhatPrecedesTheDamageAndNamesWhatFollows) {
   for (int i = 0; i < kKeys; ++i) EXPECT_EQ(reader->Run(fmt::format("EXISTS key{}", i)), Integer(i < kept));
 }
 
+TEST(Admin, ExportNamesFiltersAndFailsUnlessToldToSkipThem) {
+  const TempDirectory files;
+  ServerProcess server;
+  const auto client = server.Connect();
+  for (const char* const command : {"SET k v", "BF.ADD seen a", "SELECT 3", "CF.ADD \"in\\nuse\" a"})
+    client->Run(command);
+  Stop(server, SIGTERM);
+
+  Words command = {"export", "--dir", server.directory().path(), "--to", files / "dump.rdb"};
+  const auto names_both = AllOf(HasSubstr("\"seen\" in database 0"), HasSubstr("\"in\\nuse\" in database 3"));
+  EXPECT_THAT(Admin(kFailed, command), names_both);
+  EXPECT_TRUE(fs::is_empty(files.path()));
+  command.emplace_back("--skip-filters");
+  EXPECT_THAT(Admin(kDone, command), names_both);
+  EXPECT_THAT(Admin(kDone, {"import", files / "dump.rdb", "--dir", files / "data"}), HasSubstr("Imported 1 keys"));
+}
+
 TEST(Admin, MistakesGetAMessageAndCreateNothing) {
   const TempDirectory files;
   Admin(kBadUsage, {});

@@ -41,13 +41,14 @@ constexpr std::string_view kPatterns[] = {
     "XADD x [MAXLEN 6] * $member $value",
     "(XGROUP CREATE x group 0 MKSTREAM|XREADGROUP GROUP group reader COUNT 2 STREAMS x >|XTRIM x MAXLEN 2)",
     "PFADD p {$member} {$member}",
+    "(BF.INSERT b CAPACITY (2|5000) ITEMS {$member}|CF.INSERT c CAPACITY (4|5000) ITEMS {$member}|CF.DEL c $member)",
     "(SUNIONSTORE f e f|ZUNIONSTORE y 2 z e|COPY $key copy REPLACE|RENAME $key renamed|MOVE $key 1)",
     "(PEXPIRE $key $ttl|PEXPIRE $key $ttl|PERSIST $key|DEL $key)",
     "(MSET s $value t $value|DEL $key $key|(SWAPDB 0 1|SWAPDB 0 1|FLUSHDB|FLUSHALL))",
 };
 
 Vocabulary CrashVocabulary() {
-  return {{"key", {"s", "t", "h", "l", "e", "f", "z", "x", "p"}},
+  return {{"key", {"s", "t", "h", "l", "e", "f", "z", "x", "p", "b", "c"}},
           {"value", {"", "v", "17", std::string(300, 'a'), std::string(900, 'b'), std::string(9000, 'c')}},
           {"ttl", {"5", "40", "200", "100000"}}};
 }
@@ -81,6 +82,11 @@ std::string ContentsOf(RedisClient& client, const std::string& key) {
   if (type == "zset") return contents + show({"ZRANGE", key, "0", "-1", "WITHSCORES"});
   if (type == "stream") return contents + show({"XINFO", "STREAM", key, "FULL", "COUNT", "0"});
   if (type == "set") return contents + ToString(BulkArray(SortedTexts(client.Run({"SMEMBERS", key}))));
+  if (type.starts_with("MBbloom")) {
+    const std::string family = type == "MBbloomCF" ? "CF" : "BF";
+    return contents + show({family + ".INFO", key}) +
+           show({family + ".MEXISTS", key, "m", "n", "o", "p", "q", "r", ""});
+  }
   for (const std::string& field : SortedTexts(client.Run({"HKEYS", key}))) {
     contents += field + show({"HGET", key, field}) + show({"HPEXPIRETIME", key, "FIELDS", "1", field});
   }

@@ -1,4 +1,6 @@
 // The worked examples of docs/format-types.md.
+#include "storage/types/bloom_filter.h"
+#include "storage/types/cuckoo_filter.h"
 #include "storage/types/hash.h"
 #include "storage/types/set.h"
 #include "storage/types/stream.h"
@@ -56,6 +58,37 @@ TEST_F(TypeFormatTest, StreamWithAPendingEntry) {
     EXPECT_EQ(txn.Get(PageRowKey(Family::kStreamEntries, stream.key().metadata().object, 2, 0)).value(),
               five + "\x02\x01" + consumers + by_id + by_owner + by_age);
   });
+}
+
+TEST_F(TypeFormatTest, BloomFilterWithOneItem) {
+  Transact([](Transaction& txn) {
+    BloomFilter filter(Key(txn, 0, "b"));
+    filter.Create({.error_rate = 0.25, .capacity = 4, .expansion = 2});
+    filter.Add("a");
+    const Key key(txn, 0, "b");
+    EXPECT_EQ(key.row().value().substr(0, 3), "\x01\x61\x18");
+    EXPECT_EQ(key.metadata().payload, "\x3f\xd0\0\0\0\0\0\0" "\x02\x03" "\x04\x01\x03\x03"s);
+    EXPECT_EQ(txn.Get(PageRowKey(Family::kBloomBlocks, key.metadata().object, 0, 0)).value(), "\x04\0\x28"s);
+  });
+}
+
+TEST_F(TypeFormatTest, CuckooFilterWithOneItemThreeTimes) {
+  Transact([](Transaction& txn) {
+    CuckooFilter filter(Key(txn, 0, "c"));
+    filter.Create({.capacity = 8, .bucket_size = 2, .max_iterations = 20, .expansion = 1});
+    for (int i = 0; i < 3; ++i) filter.Add("a", 1);
+    const Key key(txn, 0, "c");
+    EXPECT_EQ(key.row().value().substr(0, 3), "\x01\x71\x18");
+    EXPECT_EQ(key.metadata().payload, "\x04\x02\x14\x01\x01\0"s);
+    EXPECT_EQ(txn.Get(PageRowKey(Family::kCuckooBuckets, key.metadata().object, 0, 0)).value(), "\0\0\0\0\x0a\0\x0a\x0a"s);
+  });
+}
+
+TEST_F(TypeFormatTest, ItemsKeepTheirPlacesInLaterLayersOfLargeFilters) {
+  const bloom::Header bloom{.layers = {{}, {.capacity = 1, .blocks = 1'000'000, .block_bytes = 512, .probes = 8}}};
+  EXPECT_EQ(bloom::Place(bloom::HashItem("a"), bloom, 1).block(), 634771U);
+  const cuckoo::Header cuckoo{.buckets = 1 << 20, .bucket_size = 3, .expansion = 4, .layers = 2};
+  EXPECT_EQ(cuckoo::PageNumber(cuckoo, 1, cuckoo::Item("a")), 5710U);
 }
 // clang-format on
 

@@ -49,7 +49,7 @@ std::string ListedByReason(Setting::Use use) {
 TEST(Reference, Commands) {
   std::map<std::string_view, std::string> groups;
   for (const CommandEntry& command : AllCommands()) {
-    if (command.run == nullptr || command.name.ends_with("|help")) continue;
+    if (command.run == nullptr || command.name.ends_with("|help") || command.group == "cluster") continue;
     groups[command.group] += fmt::format("| `{}` | {} |\n", Signature(command), command.summary);
   }
   std::string page;

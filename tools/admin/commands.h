@@ -19,6 +19,7 @@ struct AdminOptions {
   std::optional<uint64_t> id;  // The newest, if there is none.
   uint64_t keep = 0;
   std::string file;
+  bool skip_filters = false;
   uint32_t databases = 16;
   uint64_t maxmemory = 1 << 30;
 };

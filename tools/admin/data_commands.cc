@@ -3,8 +3,10 @@
 #include "encoding/text.h"
 #include "storage/disk/disk.h"
 #include "storage/errors.h"
+#include "storage/keyspace.h"
 #include "storage/maintenance/check.h"
 #include "storage/maintenance/repair.h"
+#include "storage/rdb/dump.h"
 #include "storage/rdb/files.h"
 #include "tools/admin/commands.h"
 #include "tools/admin/terminal.h"
@@ -47,6 +49,21 @@ StoreOptions StoreOptionsFor(const AdminOptions& options) {
   return {.directory = options.directory, .databases = options.databases, .tuning = {.memory = {options.maxmemory}}};
 }
 
+// Returns how many there are.
+uint64_t NameKeysThatRdbCannotCarry(Store& store, const Limits& limits) {
+  Transaction txn(store, limits, Thread::kWorker);
+  std::ignore = txn.Begin({});
+  uint64_t count = 0;
+  for (DbIndex db = 0; db < txn.databases(); ++db) {
+    for (KeyCursor keys(txn, db); keys.valid(); keys.Next()) {
+      if (rdb::HasForm(keys.metadata().type)) continue;
+      PrintLine(fmt::format("An RDB file cannot carry the filter {} in database {}.", Quote(keys.key()), db));
+      ++count;
+    }
+  }
+  return count;
+}
+
 }  // namespace
 
 ExitCode CheckData(const AdminOptions& options) { return CheckAndReport(OpenExisting(options.directory)); }
@@ -72,7 +89,11 @@ ExitCode ImportData(const AdminOptions& options) {
 ExitCode ExportData(const AdminOptions& options) {
   OpenExisting(options.directory);
   Store store(StoreOptionsFor(options));
-  const uint64_t keys = rdb::Export(store, {.memory = {options.maxmemory}}, options.file, ShowProgress);
+  const Limits limits{.memory = {options.maxmemory}};
+  if (NameKeysThatRdbCannotCarry(store, limits) > 0 && !options.skip_filters) {
+    throw std::runtime_error("nothing was exported; give --skip-filters to leave those keys out");
+  }
+  const uint64_t keys = rdb::Export(store, limits, options.file, ShowProgress, rdb::Filters::kSkip);
   PrintLine(fmt::format("Exported {} keys to {}.", keys, Quote(options.file)));
   return ExitCode::kDone;
 }

@@ -65,6 +65,7 @@ void AddCommands(CLI::App& app, AdminOptions& options, AdminCommand& chosen) {
   CLI::App& exporting = add("export", ExportData, "Write a stopped server's data, or a checkpoint's, as an RDB file");
   exporting.add_option("--to", options.file, "The RDB file")->required();
   add_directory(exporting);
+  exporting.add_flag("--skip-filters", options.skip_filters, "Leave out Bloom and Cuckoo filters, rather than fail");
   AddStoreFlags(exporting, options);
 }
 

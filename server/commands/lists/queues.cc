@@ -1,30 +1,14 @@
-// The commands that work at the ends of a list.
-#include "server/commands/common/blocking.h"
-#include "server/commands/common/collections.h"
-#include "server/commands/common/pops.h"
-#include "storage/types/list.h"
+// The commands that push onto a list and pop from it.
+#include "server/commands/lists/ends.h"
 
 namespace scoria {
 namespace {
 
-constexpr End kLeft = End::kFront;
-constexpr End kRight = End::kBack;
-constexpr EndWords kEndWords = {"LEFT", "RIGHT"};
-
-void PushOnto(List& list, End end, Request elements) {
-  list.Push(end, elements);
-  list.key().Notify(kListEvent, end == kLeft ? "lpush" : "rpush");
-}
-
-void DropFrom(List& list, End end, uint64_t count) {
-  list.Erase(list.all().Take(end, count));
-  NotifyRemoval(list.key(), kListEvent, end == kLeft ? "lpop" : "rpop");
-}
-
 // Replies with up to `count` elements, and no header.
 void PopInto(Reply& reply, List& list, End end, uint64_t count) {
   list.ForEach(list.all().Take(end, count), end, [&](std::string_view element) { reply.Bulk(element); });
-  DropFrom(list, end, count);
+  list.Erase(list.all().Take(end, count));
+  NotifyPop(list, end);
 }
 
 void PopIntoArray(Reply& reply, List& list, End end, uint64_t count) {
@@ -73,40 +57,8 @@ void BlockingPop(Call& call) {
 
 void MultiPop(Call& call) { PopFromFirst(call, ParseMultiPop(call, kEndWords), PopIntoArray); }
 
-// What is left of the arguments is the timeout, if the command blocks.
-void MoveElement(Call& call, Request names, End from, End to) {
-  const bool blocks = !call.args.empty();
-  const int64_t deadline_ms = blocks ? DeadlineAfterSeconds(call, call.args.Next()) : kNoDeadline;
-  List source(call.Write(names[0]));
-  if (source.size() == 0) {
-    if (blocks && call.Block({.keys = names.first(1), .type = ValueType::kList, .deadline_ms = deadline_ms})) return;
-    return call.reply.Null();
-  }
-  std::optional<List> other;
-  List& destination = names[1] == names[0] ? source : other.emplace(call.Write(names[1]));
-  std::string element;
-  source.ForEach(source.all().Take(from, 1), from, [&](std::string_view found) { element = found; });
-  call.reply.Bulk(element);
-  // Pushing comes first, so that a list of one can be rotated without losing its key and its deadline.
-  PushOnto(destination, to, std::array<std::string_view, 1>{element});
-  DropFrom(source, from, 1);
-}
-
-void LMove(Call& call) {
-  const Request names = call.args.Take(2);
-  const End from = ParseEnd(call.args, kEndWords);
-  MoveElement(call, names, from, ParseEnd(call.args, kEndWords));
-}
-
-void RPopLPush(Call& call) { MoveElement(call, call.args.Take(2), kRight, kLeft); }
-
-constexpr std::array<KeySpec, 2> kMoveKeys = {KeyAt(1, kPops), KeyAt(2, kInserts)};
-
 // clang-format off
 constexpr Command kCommands[] = {
-    {.name = "blmove", .arity = Exactly(6), .flags = kWrite | kGrows | kBlocking, .keys = kMoveKeys, .run = LMove,
-     .syntax = "source destination <LEFT | RIGHT> <LEFT | RIGHT> timeout",
-     .summary = "Moves an element between lists, waiting for one if need be."},
     {.name = "blmpop", .arity = AtLeast(5), .flags = kWrite | kBlocking, .keys = {CountedKeys(2, kPops)},
      .run = MultiPop, .syntax = "timeout numkeys key... <LEFT | RIGHT> [COUNT count]",
      .summary = "Pops from the first list that has elements, waiting for one if need be."},
@@ -116,10 +68,6 @@ constexpr Command kCommands[] = {
     {.name = "brpop", .arity = AtLeast(3), .flags = kWrite | kBlocking, .keys = {KeysFrom(1, kPops, -2)},
      .run = BlockingPop<kRight>, .syntax = "key... timeout",
      .summary = "Pops the last element of a list, waiting for one if need be."},
-    {.name = "brpoplpush", .arity = Exactly(4), .flags = kWrite | kGrows | kBlocking, .keys = kMoveKeys,
-     .run = RPopLPush, .syntax = "source destination timeout", .summary = "The old form of BLMOVE RIGHT LEFT."},
-    {.name = "lmove", .arity = Exactly(5), .flags = kWrite | kGrows, .keys = kMoveKeys, .run = LMove,
-     .syntax = "source destination <LEFT | RIGHT> <LEFT | RIGHT>", .summary = "Moves an element between lists."},
     {.name = "lmpop", .arity = AtLeast(4), .flags = kWrite, .keys = {CountedKeys(1, kPops)}, .run = MultiPop,
      .syntax = "numkeys key... <LEFT | RIGHT> [COUNT count]", .summary = "Pops from the first list that has elements."},
     {.name = "lpop", .arity = AtLeast(2), .flags = kWrite | kFast, .keys = {KeyAt(1, kPops)}, .run = Pop<kLeft>,
@@ -130,8 +78,6 @@ constexpr Command kCommands[] = {
      .run = PushIfExists<kLeft>, .syntax = "key element...", .summary = "Adds elements at the front, if the list exists."},
     {.name = "rpop", .arity = AtLeast(2), .flags = kWrite | kFast, .keys = {KeyAt(1, kPops)}, .run = Pop<kRight>,
      .syntax = "key [count]", .summary = "Removes and returns the last elements."},
-    {.name = "rpoplpush", .arity = Exactly(3), .flags = kWrite | kGrows, .keys = kMoveKeys, .run = RPopLPush,
-     .syntax = "source destination", .summary = "The old form of LMOVE RIGHT LEFT."},
     {.name = "rpush", .arity = AtLeast(3), .flags = kWrite | kGrows | kFast, .keys = {KeyAt(1, kInserts)},
      .run = Push<kRight>, .syntax = "key element...", .summary = "Adds elements at the back."},
     {.name = "rpushx", .arity = AtLeast(3), .flags = kWrite | kGrows | kFast, .keys = {KeyAt(1, kInserts)},

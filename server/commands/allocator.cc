@@ -1,0 +1,45 @@
+// The subcommands of MEMORY that talk to jemalloc.
+#include <jemalloc/jemalloc.h>
+
+#include "server/dispatch/call.h"
+
+// The tests, and builds with a sanitizer, have another allocator.
+#pragma weak mallctl
+#pragma weak malloc_stats_print
+
+namespace scoria {
+namespace {
+
+void RequireJemalloc() {
+  if (&mallctl == nullptr) throw Error("this build of Scoria does not use jemalloc");
+}
+
+void Purge(Call& call) {
+  RequireJemalloc();
+  const std::string control = fmt::format("arena.{}.purge", MALLCTL_ARENAS_ALL);
+  if (mallctl(control.c_str(), nullptr, nullptr, nullptr, 0) != 0) throw Error("Error purging dirty pages");
+  call.reply.Ok();
+}
+
+void MallocStats(Call& call) {
+  RequireJemalloc();
+  std::string report;
+  malloc_stats_print([](void* out, const char* text) { static_cast<std::string*>(out)->append(text); }, &report,
+                     nullptr);
+  call.reply.Verbatim(report);
+}
+
+// clang-format off
+constexpr Command kCommands[] = {
+    {.name = "memory|malloc-stats", .arity = Exactly(2), .flags = kOnWorker, .run = MallocStats,
+     .summary = "Gives jemalloc's report."},
+    {.name = "memory|purge", .arity = Exactly(2), .flags = kOnWorker, .run = Purge,
+     .summary = "Has jemalloc give its unused pages back to the system."},
+};
+// clang-format on
+
+}  // namespace
+
+CommandFamily AllocatorCommands() { return {"server", 0, kCommands}; }
+
+}  // namespace scoria
