@@ -53,7 +53,7 @@ file(GLOB admin_sources CONFIGURE_DEPENDS tools/admin/*.cc)
 add_executable(scoria-admin ${admin_sources})
 target_link_libraries(scoria-admin PRIVATE scoria_server CLI11::CLI11)
 
-install(TARGETS scoria-server scoria-admin)
+include(cmake/Package.cmake)
 
 if(SCORIA_TESTS)
   enable_testing()

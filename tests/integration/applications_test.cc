@@ -2,6 +2,7 @@
 #include <gmock/gmock.h>
 
 #include <filesystem>
+#include <regex>
 
 #include "tests/support/process.h"
 #include "tests/support/values.h"
@@ -36,7 +37,7 @@ TEST_F(Applications, PrometheusExporter) {
   server_.Connect()->Run("SET k v EX 1000");
   const std::string address = "127.0.0.1:" + std::to_string(UnusedPort());
   const Process exporter({"prometheus-redis-exporter", "-redis.addr", "127.0.0.1:" + std::to_string(server_.port()),
-                          "-web.listen-address", address});
+                          "-web.listen-address", address, "-script", SourcePath("packaging/prometheus/metrics.lua")});
   std::string metrics;
   ASSERT_TRUE(Eventually([&] {
     Process scrape({"curl", "--silent", "--noproxy", "*", "http://" + address + "/metrics"});
@@ -48,6 +49,12 @@ TEST_F(Applications, PrometheusExporter) {
         "redis_commands_total{cmd=\"set\"} 1", "redis_memory_used_bytes ", "redis_slowlog_length "}) {
     EXPECT_THAT(metrics, testing::HasSubstr(line));
   }
+
+  const std::string rules = ReadFile(SourcePath("packaging/prometheus/alerts.yml"));
+  const std::regex field(R"(redis_script_values\{key="\w+"\})");
+  const std::vector<std::string> fields(std::sregex_token_iterator(rules.begin(), rules.end(), field), {});
+  EXPECT_GE(fields.size(), 5U);
+  for (const std::string& name : fields) EXPECT_THAT(metrics, testing::HasSubstr(name));
 }
 
 }  // namespace

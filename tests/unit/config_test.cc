@@ -75,6 +75,18 @@ TEST_F(ConfigTest, RedisSettingIsAcceptedUnlessIgnoringItWouldMislead) {
   EXPECT_THAT(ErrorFor("loadmodule a.so b"), EndsWith("'loadmodule': Scoria cannot load modules."));
 }
 
+TEST_F(ConfigTest, PackagedFileIsValidWithEveryExampleSwitchedOn) {
+  std::string text = ReadFile(SourcePath("packaging/scoria.conf"));
+  EXPECT_EQ(Load(text).dir, "/var/lib/scoria");
+  for (size_t at = text.find("\n# "); at != std::string::npos; at = text.find("\n# ", at + 1)) {
+    const std::string word = text.substr(at + 3, text.find(' ', at + 3) - at - 3);
+    if (word == "user" || FindSetting(word) != nullptr) text.erase(at + 1, 2);
+  }
+  const Config config = Load(text);
+  EXPECT_EQ(config.backup.directory, "/var/backups/scoria");
+  EXPECT_TRUE(config.ignored.empty());
+}
+
 TEST_F(ConfigTest, EverySettingReadsBackWhatItPrints) {
   for (const Setting& setting : AllSettings()) {
     Config config;
