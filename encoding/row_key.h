@@ -18,6 +18,8 @@ namespace scoria {
 // Keyspaces and objects take their ids from one counter, which starts at 1 and never gives an id twice.
 using KeyspaceId = uint64_t;
 using ObjectId = uint64_t;
+// A replica may not draw on its primary's counter, so the scratch objects of its reads have ids from here on.
+inline constexpr ObjectId kFirstLocalId = ObjectId{1} << 62;
 
 enum class Family : uint8_t {
   kSystem,
@@ -94,11 +96,16 @@ enum class SystemTag : char {
   kDatabases = 'd',     // Databases.
   kFormat = 'f',        // Format.
   kDeadObject = 'g',    // + object: its rows are garbage. No value.
+  kHistory = 'h',       // History.
   kDeadKeyspace = 'k',  // + keyspace: its rows and its objects are garbage. No value.
   kLibraries = 'l',     // Libraries. Read and written under the exclusive gate.
   kObject = 'o',        // + keyspace + object: a key in that keyspace names it. No value.
   kProgress = 'p',      // Progress.
+  kUpstream = 'u',      // Upstream.
 };
+inline bool IsSystemRow(std::string_view row_key, SystemTag tag) {
+  return FamilyOf(row_key) == Family::kSystem && SystemTag{row_key[1]} == tag;
+}
 std::string SystemRowKey(SystemTag tag);
 std::string SystemRowKey(SystemTag tag, uint64_t id);
 std::string ObjectRowKey(KeyspaceId keyspace, ObjectId object);

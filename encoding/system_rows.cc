@@ -39,12 +39,50 @@ std::string ProgressRow::Encode() const {
   pb::Progress message;
   message.set_group(group);
   message.set_next_id(next_id);
+  message.set_offset(offset);
   return message.SerializeAsString();
 }
 
 ProgressRow ProgressRow::Decode(std::string_view value) {
   const auto message = Parse<pb::Progress>(value);
-  return {.group = message.group(), .next_id = message.next_id()};
+  return {.group = message.group(), .next_id = message.next_id(), .offset = message.offset()};
+}
+
+bool HistoryRow::Extends(std::string_view id, uint64_t offset, uint64_t end) const {
+  for (auto era = eras.rbegin(); era != eras.rend(); end = era++->start) {
+    if (era->id == id) return era->start <= offset && offset <= end;
+  }
+  return false;
+}
+
+std::string HistoryRow::Encode() const {
+  pb::History message;
+  for (const auto& [id, start] : eras) {
+    pb::History::Era& era = *message.add_eras();
+    era.set_id(id);
+    era.set_start(start);
+  }
+  return message.SerializeAsString();
+}
+
+HistoryRow HistoryRow::Decode(std::string_view value) {
+  const auto message = Parse<pb::History>(value);
+  HistoryRow history;
+  for (const pb::History::Era& era : message.eras()) history.eras.push_back({era.id(), era.start()});
+  return history;
+}
+
+std::string UpstreamRow::Encode() const {
+  pb::Upstream message;
+  message.set_id(id);
+  message.set_offset(offset);
+  message.set_db(db);
+  return message.SerializeAsString();
+}
+
+UpstreamRow UpstreamRow::Decode(std::string_view value) {
+  const auto message = Parse<pb::Upstream>(value);
+  return {.id = message.id(), .offset = message.offset(), .db = message.db()};
 }
 
 std::string DatabasesRow::Encode() const {

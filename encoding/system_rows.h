@@ -26,9 +26,35 @@ struct FormatRow {
 struct ProgressRow {
   GroupId group = 0;
   uint64_t next_id = 1;
+  uint64_t offset = 0;
 
   std::string Encode() const;
   static ProgressRow Decode(std::string_view value);
+};
+
+// A store starts an era whenever it becomes the author of its records: at start-up, and at promotion. Two stores that
+// agree on an era therefore agree on all up to the end that either gives it, whatever crashes have cut off since.
+struct HistoryRow {
+  struct Era {
+    std::string id;
+    uint64_t start = 0;  // An offset.
+  };
+  std::vector<Era> eras;
+
+  // Whether a store at `offset` in the era `id` holds a prefix of this history, which now ends at `end`.
+  bool Extends(std::string_view id, uint64_t offset, uint64_t end) const;
+
+  std::string Encode() const;
+  static HistoryRow Decode(std::string_view value);
+};
+
+struct UpstreamRow {
+  std::string id;
+  uint64_t offset = 0;
+  uint32_t db = 0;
+
+  std::string Encode() const;
+  static UpstreamRow Decode(std::string_view value);
 };
 
 struct DatabasesRow {

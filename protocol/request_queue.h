@@ -20,7 +20,8 @@ class RequestQueue {
   // Throws ProtocolError.
   std::optional<Request> Front(const RequestLimits& limits);
   void Pop();
-  bool has_more_than_front() const { return bytes() > parser_.length(); }
+  size_t front_bytes() const { return parser_.length(); }
+  bool has_more_than_front() const { return bytes() > front_bytes(); }
 
   // Visits up to `count` of the whole requests at the front, and stops quietly at an inline or malformed one. Their
   // words are valid until Append or Pop.

@@ -3,6 +3,7 @@
 #include <filesystem>
 
 #include "encoding/text.h"
+#include "server/append_only_import.h"
 #include "server/config/setting.h"
 #include "storage/rdb/files.h"
 
@@ -11,8 +12,12 @@ namespace {
 
 namespace fs = std::filesystem;
 
+std::string ValueOf(const Config& config, std::string_view setting) {
+  return FindSetting(setting)->value.print(config);
+}
+
 std::string PathNamedBy(const Config& config, std::string_view setting) {
-  return config.dir + "/" + FindSetting(setting)->value.print(config);
+  return config.dir + "/" + ValueOf(config, setting);
 }
 
 bool IsThere(const std::string& path) {
@@ -20,10 +25,15 @@ bool IsThere(const std::string& path) {
   return fs::is_regular_file(path, ignored);
 }
 
-bool HasAppendOnlyFile(const Config& config) {
+// Since 7.0, Redis keeps several in a folder.
+std::vector<std::string> AppendOnlyFiles(const Config& config) {
+  const std::string folder = PathNamedBy(config, "appenddirname");
+  const std::string manifest = ValueOf(config, "appendfilename") + ".manifest";
+  if (IsThere(folder + '/' + manifest)) return AppendOnlyFilesIn(folder, manifest);
+  if (IsThere(PathNamedBy(config, "appendfilename"))) return {PathNamedBy(config, "appendfilename")};
   std::error_code ignored;
-  return fs::is_directory(PathNamedBy(config, "appenddirname"), ignored) ||
-         IsThere(PathNamedBy(config, "appendfilename"));
+  if (!fs::is_directory(folder, ignored) || fs::is_empty(folder)) return {};
+  throw ConfigError(fmt::format("{} has no file {}", Quote(folder), Quote(manifest)));
 }
 
 // Redis's default is no, though Scoria reports yes.
@@ -35,14 +45,14 @@ bool ChoosesAppendOnlyFile(const Config& config) {
 }  // namespace
 
 void ImportRedisFiles(const Config& config) {
+  if (DataDirectory::HoldsData(config.dir)) return;
   const std::string path = PathNamedBy(config, "dbfilename");
-  if ((!IsThere(path) && !HasAppendOnlyFile(config)) || DataDirectory::HoldsData(config.dir)) return;
-  if (HasAppendOnlyFile(config) && (ChoosesAppendOnlyFile(config) || !IsThere(path))) {
-    throw ConfigError(
-        fmt::format("{} holds Redis's append-only file, which cannot be imported: run SAVE in Redis, and start with "
-                    "--appendonly no",
-                    Quote(config.dir)));
+  if (ChoosesAppendOnlyFile(config) || !IsThere(path)) {
+    const bool may_be_cut_short = !EqualsIgnoringCase(ValueOf(config, "aof-load-truncated"), "no");
+    const std::vector<std::string> paths = AppendOnlyFiles(config);
+    if (!paths.empty()) return ImportAppendOnlyFiles(paths, config, may_be_cut_short);
   }
+  if (!IsThere(path)) return;
   Log(LogLevel::kNotice, "Importing {}", Quote(path));
   const StoreOptions options{.directory = config.dir,
                              .databases = static_cast<DbIndex>(config.databases),

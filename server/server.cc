@@ -18,6 +18,9 @@
 #include "server/observe/monitors.h"
 #include "server/observe/slow_log.h"
 #include "server/observe/stats.h"
+#include "server/replication/failover.h"
+#include "server/replication/replicas.h"
+#include "server/replication/replication.h"
 #include "server/saver.h"
 #include "server/scan_cursors.h"
 #include "server/scripting/functions.h"
@@ -40,7 +43,10 @@ using namespace std::chrono_literals;
 constexpr uint64_t kOvershootShare = 16;  // Past `maxdisk` by this part of it, writers wait for eviction.
 
 StoreTuning TuningFor(const Config& config) {
-  StoreTuning tuning{.memory = config.limits.memory, .sync = config.appendfsync};
+  StoreTuning tuning{.memory = config.limits.memory,
+                     .sync = config.appendfsync,
+                     .backlog = {.bytes = static_cast<uint64_t>(config.replication.backlog_bytes),
+                                 .bytes_while_read = config.output_limits.replica.hard_bytes}};
   if (config.hot_tier_size >= 0) tuning.hot_tier_bytes = config.hot_tier_size;
   return tuning;
 }
@@ -48,13 +54,16 @@ StoreTuning TuningFor(const Config& config) {
 }  // namespace
 
 struct Server::Parts {
-  Parts(const Config& settings, const StoreEnvironment& environment)
-      : config(settings),
+  Parts(Server& server, const Config& settings, const StoreEnvironment& environment)
+      : server(server),
+        config(settings),
         store({.directory = settings.dir,
                .databases = static_cast<DbIndex>(settings.databases),
+               .role = settings.replication.primary ? Role::kMirror : Role::kPrimary,
                .tuning = TuningFor(*config.Get()),
                .environment = environment}) {}
 
+  Server& server;
   const std::string run_id = SecureRandomHex(40);
   LiveConfig config;
   Store store;
@@ -81,12 +90,15 @@ struct Server::Parts {
   Sweeper sweeper{store};
   SpaceMonitor space_monitor{store, reclaimer};
   Evictor evictor{store, reclaimer};
+  Replicas replicas{server};
+  Replication replication{server};
+  Failover failover{server};
   std::function<void()> on_shutdown_request;
   std::list<PeriodicTask> background_work;
 };
 
 Server::Server(const Config& config, const StoreEnvironment& environment)
-    : parts_(std::make_unique<Parts>(config, environment)) {
+    : parts_(std::make_unique<Parts>(*this, config, environment)) {
   Reconfigure([&](Config& settings) { settings.dir = store().directory().path(); });
   SampleSpace();
 }
@@ -116,6 +128,9 @@ Saver& Server::saver() { return parts_->saver; }
 ScheduledBackups& Server::backups() { return parts_->backups; }
 Reclaimer& Server::reclaimer() { return parts_->reclaimer; }
 SpaceMonitor& Server::space_monitor() { return parts_->space_monitor; }
+Replication& Server::replication() { return parts_->replication; }
+Replicas& Server::replicas() { return parts_->replicas; }
+Failover& Server::failover() { return parts_->failover; }
 const std::string& Server::run_id() const { return parts_->run_id; }
 int64_t Server::NowMs() const { return parts_->store.clock().NowMs(); }
 
@@ -141,6 +156,7 @@ void Server::Detach(Client& client) {
 
 void Server::Forget(Client& client) {
   if (client.overflowed) stats().Add(Counter::kOutputLimitDisconnections);
+  client.killed = true;  // For whoever still holds it.
   Detach(client);
   blocked_clients().Cancel(client.id);
   clients().Remove(client.id);
@@ -158,21 +174,29 @@ void Server::StartBackgroundWork() {
   });
   tasks.emplace_back("housekeeper", [this] {
     TendClients();
+    replicas().Tend();
+    replication().Tend();
     stats().Sample(SteadyUs());
     return 100ms;
   });
+  replication().ObeySettings();
 }
 
 void Server::StopBackgroundWork() {
-  if (parts_->background_work.empty()) return;
   running_scripts().Stop();
+  failover().Abort();
+  replicas().Stop();
+  replication().Stop();
+  if (parts_->background_work.empty()) return;
   reclaimer().Cancel();
   backups().Cancel();
   parts_->background_work.clear();
 }
 
+bool Server::MayRemoveKeys() { return !store().is_replica() && NowMs() >= pause().until_ms(/*for_write=*/true); }
+
 bool Server::SweepExpiredKeys() {
-  if (NowMs() < pause().until_ms(/*for_write=*/true)) return false;
+  if (!MayRemoveKeys()) return false;
   Executor executor(*this);
   const Config& settings = executor.config();
   const bool more = parts_->sweeper.Sweep(settings.limits, settings.keyspace_events.wanted(),
@@ -191,8 +215,7 @@ bool Server::EvictKeys() {
   if (space.excess() == 0 || store().room() == Room::kOverLimit) return false;
   Executor executor(*this);
   const Config& settings = executor.config();
-  if (settings.maxmemory_policy == EvictionPolicy::kNone || NowMs() < pause().until_ms(/*for_write=*/true))
-    return false;
+  if (settings.maxmemory_policy == EvictionPolicy::kNone || !MayRemoveKeys()) return false;
 
   store().set_eviction_behind(space.excess() > space.limit / kOvershootShare);
   const absl::Cleanup release_writers = [this] { store().set_eviction_behind(false); };
@@ -215,7 +238,8 @@ void Server::TendClients() {
   for (const std::shared_ptr<Client>& client : clients().All()) {
     client->CheckOutputLimit(*settings, now_ms);
     if (client->parked && running_scripts().busy()) client->Wake();
-    if (settings->timeout_s == 0 || client->subscribed || client->monitoring) continue;
+    if (settings->timeout_s == 0 || client->subscribed || client->monitoring || client->kind != ClientKind::kNormal)
+      continue;
     if (paused || client->blocked || client->parked || client->on_worker) client->last_active_ms = now_ms;
     else if (now_ms - client->last_active_ms > settings->timeout_s * 1000) client->Kill();
   }

@@ -14,6 +14,7 @@ class Checkpoints;
 class Client;
 class ClientRegistry;
 class DenialLog;
+class Failover;
 class Functions;
 class LatencyMonitor;
 class LiveConfig;
@@ -21,6 +22,8 @@ class Monitors;
 class Pause;
 class PubSub;
 class Reclaimer;
+class Replicas;
+class Replication;
 class RunningScripts;
 class Saver;
 class ScanCursors;
@@ -66,6 +69,9 @@ class Server {
   ScheduledBackups& backups();
   Reclaimer& reclaimer();
   SpaceMonitor& space_monitor();
+  Replication& replication();
+  Replicas& replicas();
+  Failover& failover();
 
   const std::string& run_id() const;
   int64_t NowMs() const;
@@ -92,6 +98,8 @@ class Server {
   void RequestShutdown();
 
  private:
+  bool MayRemoveKeys();
+
   struct Parts;
   std::unique_ptr<Parts> parts_;
 };

@@ -8,9 +8,9 @@ namespace scoria {
 
 // The directory that `dir` names, created if need be, and held against other processes while this lives.
 //
-//   rocksdb/             the rows
+//   rocksdb/             the rows, and the backlog for replicas
 //   checkpoints/NAME/    each laid out as a data directory itself
-//   .scoria-scratch/     the work of a restore or a repair, which opening removes
+//   .scoria-scratch/     the work of a restore, a repair or a full sync, which opening removes
 class DataDirectory {
  public:
   // Throws StorageError.

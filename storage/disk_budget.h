@@ -16,6 +16,7 @@ struct DiskBudget {
   // Leaves room for the reserve, the log, the ballast, and garbage that is not yet worth a compaction.
   uint64_t default_limit() const { return capacity - std::min(capacity, reserve() + capacity / 6); }
   uint64_t ballast() const { return std::min<uint64_t>(capacity / 16, 128 << 20); }
+  uint64_t backlog() const { return capacity / 16; }  // The most, whatever the settings ask for.
   // Bounds memtables too, and so the log. Small files let the work of a small disk fit in its reserve.
   uint64_t one_file() const { return std::clamp<uint64_t>(capacity / 128, 1 << 20, 64 << 20); }
 };

@@ -33,12 +33,12 @@ struct Effect {
   enum class Kind : uint8_t {
     kKeyChanged,    // Aborts watchers and invalidates caches.
     kKeyReady,      // Wakes the clients that are blocked on the key. Every change implies it.
-    kKeyRead,       // By a client that caches what it reads.
     kKeyEvent,      // A keyspace notification named `text`.
     kFlushed,       // The database lost all of its keys.
     kSwapped,       // The database has another one's keys.
     kMessage,       // `text`, for the channel `key`.
     kShardMessage,  // The same, for a shard channel.
+    kKeyRead,       // By a client that caches what it reads. Replicas hear of all the others, by their numbers.
   };
 
   Kind kind;
@@ -46,6 +46,9 @@ struct Effect {
   std::string key;
   std::string text;
   std::vector<std::string> subkeys;  // The fields that an event of a hash concerns.
+
+  bool is_message() const { return kind == Kind::kMessage || kind == Kind::kShardMessage; }
+  bool is_miss() const { return kind == Kind::kKeyEvent && text == "keymiss"; }
 };
 
 }  // namespace scoria

@@ -5,6 +5,7 @@
 #include <sys/file.h>
 #include <unistd.h>
 
+#include <cstdio>
 #include <filesystem>
 
 #include "encoding/text.h"
@@ -32,6 +33,11 @@ std::string_view File::Read(std::span<char> buffer) {
   return {buffer.data(), static_cast<size_t>(count)};
 }
 
+std::string_view File::ReadAt(uint64_t offset, std::span<char> buffer) {
+  if (lseek(descriptor_, static_cast<off_t>(offset), SEEK_SET) < 0) Fail("seek in");
+  return Read(buffer);
+}
+
 void File::Write(std::string_view bytes) {
   while (!bytes.empty()) {
     const ssize_t count = TEMP_FAILURE_RETRY(write(descriptor_, bytes.data(), bytes.size()));
@@ -51,6 +57,12 @@ bool File::TryLock(Lock lock) {
 }
 
 void SyncDirectory(const std::string& path) { File(path).Sync(); }
+
+void ExchangePaths(const std::string& from, const std::string& to) {
+  const unsigned flags = access(to.c_str(), F_OK) == 0 ? RENAME_EXCHANGE : 0;
+  if (renameat2(AT_FDCWD, from.c_str(), AT_FDCWD, to.c_str(), flags) == 0) return;
+  throw StorageError(fmt::format("cannot rename {}: {}", Quote(from), std::generic_category().message(errno)));
+}
 
 void CreateDirectories(const std::string& path) {
   std::filesystem::path parent;

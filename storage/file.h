@@ -19,6 +19,7 @@ class File {
 
   // Fills the front of `buffer`, and returns that part: nothing at the end of the file.
   std::string_view Read(std::span<char> buffer);
+  std::string_view ReadAt(uint64_t offset, std::span<char> buffer);
   void Write(std::string_view bytes);
   void Sync();
   // Held until the file is closed. Returns false if another holder is in the way.
@@ -33,6 +34,8 @@ class File {
 
 // Makes the directory's entries durable.
 void SyncDirectory(const std::string& path);
+// Gives `from` the name `to`, and whatever had that name the name `from`, in one step.
+void ExchangePaths(const std::string& from, const std::string& to);
 // Creates a directory and any missing parents, durably.
 void CreateDirectories(const std::string& path);
 

@@ -43,7 +43,7 @@ Key::Key(Transaction& txn, DbIndex db, std::string_view name, Transaction::Use u
   keyspace_ = IdInPrefix(row_.key());
   if (!exists()) return;
   metadata_ = DecodeMetadata(row_.value());
-  if (HasPassed(metadata_.deadline_ms, txn.now_ms())) {
+  if (HasPassed(metadata_.deadline_ms, txn.expiry_clock_ms())) {
     Delete();
     Notify(kExpiredEvent, "expired");
     ++txn.tally().keys_expired;

@@ -38,7 +38,7 @@ std::string BytesAfter(KeyCursor& cursor, const std::string& prefix) {
 }  // namespace
 
 KeyCursor::KeyCursor(Transaction& txn, DbIndex db, std::string_view prefix, std::string_view from)
-    : now_ms_(txn.now_ms()) {
+    : now_ms_(txn.expiry_clock_ms()) {
   // With no lock held, a flush could come between reading the id and opening the cursor, and take some of the rows.
   do {
     keyspace_ = txn.keyspace(db);

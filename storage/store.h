@@ -1,6 +1,9 @@
 #pragma once
 
+#include <absl/functional/function_ref.h>
+
 #include <atomic>
+#include <mutex>
 #include <optional>
 #include <span>
 #include <string>
@@ -11,6 +14,8 @@
 #include "storage/engine/committer.h"
 #include "storage/engine/hot_tier.h"
 #include "storage/engine/key_locks.h"
+#include "storage/replication/backlog.h"
+#include "storage/role.h"
 
 namespace scoria {
 
@@ -19,6 +24,7 @@ struct StoreTuning {
   MemoryBudget memory;
   std::optional<uint64_t> hot_tier_bytes;  // Instead of the budget's share.
   SyncPolicy sync = SyncPolicy::kEverySecond;
+  BacklogLimit backlog;
 };
 
 // What tests replace.
@@ -31,6 +37,7 @@ struct StoreEnvironment {
 struct StoreOptions {
   std::string directory;
   DbIndex databases = 16;
+  Role role = Role::kPrimary;
   StoreTuning tuning;
   StoreEnvironment environment;
 };
@@ -42,6 +49,29 @@ class Store {
   explicit Store(const StoreOptions& options);
 
   void Tune(const StoreTuning& tuning);
+
+  // Half of the memory budget, for a second store to open with. One is out at a time; the next waits.
+  class Loan {
+   public:
+    explicit Loan(Store& store);
+    ~Loan();
+    StoreOptions OptionsFor(std::string directory, Role role) const;
+
+   private:
+    Store& store_;
+    std::lock_guard<std::mutex> turn_;
+  };
+
+  // The caller of these two holds the gate.
+  void Assume(Role role);
+  // Exchanges a mirror's rows for those of another data directory, which is closed. The reclaimer must be suspended.
+  void ExchangeRowsWith(const std::string& directory);
+
+  Role role() const { return role_; }
+  bool is_replica() const { return role_ != Role::kPrimary; }
+
+  // Makes garbage of an object that was written in part.
+  void Bury(ObjectId unfinished);
 
   // Reads those of the keys' rows that are not in memory into the block cache, together. Takes no locks.
   // Returns how many of them cost a read of a file, counting a block as one.
@@ -55,6 +85,7 @@ class Store {
   const DataDirectory& directory() const { return directory_; }
   Disk& disk() { return disk_; }
   Catalog& catalog() { return catalog_; }
+  Backlog& backlog() { return backlog_; }
   Committer& committer() { return committer_; }
   HotTier& hot_tier() { return hot_tier_; }
   KeyLocks& locks() { return locks_; }
@@ -67,16 +98,24 @@ class Store {
   void set_eviction_behind(bool behind) { eviction_behind_ = behind; }
 
  private:
-  void BuryUnfinishedObjects();
+  void Retune(absl::FunctionRef<void()> change);
+  void BuryUnfinishedObjects(ObjectId first);
 
   const Clock& clock_;
   const int64_t opened_ms_;
   DataDirectory directory_;
   Disk disk_;
+  const uint64_t max_backlog_bytes_;
   Catalog catalog_;
+  Backlog backlog_;
   Committer committer_;
   HotTier hot_tier_;
   KeyLocks locks_;
+  std::mutex loan_mutex_;
+  std::mutex tuning_mutex_;
+  StoreTuning tuning_;
+  bool on_loan_ = false;
+  std::atomic<Role> role_ = Role::kMirror;
   std::atomic<Room> room_ = Room::kEnough;
   std::atomic<bool> eviction_behind_ = false;
 };

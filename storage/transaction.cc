@@ -7,6 +7,7 @@
 
 #include "encoding/hashing.h"
 #include "storage/errors.h"
+#include "storage/replication/record.h"
 #include "storage/store.h"
 
 namespace scoria {
@@ -36,10 +37,7 @@ Transaction::Transaction(Store& store, const Limits& limits, Thread thread, uint
 
 Transaction::~Transaction() {
   for (const NewObjectState& object : new_objects_) {
-    if (!object.spilled) continue;
-    const Row burial[] = {Row::Absent(SystemRowKey(SystemTag::kBuilding, object.id)),
-                          Row(SystemRowKey(SystemTag::kDeadObject, object.id), {})};
-    store_.committer().Commit(burial);
+    if (object.spilled) store_.Bury(object.id);
   }
   for (const Stripe stripe : held_) store_.locks().Unlock(stripe);
 }
@@ -51,6 +49,7 @@ std::optional<Stripe> Transaction::Begin(const LockSet& locks) {
     NoteLocked(stripe);
   }
   now_us_ = store_.clock().NowUs();
+  read_only_ = store_.is_replica();
   return std::nullopt;
 }
 
@@ -71,7 +70,10 @@ void Transaction::RequireWorker() {
 void Transaction::RequireLock(std::string_view key) {
   const Stripe stripe = StripeOf(key);
   if (held_.contains(stripe)) return;
-  if (store_.locks().TryLock(stripe)) return NoteLocked(stripe);
+  if (store_.locks().TryLock(stripe)) {
+    NoteLocked(stripe);
+    if (replay_ || read_only_ == store_.is_replica()) return;  // The role can change until the first lock is held.
+  }
   wanted_stripe_ = stripe;
   RestartFor(RestartReason::kNeedsLock);
 }
@@ -83,9 +85,8 @@ void Transaction::RequireGate() {
 }
 
 LockSet Transaction::locks() const {
-  LockSet locks = held_;
+  LockSet locks = wants_gate_ ? LockSet::Gate() : held_;
   if (wanted_stripe_) locks.Add(*wanted_stripe_);
-  if (wants_gate_) locks.AddAll();
   return locks;
 }
 
@@ -99,9 +100,7 @@ void Transaction::RollBack() {
   writes_.RollBack();
   catalog_change_ = savepoint_.catalog_change;
   // A key was missed even if the command then failed.
-  const auto is_undone = [](const Effect& effect) {
-    return effect.kind != Effect::Kind::kKeyEvent || effect.text != "keymiss";
-  };
+  const auto is_undone = [](const Effect& effect) { return !effect.is_miss(); };
   effects_.erase(std::remove_if(effects_.begin() + savepoint_.effects, effects_.end(), is_undone), effects_.end());
   for (size_t i = savepoint_.new_objects; i < new_objects_.size(); ++i) new_objects_[i].named = false;
 }
@@ -115,18 +114,39 @@ void Transaction::Abort() {
 
 void Transaction::Commit() {
   assert(restart_reason_ == RestartReason::kNone);
+  if (read_only_) return DropWrites();
   DiscardUnnamedRows();
   for (NewObjectState& object : new_objects_) {
     if (!object.named || !std::exchange(object.spilled, false)) continue;
     writes_.Put(Row::Absent(SystemRowKey(SystemTag::kBuilding, object.id)));
   }
-  if (writes_.rows().empty() && catalog_change_.keyspaces.empty()) return;
-  Publish(writes_.rows(), catalog_change_);
+  Committer& committer = store_.committer();
+  const bool has_message = committer.recording() && std::ranges::any_of(effects_, &Effect::is_message);
+  if (writes_.rows().empty() && catalog_change_.keyspaces.empty() && !has_message) return;
+  Publish(writes_.rows(), committer.Commit(writes_.rows(), catalog_change_, held_, effects_));
+  MarkStripes();
+}
+
+void Transaction::Commit(Records records) {
+  Publish(records.rows, store_.committer().Commit(records));
+  MarkStripes();
+  effects_.assign(std::move_iterator(records.effects.begin()), std::move_iterator(records.effects.end()));
+}
+
+void Transaction::DropWrites() {
+  const auto tells_of_write = [](const Effect& effect) {
+    return effect.kind != Effect::Kind::kKeyRead && !effect.is_message() && !effect.is_miss();
+  };
+  effects_.erase(std::remove_if(effects_.begin(), effects_.end(), tells_of_write), effects_.end());
+  tally_.keys_expired = tally_.members_expired = 0;
+}
+
+void Transaction::MarkStripes() {
   for (const Stripe stripe : held_) store_.locks().last_group(stripe) = depends_on_;
 }
 
-void Transaction::Publish(std::span<Row> rows, const CatalogChange& change) {
-  depends_on_ = store_.committer().Commit(rows, change);
+void Transaction::Publish(std::span<Row> rows, GroupId group) {
+  depends_on_ = group;
   for (Row& row : rows) {
     if (BelongsInHotTier(row)) store_.hot_tier().Insert(std::move(row), now_s());
   }
@@ -166,7 +186,10 @@ void Transaction::CheckSize() const {
   throw StorageError(fmt::format("the transaction would be larger than the {} bytes that maxmemory allows", limit));
 }
 
-ObjectId Transaction::NewObject() { return new_objects_.emplace_back(NewObjectState{store_.catalog().NewId()}).id; }
+ObjectId Transaction::NewObject() {
+  Catalog& catalog = store_.catalog();
+  return new_objects_.emplace_back(NewObjectState{read_only_ ? catalog.NewLocalId() : catalog.NewId()}).id;
+}
 
 void Transaction::NoteObjectNamed(ObjectId object) {
   if (NewObjectState* const state = FindNewObject(object)) state->named = true;
@@ -202,7 +225,7 @@ void Transaction::Spill() {
     NewObjectState& owner = *NewOwnerOf(rows[i]);
     if (!std::exchange(owner.spilled, true)) rows.emplace_back(SystemRowKey(SystemTag::kBuilding, owner.id), "");
   }
-  Publish(rows, {});
+  Publish(rows, store_.committer().Commit(rows));
   ++spills_;
 }
 

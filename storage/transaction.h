@@ -21,6 +21,7 @@
 namespace scoria {
 
 class Store;
+struct Records;
 
 enum class Thread { kNetwork, kWorker };
 
@@ -53,6 +54,12 @@ class Transaction {
   // Takes the locks, then reads the clock. A network thread that finds a stripe busy gets it back, and must not go on.
   [[nodiscard]] std::optional<Stripe> Begin(const LockSet& locks);
 
+  // On a replica, what a transaction writes (the expiry of a key that it opened, say) is dropped when it commits.
+  bool read_only() const { return read_only_; }
+  // Marks it as the replay of what Redis has done already. It may write on a replica, and finds nothing due: Redis
+  // says what expires, and when.
+  void Replay() { replay_ = true, read_only_ = false; }
+
   // Each of these throws Restart unless the transaction has what it names.
   void RequireWorker();
   void RequireLock(std::string_view key);
@@ -75,6 +82,8 @@ class Transaction {
 
   // Hands the writes to the open commit group. The locks stay held, so that effects are delivered in commit order.
   void Commit();
+  // The same for a mirror's transaction, which has begun with the records' locks and done nothing else.
+  void Commit(Records records);
 
   // The group that must be logged before anything that this transaction read or wrote is shown to a client.
   GroupId depends_on() const { return depends_on_; }
@@ -116,6 +125,7 @@ class Transaction {
 
   int64_t now_ms() const { return now_us_ / 1000; }
   int64_t now_us() const { return now_us_; }
+  int64_t expiry_clock_ms() const { return replay_ ? 0 : now_ms(); }  // What deadlines are held against.
   const Limits& limits() const { return limits_; }
   Thread thread() const { return thread_; }
   Store& store() const { return store_; }
@@ -140,7 +150,9 @@ class Transaction {
   NewObjectState* NewOwnerOf(const Row& row);
   void DiscardUnnamedRows();
   void Spill();
-  void Publish(std::span<Row> rows, const CatalogChange& change);
+  void DropWrites();
+  void Publish(std::span<Row> rows, GroupId group);
+  void MarkStripes();
   uint32_t now_s() const { return now_us_ / 1'000'000; }
 
   Store& store_;
@@ -149,6 +161,8 @@ class Transaction {
   const uint32_t wanted_events_;
   int64_t now_us_ = 0;
   uint64_t allowance_;
+  bool read_only_ = false;
+  bool replay_ = false;
 
   LockSet held_;
   RestartReason restart_reason_ = RestartReason::kNone;

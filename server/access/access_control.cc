@@ -146,6 +146,7 @@ void AccessControl::Install(Users users, const Client* author) {
   for (const std::shared_ptr<Client>& client : clients_.All()) {
     const std::shared_ptr<const User> before = client->user();
     if (!before) continue;  // It is just connecting, and will get the new default user.
+    if (client->kind == ClientKind::kPrimary) continue;
     const auto after = users_.find(before->name());
     if (after != users_.end()) client->SetUser(after->second);
     if (after != users_.end() && MayKeepSubscriptions(*client, *after->second)) continue;

@@ -30,13 +30,17 @@ void SetProtocols(SSL_CTX* context, const std::vector<std::string>& names) {
   SSL_CTX_set_options(context, forbidden);
 }
 
-void LoadIdentity(SSL_CTX* context, const TlsConfig& config) {
-  Check(SSL_CTX_use_certificate_chain_file(context, config.cert_file.c_str()) == 1, "tls-cert-file");
-  SSL_CTX_set_default_passwd_cb_userdata(context, const_cast<char*>(config.key_file_pass.c_str()));
-  const int loaded = SSL_CTX_use_PrivateKey_file(context, config.key_file.c_str(), SSL_FILETYPE_PEM);
+// `prefix` starts the names of the three settings.
+void LoadIdentity(SSL_CTX* context, const std::string& prefix, const std::string& cert_file,
+                  const std::string& key_file, const std::string& passphrase) {
+  Check(SSL_CTX_use_certificate_chain_file(context, cert_file.c_str()) == 1, prefix + "cert-file");
+  SSL_CTX_set_default_passwd_cb_userdata(context, const_cast<char*>(passphrase.c_str()));
+  const int loaded = SSL_CTX_use_PrivateKey_file(context, key_file.c_str(), SSL_FILETYPE_PEM);
   SSL_CTX_set_default_passwd_cb_userdata(context, nullptr);
-  Check(loaded == 1, "tls-key-file");
+  Check(loaded == 1, prefix + "key-file");
+}
 
+void SetDhParameters(SSL_CTX* context, const TlsConfig& config) {
   if (config.dh_params_file.empty()) {
     SSL_CTX_set_dh_auto(context, 1);
     return;
@@ -48,13 +52,17 @@ void LoadIdentity(SSL_CTX* context, const TlsConfig& config) {
   Check(taken, "tls-dh-params-file");
 }
 
-void SetClientVerification(SSL_CTX* context, const TlsConfig& config) {
-  if (config.auth_clients == TlsConfig::ClientCertificates::kNotAsked) return;
+void LoadAuthorities(SSL_CTX* context, const TlsConfig& config, std::string_view needed_by) {
   if (config.ca_cert_file.empty() && config.ca_cert_dir.empty()) {
-    throw ConfigError("'tls-auth-clients' needs 'tls-ca-cert-file' or 'tls-ca-cert-dir'");
+    throw ConfigError(fmt::format("'{}' needs 'tls-ca-cert-file' or 'tls-ca-cert-dir'", needed_by));
   }
   Check(SSL_CTX_load_verify_locations(context, OrNull(config.ca_cert_file), OrNull(config.ca_cert_dir)) == 1,
         "tls-ca-cert-file");
+}
+
+void SetClientVerification(SSL_CTX* context, const TlsConfig& config) {
+  if (config.auth_clients == TlsConfig::ClientCertificates::kNotAsked) return;
+  LoadAuthorities(context, config, "tls-auth-clients");
   const bool required = config.auth_clients == TlsConfig::ClientCertificates::kRequired;
   SSL_CTX_set_verify(context, SSL_VERIFY_PEER | (required ? SSL_VERIFY_FAIL_IF_NO_PEER_CERT : 0), nullptr);
 }
@@ -68,21 +76,40 @@ void SetSessionCache(SSL_CTX* context, const TlsConfig& config) {
   if (!config.session_caching) SSL_CTX_set_options(context, SSL_OP_NO_TICKET);
 }
 
-}  // namespace
-
-std::shared_ptr<ssl_ctx_st> NewTlsContext(const TlsConfig& config) {
-  std::shared_ptr<SSL_CTX> owner(SSL_CTX_new(TLS_server_method()), SSL_CTX_free);
+std::shared_ptr<SSL_CTX> NewContext(const SSL_METHOD* method, const TlsConfig& config) {
+  std::shared_ptr<SSL_CTX> owner(SSL_CTX_new(method), SSL_CTX_free);
   SSL_CTX* const context = owner.get();
   Check(context != nullptr, "tls-port");
   SetProtocols(context, config.protocols);
-  LoadIdentity(context, config);
-  SetClientVerification(context, config);
-  SetSessionCache(context, config);
   Check(config.ciphers.empty() || SSL_CTX_set_cipher_list(context, config.ciphers.c_str()) == 1, "tls-ciphers");
   Check(config.ciphersuites.empty() || SSL_CTX_set_ciphersuites(context, config.ciphersuites.c_str()) == 1,
         "tls-ciphersuites");
-  if (config.prefer_server_ciphers) SSL_CTX_set_options(context, SSL_OP_CIPHER_SERVER_PREFERENCE);
   return owner;
+}
+
+}  // namespace
+
+std::shared_ptr<ssl_ctx_st> NewTlsContext(const TlsConfig& config) {
+  std::shared_ptr<SSL_CTX> context = NewContext(TLS_server_method(), config);
+  LoadIdentity(context.get(), "tls-", config.cert_file, config.key_file, config.key_file_pass);
+  SetDhParameters(context.get(), config);
+  SetClientVerification(context.get(), config);
+  SetSessionCache(context.get(), config);
+  if (config.prefer_server_ciphers) SSL_CTX_set_options(context.get(), SSL_OP_CIPHER_SERVER_PREFERENCE);
+  return context;
+}
+
+std::shared_ptr<ssl_ctx_st> NewTlsClientContext(const TlsConfig& config) {
+  std::shared_ptr<SSL_CTX> context = NewContext(TLS_client_method(), config);
+  if (!config.client_cert_file.empty()) {
+    LoadIdentity(context.get(), "tls-client-", config.client_cert_file, config.client_key_file,
+                 config.client_key_file_pass);
+  } else if (!config.cert_file.empty()) {
+    LoadIdentity(context.get(), "tls-", config.cert_file, config.key_file, config.key_file_pass);
+  }
+  LoadAuthorities(context.get(), config, "tls-replication");
+  SSL_CTX_set_verify(context.get(), SSL_VERIFY_PEER, nullptr);
+  return context;
 }
 
 }  // namespace scoria

@@ -8,7 +8,7 @@ void BlockedClients::Add(const std::shared_ptr<Waiter>& waiter) {
   waiter->client->blocked_until_ms = waiter->deadline_ms;
   waiter->client->retry_at_ms = waiter->retry_at_ms;
   waiter->client->blocked = true;
-  const std::lock_guard lock(mutex_);
+  std::unique_lock lock(mutex_);
   waiter->turn = ++last_turn_;
   for (const std::string& key : waiter->keys) {
     Queue& queue = queues_[{waiter->session.db, key}];
@@ -16,6 +16,10 @@ void BlockedClients::Add(const std::shared_ptr<Waiter>& waiter) {
   }
   waiters_[waiter->client->id] = waiter;
   size_ = waiters_.size();
+  if (!waiter->is_satisfied) return;
+  awaiting_conditions_.insert(waiter->client->id);
+  lock.unlock();
+  if (waiter->is_satisfied()) Answer(Take(waiter->client->id, waiter.get()));  // It may have become so meanwhile.
 }
 
 void BlockedClients::MarkReady(DbIndex db, std::string_view key, std::deque<DbKey>& ready) {
@@ -72,25 +76,35 @@ bool BlockedClients::Claim(const Waiter& waiter) {
   return !waiter.client->killed && Take(waiter.client->id, &waiter) != nullptr;
 }
 
-bool BlockedClients::TimeOut(ClientId client) {
-  return Answer(client, [](const Waiter& waiter, Reply& reply) {
-    if (waiter.on_timeout) waiter.on_timeout(reply);
-    else reply.NullArray();
-  });
+bool BlockedClients::TimeOut(ClientId client) { return Answer(Take(client, nullptr)); }
+bool BlockedClients::Fail(ClientId client, std::string_view error) { return Answer(Take(client, nullptr), error); }
+
+void BlockedClients::FailAll(std::string_view error) {
+  std::unique_lock lock(mutex_);
+  const auto waiters = waiters_;
+  lock.unlock();
+  for (const auto& [client, waiter] : waiters) Answer(Take(client, waiter.get()), error);
 }
 
-bool BlockedClients::Fail(ClientId client, std::string_view error) {
-  return Answer(client, [&](const Waiter& /*waiter*/, Reply& reply) { reply.Error(error); });
+void BlockedClients::AnswerThoseSatisfied() {
+  std::vector<std::shared_ptr<const Waiter>> waiters;
+  for (const std::lock_guard lock(mutex_); const ClientId client : awaiting_conditions_) {
+    waiters.push_back(waiters_.at(client));
+  }
+  for (const auto& waiter : waiters) {
+    if (waiter->is_satisfied()) Answer(Take(waiter->client->id, waiter.get()));
+  }
 }
 
-bool BlockedClients::Answer(ClientId client, absl::FunctionRef<void(const Waiter&, Reply&)> answer) {
-  const std::shared_ptr<const Waiter> waiter = Take(client, nullptr);
-  if (!waiter) return false;
+bool BlockedClients::Answer(const std::shared_ptr<const Waiter>& taken, std::string_view error) {
+  if (!taken) return false;
   std::string bytes;
-  Reply reply(bytes, waiter->session.protocol);
-  answer(*waiter, reply);
-  waiter->client->Respond(bytes, 0);
-  waiter->client->Resume();
+  Reply reply(bytes, taken->session.protocol);
+  if (!error.empty()) reply.Error(error);
+  else if (taken->answer) taken->answer(reply);
+  else reply.NullArray();
+  taken->client->Respond(bytes, 0);
+  taken->client->Resume();
   return true;
 }
 
@@ -100,6 +114,7 @@ std::shared_ptr<const Waiter> BlockedClients::Take(ClientId client, const Waiter
   if (found == waiters_.end() || (expected != nullptr && found->second.get() != expected)) return nullptr;
   std::shared_ptr<const Waiter> waiter = std::move(found->second);
   waiters_.erase(found);
+  awaiting_conditions_.erase(client);
   size_ = waiters_.size();
   for (const std::string& key : waiter->keys) {
     const auto queue = queues_.find({waiter->session.db, key});

@@ -5,14 +5,13 @@
 // to serve it, to time it out, or because its client has gone. Only one of them can.
 #pragma once
 
-#include <absl/functional/function_ref.h>
-
 #include <atomic>
 #include <deque>
 #include <functional>
 #include <map>
 #include <memory>
 #include <mutex>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -37,7 +36,8 @@ struct Waiter {
   int64_t deadline_ms;
   int64_t retry_at_ms;
   uint64_t turn = 0;
-  std::function<void(Reply&)> on_timeout;  // If empty, the reply is a null array.
+  std::function<bool()> is_satisfied;  // For one that waits for something other than keys.
+  std::function<void(Reply&)> answer;  // Once it is, or at the deadline. If empty, the reply is a null array.
 };
 
 // Thread-safe.
@@ -61,6 +61,9 @@ class BlockedClients {
   bool Fail(ClientId client, std::string_view error);
   bool Cancel(ClientId client) { return Take(client, nullptr) != nullptr; }
 
+  void FailAll(std::string_view error);
+  void AnswerThoseSatisfied();
+
   size_t size() const { return size_; }
   size_t key_count();
 
@@ -73,12 +76,13 @@ class BlockedClients {
 
   // Removes the client's waiter, if it is `expected` or that is null.
   std::shared_ptr<const Waiter> Take(ClientId client, const Waiter* expected);
-  bool Answer(ClientId client, absl::FunctionRef<void(const Waiter&, Reply&)> answer);
+  bool Answer(const std::shared_ptr<const Waiter>& taken, std::string_view error = {});
 
   std::mutex mutex_;
   uint64_t last_turn_ = 0;
   std::map<DbKey, Queue> queues_;
   std::map<ClientId, std::shared_ptr<const Waiter>> waiters_;
+  std::set<ClientId> awaiting_conditions_;
   std::atomic<size_t> size_ = 0;  // Spares writers the mutex while nobody is blocked.
 };
 

@@ -14,7 +14,7 @@ const OutputLimit& LimitFor(const Client& client, const Config& config) {
 
 void Client::Respond(std::string& reply, GroupId depends_on) {
   last_group = std::max(last_group, depends_on);
-  if (reply.empty() || replies_off) return;
+  if (reply.empty() || replies_off || kind != ClientKind::kNormal) return;
   if (replies_to_skip > 0) --replies_to_skip;
   else outbox.Adopt(reply, depends_on);
 }
@@ -33,6 +33,7 @@ void Client::Push(const PushTerms& terms, absl::FunctionRef<void(Reply&)> write)
 }
 
 void Client::CheckOutputLimit(const Config& config, int64_t now_ms) {
+  if (kind != ClientKind::kNormal) return;  // A feed paces itself.
   const OutputLimit& limit = LimitFor(*this, config);
   const bool past_hard_limit = limit.hard_bytes != 0 && outbox.bytes() > limit.hard_bytes;
   if (limit.soft_bytes == 0 || outbox.bytes() < limit.soft_bytes) under_soft_limit_ms_ = now_ms;

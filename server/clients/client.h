@@ -13,6 +13,7 @@
 #include "protocol/request.h"
 #include "server/clients/outbox.h"
 #include "server/clients/session.h"
+#include "server/net/address.h"
 
 namespace scoria {
 
@@ -34,6 +35,16 @@ struct ClientLabels {
   std::string name;
   std::string library;
   std::string library_version;
+};
+
+enum class ClientKind : uint8_t { kNormal, kReplica, kPrimary };
+
+// What a client has said with REPLCONF, before it asks for the data.
+struct Greeting {
+  Address address;
+  bool is_scoria = false;
+  bool takes_end_mark = false;  // In place of the length of an RDB file.
+  bool wants_only_file = false;
 };
 
 // A client's MULTI and WATCH.
@@ -88,6 +99,7 @@ class Client : public std::enable_shared_from_this<Client> {
 
   Outbox outbox;
   std::atomic<Session> session;
+  std::atomic<ClientKind> kind = ClientKind::kNormal;
   std::atomic<bool> authenticated = false;
   std::atomic<bool> subscribed = false;
   std::atomic<bool> monitoring = false;
@@ -120,6 +132,7 @@ class Client : public std::enable_shared_from_this<Client> {
   void Respond(std::string& reply, GroupId depends_on);
 
   MultiState multi;
+  Greeting greeting;
   bool replies_off = false;
   int replies_to_skip = 0;
   GroupId last_group = 0;  // The latest that any of its commands depended on.

@@ -16,6 +16,8 @@ namespace {
 std::string FlagsOf(const Client& client, const std::optional<TrackingOptions>& tracking) {
   const std::pair<char, bool> flags[] = {
       {'O', client.monitoring},
+      {'S', client.kind == ClientKind::kReplica},
+      {'M', client.kind == ClientKind::kPrimary},
       {'P', client.subscribed},
       {'x', client.queued_commands >= 0},
       {'b', client.blocked},

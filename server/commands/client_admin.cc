@@ -19,7 +19,11 @@ Filter TypeFilter(std::string_view name) {
   if (type != "normal" && type != "pubsub" && type != "master" && type != "replica" && type != "slave") {
     throw Error("Unknown client type '{}'", Excerpt(name));
   }
-  return [type](const Client& client) { return type == (client.subscribed ? "pubsub" : "normal"); };
+  return [type](const Client& client) {
+    if (client.kind == ClientKind::kReplica) return type == "replica" || type == "slave";
+    if (client.kind == ClientKind::kPrimary) return type == "master";
+    return type == (client.subscribed ? "pubsub" : "normal");
+  };
 }
 
 void List(Call& call) {

@@ -35,7 +35,7 @@ void DescribeServer(Call& call) {
   reply.Field("proto", static_cast<int64_t>(call.session.protocol));
   reply.Field("id", call.client.id);
   reply.Field("mode", "standalone");
-  reply.Field("role", "master");
+  reply.Field("role", call.txn.read_only() ? "replica" : "master");
   reply.Bulk("modules");
   reply.Array(0);
 }

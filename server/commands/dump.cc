@@ -9,18 +9,7 @@ namespace {
 
 void Dump(Call& call) {
   Key key = call.Read(call.args.Next());
-  const std::optional<rdb::Form> form = rdb::ChooseForm(key);
-  if (!form) return call.reply.Null();
-  const uint64_t limit = call.txn.limits().memory.one_value();
-  std::string body;
-  rdb::Output out([&](std::string_view piece) {
-    body += piece;
-    if (body.size() > limit) throw Error("the value is larger than the {} bytes that maxmemory allows", limit);
-  });
-  out.U8(form->type);
-  rdb::DumpValue(key, form->type, out);
-  out.Flush();
-  call.reply.Bulk(rdb::SealPayload(std::move(body), form->version));
+  call.reply.BulkOrNull(rdb::DumpPayload(key));
 }
 
 struct RestoreOptions {

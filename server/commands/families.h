@@ -12,6 +12,7 @@ CommandFamily AllocatorCommands();
 CommandFamily BitfieldCommands();
 CommandFamily BitmapCommands();
 CommandFamily BloomFilterCommands();
+CommandFamily CheckpointCommands();
 CommandFamily ClientAdminCommands();
 CommandFamily ClientCommands();
 CommandFamily ClusterCommands();
@@ -23,6 +24,7 @@ CommandFamily CuckooFilterCommands();
 CommandFamily DatabaseCommands();
 CommandFamily DebugCommands();
 CommandFamily DiagnosticCommands();
+CommandFamily DumpCommands();
 CommandFamily ExpiryCommands();
 CommandFamily FunctionCommands();
 CommandFamily GeoPlaceCommands();
@@ -32,17 +34,17 @@ CommandFamily HashDeadlineCommands();
 CommandFamily HyperLogLogCommands();
 CommandFamily InfoCommands();
 CommandFamily KeyCommands();
-CommandFamily DumpCommands();
 CommandFamily KeyMemoryCommands();
 CommandFamily LcsCommands();
 CommandFamily ListElementCommands();
 CommandFamily ListMoveCommands();
 CommandFamily ListQueueCommands();
+CommandFamily MigrateCommands();
 CommandFamily PubSubCommands();
+CommandFamily ReplicationCommands();
 CommandFamily ScanCommands();
 CommandFamily ScriptingCommands();
 CommandFamily ServerCommands();
-CommandFamily CheckpointCommands();
 CommandFamily SetAlgebraCommands();
 CommandFamily SetCommands();
 CommandFamily SortCommands();
@@ -69,6 +71,7 @@ inline std::vector<CommandFamily> AllFamilies() {
       BitfieldCommands(),
       BitmapCommands(),
       BloomFilterCommands(),
+      CheckpointCommands(),
       ClientAdminCommands(),
       ClientCommands(),
       ClusterCommands(),
@@ -80,6 +83,7 @@ inline std::vector<CommandFamily> AllFamilies() {
       DatabaseCommands(),
       DebugCommands(),
       DiagnosticCommands(),
+      DumpCommands(),
       ExpiryCommands(),
       FunctionCommands(),
       GeoPlaceCommands(),
@@ -89,17 +93,17 @@ inline std::vector<CommandFamily> AllFamilies() {
       HyperLogLogCommands(),
       InfoCommands(),
       KeyCommands(),
-      DumpCommands(),
       KeyMemoryCommands(),
       LcsCommands(),
       ListElementCommands(),
       ListMoveCommands(),
       ListQueueCommands(),
+      MigrateCommands(),
       PubSubCommands(),
+      ReplicationCommands(),
       ScanCommands(),
       ScriptingCommands(),
       ServerCommands(),
-      CheckpointCommands(),
       SetAlgebraCommands(),
       SetCommands(),
       SortCommands(),

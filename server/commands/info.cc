@@ -51,12 +51,6 @@ void Lolwut(Call& call) {
 
 void ModuleList(Call& call) { call.reply.Array(0); }
 
-void Role(Call& call) {
-  call.reply.Array(3);
-  call.reply.Field("master", int64_t{0});
-  call.reply.Array(0);
-}
-
 // clang-format off
 constexpr Command kCommands[] = {
     {.name = "info", .arity = AtLeast(1), .flags = kAnyTime, .categories = kDangerousCategory, .run = Info,
@@ -67,8 +61,6 @@ constexpr Command kCommands[] = {
     {.name = "memory|stats", .arity = Exactly(2), .run = MemoryStats, .summary = "Says what memory is used for."},
     {.name = "module|list", .arity = Exactly(2), .flags = kAdmin | kNoScript, .run = ModuleList,
      .summary = "Lists the modules, of which there are none."},
-    {.name = "role", .arity = Exactly(1), .flags = kNoScript | kAnyTime | kFast,
-     .categories = kAdminCategory | kDangerousCategory, .run = Role, .summary = "Gives the server's role: master."},
 };
 // clang-format on
 

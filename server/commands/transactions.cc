@@ -33,7 +33,7 @@ bool WatchesHold(Call& call) {
 // The user's permissions may have changed since the command was queued.
 void RunQueued(Call& call, const MultiState::Queued& queued) {
   try {
-    Admit(call.server, call.client, *queued.command, queued.request.view(), Origin::kMulti);
+    Admit(call.server, call.config, call.client, *queued.command, queued.request.view(), Origin::kMulti);
   } catch (const CommandError& error) {
     return call.execution.ReplyWithError(call.reply, error.what());
   }

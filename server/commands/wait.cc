@@ -1,53 +1,73 @@
-// WAIT and WAITAOF. The write-ahead log stands for the append-only file, and there are no replicas to hear from.
+// WAIT and WAITAOF. The write-ahead log stands for the append-only file.
 #include "server/clients/blocked_clients.h"
-#include "server/clients/client.h"
 #include "server/commands/common/blocking.h"
 #include "server/dispatch/execution.h"
+#include "server/replication/replicas.h"
+#include "server/server.h"
 #include "storage/store.h"
 
 namespace scoria {
 namespace {
 
-// Replies now if no replica is awaited, and otherwise at the deadline.
-void AwaitReplicas(Call& call, int64_t replicas, int64_t deadline_ms, std::function<void(Reply&)> answer) {
-  if (replicas <= 0 || !call.Block({.deadline_ms = deadline_ms})) return answer(call.reply);
-  call.execution.aftermath.waiter->on_timeout = std::move(answer);
+using Count = std::function<int64_t()>;
+
+// Counts the replicas that hold all of the client's writes at `level`.
+Count CountOfReplicas(Call& call, uint64_t ReplicaStatus::*level) {
+  Store& store = call.txn.store();
+  if (store.committer().recording() && store.committer().logged() < call.client.last_group) {
+    call.txn.RequireWorker();
+    store.committer().WaitUntilLogged(call.client.last_group);
+  }
+  return [&replicas = call.server.replicas(), level, offset = store.backlog().end()] {
+    return replicas.CountAt(level, offset);
+  };
+}
+
+// Answers once `wanted` replicas are counted, or at the deadline.
+void Await(Call& call, int64_t wanted, int64_t deadline_ms, const Count& count, std::function<void(Reply&)> answer) {
+  if (count() >= wanted || !call.Block({.deadline_ms = deadline_ms})) return answer(call.reply);
+  Waiter& waiter = *call.execution.aftermath.waiter;
+  waiter.is_satisfied = [count, wanted] { return count() >= wanted; };
+  waiter.answer = std::move(answer);
 }
 
 void WaitForReplicas(Call& call) {
-  const int64_t replicas = call.args.NextInt64();
+  if (call.txn.read_only()) throw Error("WAIT cannot be used with replica instances.");
+  const int64_t wanted = call.args.NextInt64();
   const int64_t deadline_ms = DeadlineAfterMilliseconds(call, call.args.Next());
-  AwaitReplicas(call, replicas, deadline_ms, [](Reply& reply) { reply.Integer(0); });
+  const Count count = CountOfReplicas(call, &ReplicaStatus::logged);
+  Await(call, wanted, deadline_ms, count, [count](Reply& reply) { reply.Integer(count()); });
 }
 
 void WaitForSync(Call& call) {
   const int64_t local = call.args.NextInt64();
   if (local < 0 || local > 1) throw Error("value is out of range, value must between 0 and 1");
-  const int64_t replicas = call.args.NextInt64();
-  if (replicas < 0) throw Error("value is out of range, must be positive");
+  const int64_t wanted = call.args.NextInt64();
+  if (wanted < 0) throw Error("value is out of range, must be positive");
   const int64_t deadline_ms = DeadlineAfterMilliseconds(call, call.args.Next());
+  if (call.txn.read_only()) throw Error("WAITAOF cannot be used with replica instances.");
 
   Committer& committer = call.txn.store().committer();
   const GroupId group = call.client.last_group;
+  const Count count = CountOfReplicas(call, &ReplicaStatus::synced);
+  if (count() < wanted) call.server.replicas().RequestSync();
   if (local == 1 && committer.synced() < group && !call.is_nested()) {
     call.txn.RequireWorker();
     committer.SyncWithin(deadline_ms == kNoDeadline ? INT64_MAX : deadline_ms - call.txn.now_ms());
   }
-  const int64_t now_ms = call.txn.store().clock().NowMs();
-  const bool is_over = deadline_ms != kNoDeadline && now_ms >= deadline_ms;
-  AwaitReplicas(call, is_over ? 0 : replicas, deadline_ms, [&committer, group](Reply& reply) {
+  Await(call, wanted, deadline_ms, count, [&committer, group, count](Reply& reply) {
     reply.Array(2);
     reply.Integer(committer.synced() >= group ? 1 : 0);
-    reply.Integer(0);
+    reply.Integer(count());
   });
 }
 
 // clang-format off
 constexpr Command kCommands[] = {
     {.name = "wait", .arity = Exactly(3), .flags = kBlocking, .run = WaitForReplicas, .syntax = "numreplicas timeout",
-     .summary = "Waits for replicas. There are none, so it gives 0."},
+     .summary = "Waits until this client's writes are in the logs of replicas."},
     {.name = "waitaof", .arity = Exactly(4), .flags = kBlocking, .run = WaitForSync,
-     .syntax = "numlocal numreplicas timeout", .summary = "Syncs the log, and waits until this client's writes are in it."},
+     .syntax = "numlocal numreplicas timeout", .summary = "Has logs synced, and waits until this client's writes are in them."},
 };
 // clang-format on
 

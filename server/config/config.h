@@ -4,10 +4,12 @@
 #include <cstdint>
 #include <map>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "server/config/keyspace_events.h"
+#include "server/net/address.h"
 #include "storage/backup/policy.h"
 #include "storage/durability.h"
 #include "storage/eviction_policy.h"
@@ -37,6 +39,9 @@ struct TlsConfig {
   std::string cert_file;
   std::string key_file;
   std::string key_file_pass;
+  std::string client_cert_file;  // For the links that we make. If it is empty, they show the server's.
+  std::string client_key_file;
+  std::string client_key_file_pass;
   std::string dh_params_file;
   std::string ca_cert_file;
   std::string ca_cert_dir;
@@ -66,6 +71,24 @@ struct FilterDefaults {
 };
 
 enum class DebugAccess { kNobody, kEverybody, kLocalClients };
+
+struct ReplicationConfig {
+  std::optional<Address> primary;
+  std::string user;
+  std::string password;
+  bool over_tls = false;
+  int64_t timeout_s = 60;
+  int64_t ping_period_s = 10;
+  int64_t backlog_bytes = 1 << 30;
+  int64_t backlog_ttl_s = 3600;
+  bool serves_stale_data = true;
+  int64_t priority = 100;
+  bool announced = true;
+  std::string announced_host;
+  int64_t announced_port = 0;
+  int64_t min_replicas = 0;
+  int64_t max_lag_s = 10;
+};
 
 enum class Supervision { kNo, kAuto, kSystemd };
 
@@ -122,6 +145,7 @@ struct Config {
   int64_t busy_reply_threshold_ms = 5000;
   Limits limits;  // LiveConfig sets `limits.memory` from `maxmemory`.
   BackupPolicy backup;
+  ReplicationConfig replication;
   FilterDefaults filters;
 
   std::map<std::string, std::string> ignored;  // Those of Redis's settings that were given and do nothing.

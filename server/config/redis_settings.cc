@@ -20,7 +20,7 @@ struct Group {
 std::vector<Group> IgnoredGroups() {
   return {
       {"Every write goes to the write-ahead log, and there are no snapshots or append-only files to tune. "
-       "`dbfilename` and `appendonly` matter only to the import at first start-up.",
+       "The names of those files, `appendonly` and `aof-load-truncated` matter only to the import at first start-up.",
        {{"appendonly", "yes"}, {"save"}, {"dbfilename", "dump.rdb"}, {"appendfilename", "appendonly.aof"},
         {"appenddirname", "appendonlydir"}, {"aof-load-corrupt-tail-max-size", "0"}, {"aof-load-truncated", "yes"},
         {"aof-rewrite-incremental-fsync", "yes"}, {"aof-timestamp-enabled", "no"}, {"aof-use-rdb-preamble", "yes"},
@@ -51,18 +51,12 @@ std::vector<Group> IgnoredGroups() {
         {"set-proc-title", "yes"}, {"enable-module-command", "no"},
         {"enable-protected-configs", "no"}, {"latency-tracking", "yes"}, {"lua-replicate-commands", "yes"},
         {"list-max-ziplist-entries"}, {"list-max-ziplist-value"}}},
-      {"Scoria has no replication.",
-       {{"bind-source-addr"}, {"masterauth"}, {"masteruser"}, {"min-replicas-max-lag", "10", "min-slaves-max-lag"},
-        {"propagation-error-behavior", "ignore"}, {"repl-backlog-size", "1048576"}, {"repl-backlog-ttl", "3600"},
-        {"repl-disable-tcp-nodelay", "no"}, {"repl-diskless-load", "disabled"}, {"repl-diskless-sync", "yes"},
-        {"repl-diskless-sync-delay", "5"}, {"repl-diskless-sync-max-replicas", "0"}, {"repl-rdb-channel", "yes"},
-        {"repl-ping-replica-period", "10", "repl-ping-slave-period"}, {"repl-timeout", "60"},
-        {"replica-announce-ip", "", "slave-announce-ip"}, {"replica-announce-port", "0", "slave-announce-port"},
-        {"replica-announced", "yes"}, {"replica-full-sync-buffer-limit", "0"},
+      {"Scoria replicates in its own way, and its replicas are always read-only.",
+       {{"bind-source-addr"}, {"propagation-error-behavior", "ignore"}, {"repl-disable-tcp-nodelay", "no"},
+        {"repl-diskless-load", "disabled"}, {"repl-diskless-sync", "yes"}, {"repl-diskless-sync-delay", "5"},
+        {"repl-diskless-sync-max-replicas", "0"}, {"repl-rdb-channel", "yes"}, {"replica-full-sync-buffer-limit", "0"},
         {"replica-ignore-disk-write-errors", "no"}, {"replica-ignore-maxmemory", "yes", "slave-ignore-maxmemory"},
-        {"replica-lazy-flush", "no", "slave-lazy-flush"}, {"replica-priority", "100", "slave-priority"},
-        {"replica-read-only", "yes", "slave-read-only"}, {"replica-serve-stale-data", "yes", "slave-serve-stale-data"},
-        {"tls-client-cert-file"}, {"tls-client-key-file"}, {"tls-client-key-file-pass"}, {"tls-replication", "no"}}},
+        {"replica-lazy-flush", "no", "slave-lazy-flush"}, {"replica-read-only", "yes", "slave-read-only"}}},
       {"Scoria has no cluster mode.",
        {{"cluster-allow-pubsubshard-when-down", "yes"}, {"cluster-allow-reads-when-down", "no"},
         {"cluster-allow-replica-migration", "yes"}, {"cluster-announce-bus-port", "0"}, {"cluster-announce-hostname"},
@@ -86,7 +80,6 @@ std::vector<Group> RefusedGroups() {
   return {
       {"Scoria has no cluster mode.", {{"cluster-enabled", "no"}}},
       {"Scoria cannot load modules.", {{"loadmodule"}}},
-      {"Scoria has no replication.", {{"replicaof", "", "slaveof"}, {"min-replicas-to-write", "0", "min-slaves-to-write"}}},
       {"Scoria cannot rename commands. Take them away from users with ACL rules instead.", {{"rename-command"}}},
       {"Scoria cannot mark its sockets.", {{"socket-mark-id", "0"}}},
   };

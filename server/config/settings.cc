@@ -88,6 +88,22 @@ double ParseErrorRate(std::string_view text) {
   return rate;
 }
 
+std::string ParseHost(std::string_view text) {
+  if (!text.empty() && !IsHostName(text)) throw ConfigError("argument must be a host's name or address");
+  return std::string(text);
+}
+
+std::optional<Address> ParsePrimary(std::string_view text) {
+  const std::vector<std::string> words = ParseListSetting(text);
+  if (words.empty() || EqualsIgnoringCase(text, "no one")) return std::nullopt;
+  if (words.size() != 2) throw ConfigError("arguments must be a host and a port");
+  return Address{ParseHost(words[0]), ParseIntegerSetting(words[1], 0, 65535)};
+}
+
+std::string PrintPrimary(const std::optional<Address>& primary) {
+  return primary ? fmt::format("{} {}", primary->host, primary->port) : "";
+}
+
 std::vector<Setting> OwnSettings() {
   return {
       // Connections.
@@ -130,8 +146,13 @@ std::vector<Setting> OwnSettings() {
       {"tls-cert-file", Text(FIELD(tls.cert_file)), "The server's certificate chain, in PEM."},
       {"tls-key-file", Text(FIELD(tls.key_file)), "Its private key."},
       {"tls-key-file-pass", Text(FIELD(tls.key_file_pass)), "The key's passphrase."},
+      {"tls-client-cert-file", Text(FIELD(tls.client_cert_file)),
+       "A certificate chain to show to other servers, instead of `tls-cert-file`."},
+      {"tls-client-key-file", Text(FIELD(tls.client_key_file)), "Its private key."},
+      {"tls-client-key-file-pass", Text(FIELD(tls.client_key_file_pass)), "The key's passphrase."},
+      {"tls-replication", Flag(FIELD(replication.over_tls)), "Use TLS to reach the primary, and for `MIGRATE`."},
       {"tls-dh-params-file", Text(FIELD(tls.dh_params_file)), "Diffie-Hellman parameters, instead of OpenSSL's."},
-      {"tls-ca-cert-file", Text(FIELD(tls.ca_cert_file)), "The authorities that clients' certificates must come from."},
+      {"tls-ca-cert-file", Text(FIELD(tls.ca_cert_file)), "The authorities that peers' certificates must come from."},
       {"tls-ca-cert-dir", Text(FIELD(tls.ca_cert_dir)), "A directory of them."},
       {"tls-auth-clients", Choice(FIELD(tls.auth_clients), {"no", "yes", "optional"}),
        "Whether a client must show a certificate: `yes`, `no` or `optional`."},
@@ -144,6 +165,34 @@ std::vector<Setting> OwnSettings() {
       {"tls-session-caching", Flag(FIELD(tls.session_caching)), "Let clients resume sessions."},
       {"tls-session-cache-size", Integer(FIELD(tls.session_cache_size), 0, INT32_MAX), "How many to remember."},
       {"tls-session-cache-timeout", Integer(FIELD(tls.session_cache_timeout_s), 0, INT32_MAX), "For how many seconds."},
+
+      // Replication.
+      {"replicaof", Custom(FIELD(replication.primary), ParsePrimary, PrintPrimary, /*is_list=*/true),
+       "The host and port of a Redis or a Scoria to follow. The command `REPLICAOF` changes it.", kAtStartUp,
+       "slaveof"},
+      {"masteruser", Text(FIELD(replication.user)), "The user to log in to the primary as."},
+      {"masterauth", Text(FIELD(replication.password)), "The password to log in with."},
+      {"repl-timeout", Integer(FIELD(replication.timeout_s), 1, INT32_MAX), "Seconds of silence that end a link."},
+      {"repl-ping-replica-period", Integer(FIELD(replication.ping_period_s), 1, INT32_MAX),
+       "The most seconds that a primary leaves a replica without a word.", kAnyTime, "repl-ping-slave-period"},
+      {"repl-backlog-size", Bytes(FIELD(replication.backlog_bytes), 1),
+       "How far a replica may fall behind and still resume. It is on disk, and takes at most a sixteenth of it."},
+      {"repl-backlog-ttl", Integer(FIELD(replication.backlog_ttl_s), 0, INT32_MAX),
+       "Seconds without a replica before a primary drops its backlog, or 0 for never."},
+      {"replica-serve-stale-data", Flag(FIELD(replication.serves_stale_data)),
+       "Whether a replica answers reads while its link is down.", kAnyTime, "slave-serve-stale-data"},
+      {"replica-priority", Integer(FIELD(replication.priority), 0, INT32_MAX),
+       "Sentinel promotes the replica with the lowest, but never one with 0.", kAnyTime, "slave-priority"},
+      {"replica-announced", Flag(FIELD(replication.announced)), "Whether Sentinel lists this replica to clients."},
+      {"replica-announce-ip", Custom(FIELD(replication.announced_host), ParseHost, PrintText),
+       "The host at which others reach this replica, if the primary sees another.", kAnyTime, "slave-announce-ip"},
+      {"replica-announce-port", Integer(FIELD(replication.announced_port), 0, 65535), "The same for the port.",
+       kAnyTime, "slave-announce-port"},
+      {"min-replicas-to-write", Integer(FIELD(replication.min_replicas), 0, INT32_MAX),
+       "With fewer replicas in touch, a primary refuses writes.", kAnyTime, "min-slaves-to-write"},
+      {"min-replicas-max-lag", Integer(FIELD(replication.max_lag_s), 0, INT32_MAX),
+       "The seconds of silence after which a replica is not in touch. 0 turns the check off.", kAnyTime,
+       "min-slaves-max-lag"},
 
       // The process.
       {"daemonize", Flag(FIELD(daemonize)), "Go into the background once the server is ready.", kAtStartUp},

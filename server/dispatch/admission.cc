@@ -6,6 +6,8 @@
 #include "server/clients/description.h"
 #include "server/config/live_config.h"
 #include "server/dispatch/multi.h"
+#include "server/replication/replicas.h"
+#include "server/replication/replication.h"
 #include "server/scripting/running_scripts.h"
 #include "server/server.h"
 #include "storage/store.h"
@@ -38,7 +40,8 @@ void CheckConnectionState(Server& server, const Client& client, const CommandEnt
 
 }  // namespace
 
-void Admit(Server& server, Client& client, const CommandEntry& command, Request request, Origin origin) {
+void Admit(Server& server, const Config& config, Client& client, const CommandEntry& command, Request request,
+           Origin origin) {
   if (!command.accepts(request.size())) throw ArityError(command.name);
   const bool from_client = origin == Origin::kClient;
   if (from_client && !client.authenticated && !command.has(kNoAuth))
@@ -48,7 +51,20 @@ void Admit(Server& server, Client& client, const CommandEntry& command, Request 
   if (!client.unrestricted()) CheckPermissions(server, client, command, request, origin);
   if (!from_client) return;
   CheckConnectionState(server, client, command);
-  if ((IsExec(command) ? client.multi.flags : command.flags) & kGrows) CheckRoom(server);
+  const uint32_t flags = IsExec(command) ? client.multi.flags : command.flags;
+  if (flags & kWrite) CheckMayWrite(server, config);
+  if (flags & kGrows) CheckRoom(server);
+  if (!config.replication.serves_stale_data && !command.has(kStale) && server.replication().is_cut_off()) {
+    throw CommandError("MASTERDOWN Link with MASTER is down and replica-serve-stale-data is set to 'no'.");
+  }
+}
+
+void CheckMayWrite(Server& server, const Config& config) {
+  if (server.store().is_replica()) throw ReadOnlyError();
+  const ReplicationConfig& settings = config.replication;
+  if (settings.min_replicas > 0 && settings.max_lag_s > 0 && server.replicas().good() < settings.min_replicas) {
+    throw CommandError("NOREPLICAS Not enough good replicas to write.");
+  }
 }
 
 void CheckRoom(Server& server, Room least) {

@@ -9,10 +9,14 @@
 namespace scoria {
 
 // Throws the CommandError for which this client may not run this request now, if there is one.
-void Admit(Server& server, Client& client, const CommandEntry& command, Request request, Origin origin);
+void Admit(Server& server, const Config& config, Client& client, const CommandEntry& command, Request request,
+           Origin origin);
 
 // Throws the OOM error for a command that adds data, if the disk has less room than `least`.
 void CheckRoom(Server& server, Room least = Room::kEnough);
+
+// Throws the error for a write on a replica, or on a primary with too few of them.
+void CheckMayWrite(Server& server, const Config& config);
 
 // Adds a denial to ACL LOG.
 void RecordDenial(Server& server, const Client& client, Denial denial, std::string_view username, Origin origin);

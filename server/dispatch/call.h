@@ -20,7 +20,7 @@ class Server;
 struct Config;
 struct Execution;
 
-enum class Origin { kClient, kWakeUp, kMulti, kScript };
+enum class Origin { kClient, kWakeUp, kMulti, kScript, kReplay };
 
 // What a blocking command waits for. When one of the keys changes, the command runs again from the start.
 struct Wait {
@@ -57,7 +57,7 @@ struct Call {
   // Runs `action` after the commit, once the reply is queued.
   void AfterReply(std::function<void()> action);
 
-  bool is_nested() const { return origin == Origin::kMulti || origin == Origin::kScript; }
+  bool is_nested() const { return origin != Origin::kClient && origin != Origin::kWakeUp; }
   // A view of a whole database is consistent with the rest of a MULTI or a script only under the gate.
   void IsolateIfNested() {
     if (is_nested()) txn.RequireGate();

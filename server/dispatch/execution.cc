@@ -19,6 +19,7 @@ constexpr size_t kMaxDeferredCalls = 4096;
 // Returns the text of the error, if the command failed in a way that spares the rest of its transaction.
 std::string RunHandler(Call& call) {
   try {
+    if (call.command.has(kWrite) && call.txn.read_only()) throw ReadOnlyError();
     call.command.run(call);
     return {};
   } catch (const CommandError& error) {

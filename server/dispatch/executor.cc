@@ -14,10 +14,6 @@ namespace {
 // A command that keeps finding more keys to lock is given all of them.
 constexpr int kTriesBeforeGate = 3;
 
-void AddDeclaredKeys(const Command& command, Request request, LockSet& locks) {
-  ForEachKey(command, request, [&](std::string_view key, uint16_t /*use*/) { locks.AddKey(key); });
-}
-
 LockSet DeclaredLocks(const Client& client, const CommandEntry& command, Request request) {
   LockSet locks;
   AddDeclaredKeys(command, request, locks);
@@ -28,6 +24,10 @@ LockSet DeclaredLocks(const Client& client, const CommandEntry& command, Request
 }
 
 }  // namespace
+
+void AddDeclaredKeys(const Command& command, Request request, LockSet& locks) {
+  ForEachKey(command, request, [&](std::string_view key, uint16_t /*use*/) { locks.AddKey(key); });
+}
 
 Executor::Executor(Server& server) : server_(server), config_(server.config()) {}
 
@@ -45,8 +45,7 @@ Executor::Result Executor::Transact(LockSet locks, Thread thread, absl::Function
     } catch (const Restart&) {
       const bool needs_disk = txn.restart_reason() == RestartReason::kNeedsDisk;
       if (thread == Thread::kNetwork) return needs_disk ? Result::kNeedsDisk : Result::kNeedsWorker;
-      locks = txn.locks();
-      if (tries >= kTriesBeforeGate) locks.AddAll();
+      locks = tries < kTriesBeforeGate ? txn.locks() : LockSet::Gate();
     }
   }
 }

@@ -13,6 +13,8 @@
 
 namespace scoria {
 
+void AddDeclaredKeys(const Command& command, Request request, LockSet& locks);
+
 // Used by one thread at a time.
 class Executor {
  public:
@@ -24,6 +26,10 @@ class Executor {
   // The settings as they are now. The reference is valid until the next call to this or to Execute.
   const Config& config() { return config_.Current(); }
 
+  const Config& latest_config() const { return config_.latest(); }  // Which the running transaction began under.
+
+  // Runs `body` with the locks held, and again with more if it finds that it needs them.
+  Result Transact(LockSet locks, Thread thread, absl::FunctionRef<void(Transaction&)> body);
   Result Execute(Client& client, const CommandEntry& command, Request request, Thread thread);
   Stripe busy_stripe() const { return busy_stripe_; }
 
@@ -42,7 +48,6 @@ class Executor {
   bool ServeBlockedClients(Thread thread);
 
  private:
-  Result Transact(LockSet locks, Thread thread, absl::FunctionRef<void(Transaction&)> body);
   bool MustYieldToWaiters(DbIndex db, const CommandEntry& command, Request request);
   void Run(Execution& execution, const CommandEntry& command, Request request, Origin origin, Session& session);
   void Finish(Execution& execution, const CommandEntry& command, Session session);

@@ -110,7 +110,7 @@ std::optional<Pipeline::State> Pipeline::RunFront(Request request, Thread thread
   try {
     command = &ResolveCommand(request);
     client_->last_command.store(command, std::memory_order_relaxed);
-    Admit(server_, *client_, *command, request, Origin::kClient);
+    Admit(server_, executor_.latest_config(), *client_, *command, request, Origin::kClient);
     if (IsPaused(*command)) return State::kBlocked;
     if (client_->multi.open && !command->has(kNotQueued)) {
       Enqueue(*client_, *command, request, executor_.config());

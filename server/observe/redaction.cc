@@ -12,9 +12,10 @@ std::vector<std::string_view> Redacted(const CommandEntry& command, Request requ
   };
   if (command.name == "auth") hide(1, SIZE_MAX);
   if (command.name == "acl|setuser" || command.name == "acl|dryrun") hide(2, SIZE_MAX);
-  if (command.name == "hello") {
+  if (command.name == "hello" || command.name == "migrate") {
     for (size_t i = 1; i < request.size(); ++i) {
-      if (EqualsIgnoringCase(request[i], "AUTH")) hide(i + 1, 2);
+      if (EqualsIgnoringCase(request[i], "AUTH")) hide(i + 1, command.name == "hello" ? 2 : 1);
+      if (EqualsIgnoringCase(request[i], "AUTH2")) hide(i + 1, 2);
     }
   }
   if (command.name == "config|set") {

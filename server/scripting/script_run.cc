@@ -30,6 +30,7 @@ ScriptRun::ScriptRun(Call& call, const ScriptTerms& terms)
   if (call.command.has(kReadOnly) && terms.flags && !(*terms.flags & kNoWrites)) {
     throw Error("Can not execute a script with write flag using *_ro command.");
   }
+  if (terms.flags && !(*terms.flags & kNoWrites)) CheckMayWrite(call.server, call.config);
   if (terms.flags && !(*terms.flags & (kNoWrites | kAllowOom))) CheckRoom(call.server);
 }
 
@@ -95,9 +96,10 @@ std::string_view ScriptRun::RunCommand(Request request) {
   if (command == nullptr) throw Error("Unknown Redis command called from script");
   if (!command->accepts(request.size())) throw Error("Wrong number of args calling Redis command from script");
   if (command->has(kNoScript)) throw Error("This Redis command is not allowed from script");
-  Admit(call_.server, call_.client, *command, request, Origin::kScript);
+  Admit(call_.server, call_.config, call_.client, *command, request, Origin::kScript);
   if (read_only_ && command->has(kWrite | kMayWrite))
     throw Error("Write commands are not allowed from read-only scripts.");
+  if (command->has(kWrite) && !script_.has_written) CheckMayWrite(call_.server, call_.config);
   if (command->has(kGrows) && !script_.has_written) CheckRoom(call_.server, least_room_);
   if (command->has(kUnrepeatable)) call_.txn.RequireGate();
   if (command->has(kOnWorker)) call_.txn.RequireWorker();

@@ -10,6 +10,7 @@
 #include <filesystem>
 #include <map>
 #include <mutex>
+#include <thread>
 
 #include "encoding/text.h"
 #include "storage/disk/garbage_filter.h"
@@ -77,6 +78,7 @@ Row ToRow(std::string_view row_key, const rocksdb::Status& status, const rocksdb
 }  // namespace
 
 struct DiskCursor::State {
+  std::shared_ptr<const void> lease;  // Keeps the database open.
   RowRange range;
   rocksdb::Slice end;
   std::unique_ptr<rocksdb::Iterator> iterator;
@@ -115,9 +117,8 @@ class Disk::Snapshot {
   mutable rocksdb::ManagedSnapshot managed_;
 };
 
-struct Disk::State {
-  explicit State(const DiskOptions& options) : volume(options.env, options.path) {}
-  ~State() {
+struct Disk::Database {
+  ~Database() {
     if (!db) return;
     rocksdb::CancelAllBackgroundWork(db.get(), /*wait=*/true);
     SetHorizon(nullptr);
@@ -151,62 +152,96 @@ struct Disk::State {
     return value;
   }
 
-  Volume volume;
-  BlockCounters blocks;
   const rocksdb::ReadOptions disk_read = DiskRead();
   const rocksdb::ReadOptions cache_only_read = CacheOnlyRead();
-  std::shared_ptr<rocksdb::Cache> cache;
-  std::shared_ptr<rocksdb::WriteBufferManager> memtables;
   std::unique_ptr<rocksdb::DB> db;
   std::vector<rocksdb::ColumnFamilyHandle*> handles;  // Ours by Family, then any others.
+  std::atomic<bool> compactions_cancelled = false;
   std::mutex horizon_mutex;
   std::shared_ptr<const Snapshot> garbage_horizon;
 };
 
-Disk::Disk(const DiskOptions& options) : state_(std::make_unique<State>(options)) {
-  const DiskBudget space = state_->volume.Measure().budget();
-  state_->cache = NewBlockCache(options.memory);
-  const rocksdb::DBOptions database = DatabaseOptions(options, state_->cache, space);
-  state_->memtables = database.write_buffer_manager;
+struct Disk::State {
+  std::shared_ptr<Database> Open() const;
+  std::shared_ptr<Database> Lease() {
+    const std::lock_guard lock(mutex);
+    return database;
+  }
+
+  const DiskOptions options;
+  Volume volume{options.env, options.path};
+  BlockCounters blocks;
+  const std::shared_ptr<rocksdb::Cache> cache = NewBlockCache(options.memory);
+  const std::shared_ptr<rocksdb::WriteBufferManager> memtables =
+      std::make_shared<rocksdb::WriteBufferManager>(options.memory.memtables(), cache);
+  std::mutex mutex;
+  std::shared_ptr<Database> database = Open();
+};
+
+std::shared_ptr<Disk::Database> Disk::State::Open() const {
+  auto opened = std::make_shared<Database>();
+  const DiskBudget space = volume.Measure().budget();
+  const rocksdb::DBOptions db_options = DatabaseOptions(options, memtables, space);
 
   std::vector<rocksdb::ColumnFamilyDescriptor> families;
   for (const Family family : kFamilies) {
-    rocksdb::ColumnFamilyOptions family_options = FamilyOptions(family, options.memory, state_->cache, space);
+    rocksdb::ColumnFamilyOptions family_options = FamilyOptions(family, options.memory, cache, space);
     family_options.compaction_filter_factory = NewGarbageFilterFactory(
-        family, [state = state_.get()](std::string_view row_key) { return state->DeathIsRecorded(row_key); });
+        family, [self = opened.get()](std::string_view row_key) { return self->DeathIsRecorded(row_key); });
     families.emplace_back(std::string(kFamilyNames[static_cast<size_t>(family)]), family_options);
   }
 
   // RocksDB opens all families or none. Its default one is unused, and a newer format may have others.
   std::vector<std::string> existing;
-  if (!rocksdb::DB::ListColumnFamilies(database, options.path, &existing).ok()) {
+  if (!rocksdb::DB::ListColumnFamilies(db_options, options.path, &existing).ok()) {
     existing = {rocksdb::kDefaultColumnFamilyName};
   }
   for (const std::string& name : existing) {
     if (std::ranges::find(kFamilyNames, name) != kFamilyNames.end()) continue;
-    families.emplace_back(name, FamilyOptions(Family::kSystem, options.memory, state_->cache, space));
+    families.emplace_back(name, FamilyOptions(Family::kSystem, options.memory, cache, space));
   }
-  CheckOpened(OpenRocksDb(database, options.path, families, state_->handles, state_->db), options.path);
+  CheckOpened(OpenRocksDb(db_options, options.path, families, opened->handles, opened->db), options.path);
+  return opened;
+}
+
+Disk::Disk(const DiskOptions& options) : state_(new State{.options = options}) {}
+
+// New leases are not held back, since a thread that has one may need another before it lets go.
+void Disk::Reopen(const std::function<void()>& meanwhile) {
+  std::unique_lock lock(state_->mutex);
+  while (state_->database.use_count() > 1) {
+    lock.unlock();
+    std::this_thread::sleep_for(std::chrono::milliseconds(1));
+    lock.lock();
+  }
+  state_->database.reset();
+  state_->volume.ReleaseBallast();
+  meanwhile();
+  state_->database = state_->Open();
 }
 
 Disk::~Disk() = default;
 
 Row Disk::Get(std::string_view row_key) const {
+  const std::shared_ptr<Database> database = state_->Lease();
   const BlockMeter meter(state_->blocks);
   rocksdb::PinnableSlice value;
-  const auto status = state_->db->Get(state_->disk_read, state_->handle(row_key), StoredKey(row_key), &value);
+  const auto status = database->db->Get(database->disk_read, database->handle(row_key), StoredKey(row_key), &value);
   return ToRow(row_key, status, value);
 }
 
 std::optional<Row> Disk::GetIfCached(std::string_view row_key) const {
+  const std::shared_ptr<Database> database = state_->Lease();
   const BlockMeter meter(state_->blocks);
   rocksdb::PinnableSlice value;
-  const auto status = state_->db->Get(state_->cache_only_read, state_->handle(row_key), StoredKey(row_key), &value);
+  const auto status =
+      database->db->Get(database->cache_only_read, database->handle(row_key), StoredKey(row_key), &value);
   if (status.IsIncomplete() || status.IsTimedOut()) return std::nullopt;
   return ToRow(row_key, status, value);
 }
 
 void Disk::Prefetch(std::span<std::string> row_keys) const {
+  const std::shared_ptr<Database> database = state_->Lease();
   if (row_keys.empty()) return;
   const BlockMeter meter(state_->blocks);
   std::ranges::sort(row_keys);
@@ -215,70 +250,89 @@ void Disk::Prefetch(std::span<std::string> row_keys) const {
   keys.erase(std::unique(keys.begin(), keys.end()), keys.end());  // Before 9.0, MultiGet mishandles duplicates.
   std::vector<rocksdb::PinnableSlice> values(keys.size());
   std::vector<rocksdb::Status> statuses(keys.size());
-  state_->db->MultiGet(state_->disk_read, state_->handle(row_keys.front()), keys.size(), keys.data(), values.data(),
-                       statuses.data(), /*sorted_input=*/true);
+  database->db->MultiGet(database->disk_read, database->handle(row_keys.front()), keys.size(), keys.data(),
+                         values.data(), statuses.data(), /*sorted_input=*/true);
 }
 
 DiskCursor Disk::Scan(const RowRange& range) const {
+  const std::shared_ptr<Database> database = state_->Lease();
   auto cursor = std::make_unique<DiskCursor::State>();
+  cursor->lease = database;
   cursor->range = range;
   cursor->end = StoredEnd(cursor->range);
-  rocksdb::ReadOptions options = state_->disk_read;
+  rocksdb::ReadOptions options = database->disk_read;
   options.iterate_upper_bound = &cursor->end;
-  cursor->iterator.reset(state_->db->NewIterator(options, state_->handle(range.begin)));
+  cursor->iterator.reset(database->db->NewIterator(options, database->handle(range.begin)));
   return DiskCursor(std::move(cursor));
 }
 
 void Disk::Write(std::span<const Row* const> rows, bool sync) {
+  const std::shared_ptr<Database> database = state_->Lease();
   size_t bytes = 0;
   for (const Row* row : rows) bytes += row->key().size() + row->value().size() + 16;
   rocksdb::WriteBatch batch(bytes);
   for (const Row* row : rows) {
-    rocksdb::ColumnFamilyHandle* const family = state_->handle(row->key());
+    rocksdb::ColumnFamilyHandle* const family = database->handle(row->key());
     const rocksdb::Slice key = StoredKey(row->key());
     Check(row->exists() ? batch.Put(family, key, row->value()) : batch.Delete(family, key));
   }
   // SyncWAL is not used: after a failed write to the log it aborts the process, or leaves an error that never clears.
   rocksdb::WriteOptions options;
   options.sync = sync;
-  Check(state_->db->Write(options, &batch));
+  Check(database->db->Write(options, &batch));
 }
 
-std::shared_ptr<const Disk::Snapshot> Disk::TakeSnapshot() { return std::make_shared<const Snapshot>(*state_->db); }
+std::shared_ptr<const Disk::Snapshot> Disk::TakeSnapshot() {
+  return std::make_shared<const Snapshot>(*state_->Lease()->db);
+}
 
-void Disk::SetGarbageHorizon(std::shared_ptr<const Snapshot> synced) { state_->SetHorizon(std::move(synced)); }
+void Disk::SetGarbageHorizon(std::shared_ptr<const Snapshot> synced) { state_->Lease()->SetHorizon(std::move(synced)); }
 
 void Disk::Compact(const RowRange& range) {
+  const std::shared_ptr<Database> database = state_->Lease();
   rocksdb::CompactRangeOptions options;
   options.exclusive_manual_compaction = false;
   options.bottommost_level_compaction = rocksdb::BottommostLevelCompaction::kForceOptimized;
   const rocksdb::Slice begin = StoredKey(range.begin);
   const rocksdb::Slice end = StoredEnd(range);
-  const auto status = state_->db->CompactRange(options, state_->handle(range.begin), &begin, &end);
+  const auto status = database->db->CompactRange(options, database->handle(range.begin), &begin, &end);
   if (!status.IsManualCompactionPaused()) Check(status);
 }
 
-void Disk::CancelCompactions() { state_->db->DisableManualCompaction(); }
+void Disk::CancelCompactions() {
+  const std::shared_ptr<Database> database = state_->Lease();
+  if (!database->compactions_cancelled.exchange(true)) database->db->DisableManualCompaction();
+}
 
-void Disk::FlushMemtables() { Check(state_->db->Flush({}, state_->handles)); }
+void Disk::AllowCompactions() {
+  const std::shared_ptr<Database> database = state_->Lease();
+  if (database->compactions_cancelled.exchange(false)) database->db->EnableManualCompaction();
+}
+
+void Disk::FlushMemtables() {
+  const std::shared_ptr<Database> database = state_->Lease();
+  Check(database->db->Flush({}, database->handles));
+}
 
 uint64_t Disk::ApproximateBytes(const RowRange& range) const {
+  const std::shared_ptr<Database> database = state_->Lease();
   rocksdb::SizeApproximationOptions options;
   options.include_memtables = true;
   const rocksdb::Range stored(StoredKey(range.begin), StoredEnd(range));
   uint64_t bytes = 0;
-  Check(state_->db->GetApproximateSizes(options, state_->handle(range.begin), &stored, 1, &bytes));
+  Check(database->db->GetApproximateSizes(options, database->handle(range.begin), &stored, 1, &bytes));
   return bytes;
 }
 
 FamilyUsage Disk::Usage(Family family) const {
+  const std::shared_ptr<Database> database = state_->Lease();
   using Properties = rocksdb::DB::Properties;
   std::map<std::string, std::string> files;
-  if (!state_->db->GetMapProperty(state_->handle(family), Properties::kAggregatedTableProperties, &files)) {
+  if (!database->db->GetMapProperty(database->handle(family), Properties::kAggregatedTableProperties, &files)) {
     throw StorageError("the properties of a table file cannot be read");
   }
   const auto sum = [&](const std::string& a, const std::string& b) {
-    return state_->Property(family, a) + state_->Property(family, b);
+    return database->Property(family, a) + database->Property(family, b);
   };
   return {.bytes = sum(Properties::kLiveSstFilesSize, Properties::kCurSizeAllMemTables),
           .entries = std::stoull(files.at("num_entries")) +
@@ -287,11 +341,15 @@ FamilyUsage Disk::Usage(Family family) const {
                         sum(Properties::kNumDeletesActiveMemTable, Properties::kNumDeletesImmMemTables)};
 }
 
-void Disk::VerifyChecksums() const { Check(state_->db->VerifyChecksum(state_->disk_read)); }
+void Disk::VerifyChecksums() const {
+  const std::shared_ptr<Database> database = state_->Lease();
+  Check(database->db->VerifyChecksum(database->disk_read));
+}
 
 void Disk::Checkpoint(const std::string& path) {
+  const std::shared_ptr<Database> database = state_->Lease();
   rocksdb::Checkpoint* created = nullptr;
-  Check(rocksdb::Checkpoint::Create(state_->db.get(), &created));
+  Check(rocksdb::Checkpoint::Create(database->db.get(), &created));
   const std::unique_ptr<rocksdb::Checkpoint> checkpoint(created);
   rocksdb::Status status;
   for (int attempt = 0; attempt < kCheckpointAttempts; ++attempt) {
@@ -301,10 +359,11 @@ void Disk::Checkpoint(const std::string& path) {
   Check(status);
 
   // Before 9.4, a log that was linked rather than copied may not have been synced.
-  rocksdb::Env* const env = state_->db->GetEnv();
+  rocksdb::Env* const env = database->db->GetEnv();
   std::vector<std::string> names;
   Check(env->GetChildren(path, &names));
   for (const std::string& name : names) {
+    const std::shared_ptr<Database> database = state_->Lease();
     if (!name.ends_with(".log")) continue;
     std::unique_ptr<rocksdb::RandomRWFile> log;
     Check(env->NewRandomRWFile(fmt::format("{}/{}", path, name), &log, {}));
@@ -313,11 +372,12 @@ void Disk::Checkpoint(const std::string& path) {
 }
 
 WritePressure Disk::Pressure() const {
+  const std::shared_ptr<Database> database = state_->Lease();
   using Properties = rocksdb::DB::Properties;
-  WritePressure pressure{.bytes_per_second = state_->Property(Family::kSystem, Properties::kActualDelayedWriteRate),
-                         .stopped = state_->Property(Family::kSystem, Properties::kIsWriteStopped) != 0};
+  WritePressure pressure{.bytes_per_second = database->Property(Family::kSystem, Properties::kActualDelayedWriteRate),
+                         .stopped = database->Property(Family::kSystem, Properties::kIsWriteStopped) != 0};
   for (const Family family : kFamilies) {
-    pressure.compaction_debt += state_->Property(family, Properties::kEstimatePendingCompactionBytes);
+    pressure.compaction_debt += database->Property(family, Properties::kEstimatePendingCompactionBytes);
   }
   return pressure;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <span>
@@ -94,7 +95,8 @@ class Disk {
   void SetGarbageHorizon(std::shared_ptr<const Snapshot> synced);
 
   void Compact(const RowRange& range);
-  void CancelCompactions();  // Makes Compact return, now and from now on.
+  void CancelCompactions();  // Makes Compact return, now and until AllowCompactions.
+  void AllowCompactions();
   void FlushMemtables();
   uint64_t ApproximateBytes(const RowRange& range) const;
   FamilyUsage Usage(Family family) const;
@@ -109,11 +111,16 @@ class Disk {
   // Makes a durable copy, of hard links where it can, in a directory that must not exist.
   void Checkpoint(const std::string& path);
 
+  // Waits until no call or cursor is using the rows, closes them, runs `meanwhile`, and opens whatever is then at the
+  // same path. Other calls wait. If this throws, the disk is of no more use.
+  void Reopen(const std::function<void()>& meanwhile);
+
   void Resize(const MemoryBudget& memory);
   uint64_t cache_bytes() const;
   static std::string EngineVersion();
 
  private:
+  struct Database;
   struct State;
   std::unique_ptr<State> state_;
 };

@@ -68,7 +68,7 @@ rocksdb::WALRecoveryMode RecoveryMode(LogDamage damage) {
 
 }  // namespace
 
-rocksdb::DBOptions DatabaseOptions(const DiskOptions& disk, const std::shared_ptr<rocksdb::Cache>& cache,
+rocksdb::DBOptions DatabaseOptions(const DiskOptions& disk, std::shared_ptr<rocksdb::WriteBufferManager> memtables,
                                    const DiskBudget& space) {
   rocksdb::DBOptions options;
   if (disk.env != nullptr) options.env = disk.env;
@@ -87,7 +87,7 @@ rocksdb::DBOptions DatabaseOptions(const DiskOptions& disk, const std::shared_pt
   options.allow_fallocate = false;
   options.bytes_per_sync = 1 << 20;
 
-  options.write_buffer_manager = std::make_shared<rocksdb::WriteBufferManager>(disk.memory.memtables(), cache);
+  options.write_buffer_manager = std::move(memtables);
   options.allow_concurrent_memtable_write = false;  // There is one writer.
   options.max_background_flushes = 1;               // Concurrent flushes that fail can delete each other's output.
   options.max_background_compactions = static_cast<int>(std::clamp(std::thread::hardware_concurrency() / 2, 1U, 8U));

@@ -10,7 +10,7 @@
 
 namespace scoria {
 
-rocksdb::DBOptions DatabaseOptions(const DiskOptions& disk, const std::shared_ptr<rocksdb::Cache>& cache,
+rocksdb::DBOptions DatabaseOptions(const DiskOptions& disk, std::shared_ptr<rocksdb::WriteBufferManager> memtables,
                                    const DiskBudget& space = {});
 rocksdb::ColumnFamilyOptions FamilyOptions(Family family, const MemoryBudget& memory,
                                            const std::shared_ptr<rocksdb::Cache>& cache, const DiskBudget& space = {});

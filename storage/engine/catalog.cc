@@ -2,12 +2,16 @@
 
 #include <fmt/core.h>
 
+#include "encoding/bytes.h"
 #include "storage/disk/disk.h"
 #include "storage/errors.h"
 #include "storage/random.h"
 
 namespace scoria {
 namespace {
+
+constexpr size_t kMaxEras = 64;
+constexpr size_t kEraIdDigits = 40;
 
 template <typename SystemRow>
 SystemRow Load(const Disk& disk, const std::string& row_key) {
@@ -27,11 +31,14 @@ FormatRow OpenFormat(Disk& disk) {
 
 }  // namespace
 
-Catalog::Catalog(Disk& disk, DbIndex databases) : format_(OpenFormat(disk)), keyspaces_(databases) {
-  const auto progress = Load<ProgressRow>(disk, SystemRowKey(SystemTag::kProgress));
-  group_at_opening_ = progress.group;
-  next_id_ = progress.next_id;
-
+// Local ids are not saved. Starting at random keeps them apart from those of earlier runs.
+Catalog::Catalog(Disk& disk, DbIndex databases)
+    : format_(OpenFormat(disk)),
+      progress_at_opening_(Load<ProgressRow>(disk, SystemRowKey(SystemTag::kProgress))),
+      next_id_(progress_at_opening_.next_id),
+      next_local_id_(kFirstLocalId + RandomBelow(kFirstLocalId / 2)),
+      history_(Load<HistoryRow>(disk, SystemRowKey(SystemTag::kHistory))),
+      keyspaces_(databases) {
   std::vector<KeyspaceId> stored = Load<DatabasesRow>(disk, SystemRowKey(SystemTag::kDatabases)).keyspaces;
   while (stored.size() < databases) stored.push_back(NewId());
   for (DbIndex db = 0; db < stored.size(); ++db) {
@@ -79,8 +86,55 @@ void Catalog::Apply(const CatalogChange& change) {
   }
 }
 
-void Catalog::Save(GroupId group, std::vector<Row>& rows) {
-  rows.emplace_back(SystemRowKey(SystemTag::kProgress), ProgressRow{.group = group, .next_id = next_id_}.Encode());
+void Catalog::Absorb(std::span<const Row> rows, uint64_t next_id) {
+  CatalogChange change;
+  std::map<KeyspaceId, KeyCounts> totals;
+  std::optional<HistoryRow> history;
+  for (const Row& row : rows) {
+    if (IsSystemRow(row.key(), SystemTag::kCounts)) {
+      totals[LastIdInSystemRow(row.key())] = KeyCounts::Decode(row.value());
+    } else if (IsSystemRow(row.key(), SystemTag::kHistory)) {
+      history = HistoryRow::Decode(row.value());
+    } else if (IsSystemRow(row.key(), SystemTag::kDatabases)) {
+      change.keyspaces = DatabasesRow::Decode(row.value()).keyspaces;
+      if (change.keyspaces.size() != databases()) throw CorruptData("the primary had another number of databases");
+    }
+  }
+  Apply(change);
+  for (const auto& [keyspace, total] : totals) {
+    if (counts_.contains(keyspace)) counts_[keyspace] = total;
+    unsaved_counts_.insert(keyspace);
+  }
+  if (history) history_ = std::move(*history);
+  next_id_ = std::max<uint64_t>(next_id_, next_id);
+}
+
+void Catalog::Become(const Catalog& other) {
+  format_ = other.format_;
+  next_id_ = other.next_id();
+  history_ = other.history_;
+  for (DbIndex db = 0; db < databases(); ++db) keyspaces_[db] = other.keyspace(db);
+  counts_ = other.counts_;
+  logged_counts_ = other.logged_counts_;
+  keyspaces_unsaved_ = true;
+}
+
+void Catalog::BeginEra() {
+  if (history_.eras.size() == kMaxEras) history_.eras.erase(history_.eras.begin());
+  history_.eras.push_back({.id = SecureRandomHex(kEraIdDigits)});
+  history_unsaved_ = true;
+}
+
+void Catalog::EndHistory() {
+  history_ = {};
+  history_unsaved_ = true;
+}
+
+void Catalog::Save(uint64_t offset, std::vector<Row>& rows) {
+  if (std::exchange(history_unsaved_, false)) {
+    if (!history_.eras.empty()) history_.eras.back().start = offset;
+    rows.emplace_back(SystemRowKey(SystemTag::kHistory), history_.Encode());
+  }
   if (keyspaces_unsaved_ || !unsaved_counts_.empty()) {
     for (const KeyspaceId keyspace : keyspaces_) saved_counts_.push_back(counts(keyspace));
   }

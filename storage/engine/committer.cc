@@ -8,6 +8,8 @@
 #include "storage/disk/disk.h"
 #include "storage/errors.h"
 #include "storage/log.h"
+#include "storage/replication/backlog.h"
+#include "storage/replication/record.h"
 
 namespace scoria {
 namespace {
@@ -31,7 +33,7 @@ std::vector<const Row*> LatestInKeyOrder(const std::vector<Row>& rows) {
   std::ranges::stable_sort(versions, {}, &Version::key);
 
   std::vector<const Row*> latest;
-  latest.reserve(rows.size());
+  latest.reserve(rows.size() + 1);
   for (size_t i = 0; i < versions.size(); ++i) {
     if (i + 1 == versions.size() || versions[i].key != versions[i + 1].key) latest.push_back(versions[i].row);
   }
@@ -40,11 +42,12 @@ std::vector<const Row*> LatestInKeyOrder(const std::vector<Row>& rows) {
 
 }  // namespace
 
-Committer::Committer(Disk& disk, Catalog& catalog, FailureHandler on_failure)
+Committer::Committer(Disk& disk, Catalog& catalog, Backlog& backlog, FailureHandler on_failure)
     : disk_(disk),
       catalog_(catalog),
+      backlog_(backlog),
       on_failure_(std::move(on_failure)),
-      open_group_(catalog.group_at_opening() + 1),
+      open_group_(catalog.progress_at_opening().group + 1),
       committed_(open_group_ - 1),
       logged_(open_group_ - 1),
       applied_(open_group_ - 1),
@@ -71,25 +74,69 @@ void Committer::SetListener(std::function<void()> listener) {
   listener_ = std::move(listener);
 }
 
-GroupId Committer::Commit(std::span<const Row> rows, const CatalogChange& change) {
-  uint64_t bytes = 0;
-  for (const Row& row : rows) bytes += row.footprint();
-
+GroupId Committer::Commit(std::span<const Row> rows, const CatalogChange& change, const LockSet& locks,
+                          std::span<const Effect> effects) {
   std::unique_lock lock(mutex_);
+  catalog_.Apply(change);
+  const size_t noted_bytes = open_record_.size();
+  if (recording_) AppendNotes(open_record_, locks, effects);
+  return Add(std::move(lock), rows, open_record_.size() - noted_bytes);
+}
+
+GroupId Committer::Commit(const Records& records) {
+  std::unique_lock lock(mutex_);
+  catalog_.Absorb(records.rows, records.next_id);
+  open_record_ += records.bytes;
+  return Add(std::move(lock), records.rows, records.bytes.size());
+}
+
+GroupId Committer::Add(std::unique_lock<std::mutex> lock, std::span<const Row> rows, size_t record_bytes) {
   const GroupId group = open_group_;
+  uint64_t bytes = record_bytes;
   for (const Row& row : rows) {
+    bytes += row.footprint();
     row.set_group(group);
     open_rows_.push_back(row);
   }
-  catalog_.Apply(change);
   open_bytes_ += bytes;
-  unapplied_bytes_ += bytes;
+  unapplied_bytes_.store(unapplied_bytes_.load(std::memory_order_relaxed) + bytes, std::memory_order_relaxed);
   committed_.store(group, std::memory_order_release);
   ++totals_.transactions;
   const bool wake = open_rows_.size() >= kRowsWorthWriting && !std::exchange(write_wanted_, true);
   lock.unlock();
   if (wake) work_.notify_one();
   return group;
+}
+
+void Committer::SetMirroring(bool mirroring) {
+  const std::lock_guard lock(mutex_);
+  mirroring_ = mirroring;
+  open_record_.clear();  // A message needs no lock, and may have slipped in.
+  recording_ = !mirroring && !catalog_.history().eras.empty();
+  if (recording_) catalog_.BeginEra();
+  if (recording_) committed_ = open_group_;
+  earliest_expiry_ms_ = 0;  // The sweeper's work on a replica counted for nothing.
+}
+
+void Committer::SetRecording(bool recording) {
+  const std::lock_guard lock(mutex_);
+  if (mirroring_ || recording == recording_) return;
+  recording_ = recording;
+  open_record_.clear();
+  recording ? catalog_.BeginEra() : catalog_.EndHistory();
+  committed_ = open_group_;
+}
+
+HistoryRow Committer::history() {
+  const std::lock_guard lock(mutex_);
+  return catalog_.history();
+}
+
+void Committer::Reload() {
+  const Catalog loaded(disk_, catalog_.databases());
+  backlog_.Open(loaded.progress_at_opening().offset);
+  const std::lock_guard lock(mutex_);
+  catalog_.Become(loaded);
 }
 
 void Committer::Expedite(GroupId group) {
@@ -180,13 +227,23 @@ void Committer::WriteOpenGroup(std::unique_lock<std::mutex>& lock, bool sync) {
   const uint64_t bytes = std::exchange(open_bytes_, 0);
   std::vector<Row> rows = std::exchange(open_rows_, {});
   open_rows_.reserve(std::min(rows.size(), 4 * kRowsWorthWriting));
-  catalog_.Save(group, rows);
+  catalog_.Save(backlog_.end(), rows);
+  std::string record = std::exchange(open_record_, {});
+  const bool recording = recording_;
+  const bool has_history = !catalog_.history().eras.empty();
+  const uint64_t next_id = catalog_.next_id();
   lock.unlock();
 
-  const std::vector<const Row*> batch = LatestInKeyOrder(rows);
+  std::vector<const Row*> batch = LatestInKeyOrder(rows);
+  if (recording) record = EncodeRecord(backlog_.end(), next_id, batch, record);
+  const Row progress(SystemRowKey(SystemTag::kProgress),
+                     ProgressRow{.group = group, .next_id = next_id, .offset = backlog_.Append(record)}.Encode());
+  batch.push_back(&progress);
   const int64_t started_us = SteadyUs();
   WriteWhenThereIsRoom(batch, sync);
   const int64_t elapsed_us = SteadyUs() - started_us;
+  backlog_.Publish();
+  if (!has_history && backlog_.begin() < backlog_.end()) backlog_.Clear();
   NoteExpiries(batch);
   rows.clear();
 

@@ -4,6 +4,9 @@
 // A group passes three marks. Replies wait for it to be *logged*, which under `appendfsync always` includes the fsync.
 // Its rows stay pinned in the hot tier, and range reads wait, until it is *applied* to RocksDB. Compactions may act on
 // it once it is *synced*.
+//
+// Once a store has had a replica, each group also goes to the backlog as a record. A mirror passes on the records that
+// it was sent, so that an offset means the same on every machine.
 #pragma once
 
 #include <atomic>
@@ -16,15 +19,19 @@
 
 #include "storage/durability.h"
 #include "storage/engine/catalog.h"
+#include "storage/engine/lock_set.h"
 
 namespace scoria {
+
+class Backlog;
+struct Records;
 
 class Committer {
  public:
   // Told of an error in the log, after which nothing more is written or acknowledged. A full disk is waited out.
   using FailureHandler = std::function<void(const std::string& reason)>;
 
-  Committer(Disk& disk, Catalog& catalog, FailureHandler on_failure);
+  Committer(Disk& disk, Catalog& catalog, Backlog& backlog, FailureHandler on_failure);
   // Writes and syncs what is left.
   ~Committer();
 
@@ -32,8 +39,21 @@ class Committer {
   // `listener` runs on the committer's thread each time the marks move. It must be quick.
   void SetListener(std::function<void()> listener);
 
-  // Adds the rows to the open group and returns its number. Never waits for the disk, and cannot fail.
-  GroupId Commit(std::span<const Row> rows, const CatalogChange& change = {});
+  // Adds the rows to the open group and returns its number. Never waits for the disk, and cannot fail. The
+  // locks and effects are for the group's record.
+  GroupId Commit(std::span<const Row> rows, const CatalogChange& change = {}, const LockSet& locks = {},
+                 std::span<const Effect> effects = {});
+  // The same for a mirror. Throws CorruptData, having added nothing.
+  GroupId Commit(const Records& records);
+
+  // Chooses between making records, in a new era, and copying them. Nothing may be waiting to be logged.
+  void SetMirroring(bool mirroring);
+  // Starts or ends the making of records. A mirror ignores it.
+  void SetRecording(bool recording);
+  bool recording() const { return recording_; }
+  HistoryRow history();
+  // Carries on in a directory that has taken the place of the old one. Nothing may be waiting to be synced.
+  void Reload();
 
   // Has `group` written without more delay. Whoever waits for a group calls this, as late as it can, so that groups
   // grow large; a group that nobody waits for is written within a moment anyway.
@@ -75,6 +95,7 @@ class Committer {
   Totals totals();
 
  private:
+  GroupId Add(std::unique_lock<std::mutex> lock, std::span<const Row> rows, size_t record_bytes);
   void Run();
   void WriteOpenGroup(std::unique_lock<std::mutex>& lock, bool sync);
   void WriteWhenThereIsRoom(std::span<const Row* const> batch, bool sync);
@@ -83,14 +104,17 @@ class Committer {
 
   Disk& disk_;
   Catalog& catalog_;
+  Backlog& backlog_;
   const FailureHandler on_failure_;
 
   std::mutex mutex_;
   std::condition_variable work_;
   std::condition_variable progress_;
   std::vector<Row> open_rows_;
+  std::string open_record_;  // The notes for the group's record; on a mirror, whole records.
   uint64_t open_bytes_ = 0;
   GroupId open_group_;
+  bool mirroring_ = true;
   bool write_wanted_ = false;
   bool sync_wanted_ = false;
   bool stopping_ = false;
@@ -99,6 +123,7 @@ class Committer {
   std::function<void()> listener_;
   Totals totals_;
 
+  std::atomic<bool> recording_ = false;
   std::atomic<GroupId> committed_;
   std::atomic<GroupId> logged_;
   std::atomic<GroupId> applied_;

@@ -112,6 +112,14 @@ class alignas(64) HotTier::Shard {
     Evict(applied);
   }
 
+  void Clear() {
+    const std::lock_guard lock(mutex_);
+    slots_.clear();
+    small_.clear();
+    main_.clear();
+    small_bytes_ = main_bytes_ = 0;
+  }
+
   uint64_t bytes() {
     const std::lock_guard lock(mutex_);
     return small_bytes_ + main_bytes_;
@@ -188,6 +196,10 @@ RowUsage HotTier::Usage(std::string_view row_key) {
 
 void HotTier::Resize(uint64_t capacity_bytes) {
   for (size_t i = 0; i < kShards; ++i) shards_[i].Resize(capacity_bytes / kShards, applied_);
+}
+
+void HotTier::Clear() {
+  for (size_t i = 0; i < kShards; ++i) shards_[i].Clear();
 }
 
 uint64_t HotTier::bytes() const {

@@ -38,6 +38,7 @@ class HotTier {
 
   RowUsage Usage(std::string_view row_key);
   void Resize(uint64_t capacity_bytes);
+  void Clear();  // Only when everything is applied.
   uint64_t bytes() const;
 
  private:

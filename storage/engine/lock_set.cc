@@ -7,7 +7,7 @@
 
 namespace scoria {
 
-Stripe StripeOf(std::string_view key) { return HashForTable(key) % kStripes; }
+Stripe StripeOf(std::string_view key) { return HashBytes(key, /*seed=*/0) % kStripes; }
 
 void LockSet::Add(Stripe stripe) {
   const auto* const place = std::lower_bound(stripes_.begin(), stripes_.end(), stripe);
@@ -15,9 +15,11 @@ void LockSet::Add(Stripe stripe) {
   else if (*place != stripe) stripes_.insert(place, stripe);
 }
 
-void LockSet::AddAll() {
-  stripes_.resize(kStripes);
-  std::iota(stripes_.begin(), stripes_.end(), 0);
+LockSet LockSet::Gate() {
+  LockSet gate;
+  gate.stripes_.resize(kStripes);
+  std::iota(gate.stripes_.begin(), gate.stripes_.end(), 0);
+  return gate;
 }
 
 bool LockSet::contains(Stripe stripe) const { return std::binary_search(begin(), end(), stripe); }

@@ -1,14 +1,13 @@
 #include "storage/maintenance/checkpoints.h"
 
 #include <absl/cleanup/cleanup.h>
-#include <fcntl.h>
 
 #include <algorithm>
-#include <cstdio>
 #include <filesystem>
 
 #include "encoding/file_names.h"
 #include "storage/errors.h"
+#include "storage/random.h"
 
 namespace scoria {
 
@@ -17,8 +16,27 @@ namespace fs = std::filesystem;
 namespace {
 
 constexpr const char* kUnfinished = ".unfinished";  // Being made, or being removed.
+constexpr std::string_view kTemporaryPrefix = ".temporary-";
 
 }  // namespace
+
+Checkpoints::Checkpoints(Store& store) : store_(store) {
+  std::error_code ignored;
+  for (const fs::path& path : fs::directory_iterator(store_.directory().checkpoints_path(), ignored)) {
+    if (path.filename().string().starts_with(kTemporaryPrefix)) fs::remove_all(path, ignored);
+  }
+}
+
+TemporaryCheckpoint::TemporaryCheckpoint(Checkpoints& checkpoints) {
+  const std::string name = std::string(kTemporaryPrefix) + SecureRandomHex(16);
+  checkpoints.Replace(name);
+  path_ = checkpoints.PathOf(name);
+}
+
+TemporaryCheckpoint::~TemporaryCheckpoint() {
+  std::error_code ignored;
+  fs::remove_all(path_, ignored);
+}
 
 bool Checkpoints::Take(const std::string& name, bool replace) try {
   const std::lock_guard lock(mutex_);
@@ -36,9 +54,7 @@ bool Checkpoints::Take(const std::string& name, bool replace) try {
   store_.disk().Checkpoint(DataDirectory::RowsPath(unfinished));
   SyncDirectory(unfinished);
 
-  if (renameat2(AT_FDCWD, unfinished.c_str(), AT_FDCWD, path.c_str(), fs::exists(path) ? RENAME_EXCHANGE : 0) != 0) {
-    throw std::system_error(errno, std::generic_category(), "cannot rename the checkpoint");
-  }
+  ExchangePaths(unfinished, path);
   SyncDirectory(store_.directory().checkpoints_path());
   return true;
 } catch (const std::system_error& error) {

@@ -13,7 +13,7 @@ namespace scoria {
 // server's own. Thread-safe; every failure is a StorageError.
 class Checkpoints {
  public:
-  explicit Checkpoints(Store& store) : store_(store) {}
+  explicit Checkpoints(Store& store);
 
   // Copies everything committed so far. Returns false if the name is taken.
   [[nodiscard]] bool Create(const std::string& name) { return Take(name, /*replace=*/false); }
@@ -31,6 +31,19 @@ class Checkpoints {
 
   Store& store_;
   std::mutex mutex_;
+};
+
+// A checkpoint that lasts while this does, or after a crash until the next start-up.
+class TemporaryCheckpoint {
+ public:
+  explicit TemporaryCheckpoint(Checkpoints& checkpoints);
+  TemporaryCheckpoint(const TemporaryCheckpoint&) = delete;
+  ~TemporaryCheckpoint();
+
+  const std::string& path() const { return path_; }
+
+ private:
+  std::string path_;
 };
 
 }  // namespace scoria

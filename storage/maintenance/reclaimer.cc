@@ -1,5 +1,7 @@
 #include "storage/maintenance/reclaimer.h"
 
+#include <absl/cleanup/cleanup.h>
+
 #include <algorithm>
 
 namespace scoria {
@@ -16,7 +18,7 @@ constexpr uint64_t kOverhangBytes = 128 << 20;
 constexpr uint64_t kMaxBytesRewrittenPerByteFreed = 8;
 constexpr uint64_t kMaxBytesRewrittenPerByteFreedWhenTight = 32;
 
-RowRange Records(SystemTag tag) { return RowsStartingWith(SystemRowKey(tag)); }
+RowRange RowsTagged(SystemTag tag) { return RowsStartingWith(SystemRowKey(tag)); }
 
 // Takes each tombstone to hide one row of average size.
 uint64_t BytesUnderTombstones(const FamilyUsage& usage) {
@@ -77,6 +79,17 @@ void Reclaimer::Cancel() {
   store_.disk().CancelCompactions();
 }
 
+void Reclaimer::Suspend(absl::FunctionRef<void()> replace_rows) {
+  Cancel();
+  const std::lock_guard lock(mutex_);
+  const absl::Cleanup resume = [this] {
+    cancelled_ = settled_ = false;
+    dead_bytes_ = unsurveyed_bytes_ = 0;
+    store_.disk().AllowCompactions();
+  };
+  replace_rows();
+}
+
 bool Reclaimer::Pass(uint64_t min_bytes) {
   compacted_ = false;
   const uint64_t noted = unsurveyed_bytes_;
@@ -101,11 +114,12 @@ bool Reclaimer::CondemnGarbage() {
   Disk& disk = store_.disk();
   Committer& committer = store_.committer();
   committer.WaitUntilApplied(committer.committed());
-  for (auto record = disk.Scan(Records(SystemTag::kDeadKeyspace)); record.valid() && !cancelled_; record.Next()) {
+  for (auto record = disk.Scan(RowsTagged(SystemTag::kDeadKeyspace)); record.valid() && !cancelled_; record.Next()) {
     BuryObjectsOf(LastIdInSystemRow(record.key()));
   }
   committer.WaitUntilApplied(committer.committed());
-  if (!disk.Scan(Records(SystemTag::kDeadKeyspace)).valid() && !disk.Scan(Records(SystemTag::kDeadObject)).valid()) {
+  if (!disk.Scan(RowsTagged(SystemTag::kDeadKeyspace)).valid() &&
+      !disk.Scan(RowsTagged(SystemTag::kDeadObject)).valid()) {
     disk.SetGarbageHorizon(nullptr);
     return false;
   }
@@ -140,7 +154,7 @@ void Reclaimer::SurveyRecords(SystemTag tag, std::span<const Family> families, u
                               GarbageByFamily& garbage) {
   Disk& disk = store_.disk();
   // A record is written no earlier than its rows, so these looks at the families must come after this at the records.
-  DiskCursor record = disk.Scan(Records(tag));
+  DiskCursor record = disk.Scan(RowsTagged(tag));
   std::vector<Family> in_use;
   std::ranges::copy_if(families, std::back_inserter(in_use), [&](Family f) { return disk.Usage(f).entries > 0; });
 

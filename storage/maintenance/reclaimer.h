@@ -27,6 +27,8 @@ class Reclaimer {
   void ReclaimAll();
   // Makes the work in progress, and any later, return early.
   void Cancel();
+  // Ends the work in progress, and starts no more while `replace_rows` runs.
+  void Suspend(absl::FunctionRef<void()> replace_rows);
 
   struct Estimate {
     uint64_t stored = 0;

@@ -4,6 +4,7 @@
 
 #include "storage/disk/disk.h"
 #include "storage/errors.h"
+#include "storage/replication/backlog.h"
 
 namespace scoria {
 namespace {
@@ -22,6 +23,7 @@ bool OpensAsItIs(const std::string& path) try {
 // Table files never change, so the two can share them.
 void Clone(const fs::path& from, const fs::path& to) {
   for (const fs::path& file : fs::directory_iterator(from)) {
+    if (Backlog::IsFileOfOurs(file.filename().string())) continue;
     fs::copy(file, to / file.filename(),
              file.extension() == ".sst" ? fs::copy_options::create_hard_links : fs::copy_options::none);
   }

@@ -1,10 +1,13 @@
 #include "storage/rdb/dump.h"
 
+#include <fmt/core.h>
+
 #include <cassert>
 #include <cmath>
 
 #include "encoding/numbers.h"
 #include "encoding/rdb/packed.h"
+#include "encoding/rdb/payload.h"
 #include "storage/errors.h"
 #include "storage/types/hash.h"
 #include "storage/types/list.h"
@@ -219,6 +222,22 @@ void DumpValue(const Key& key, Type type, Output& out) {
     case ValueType::kBloomFilter:
     case ValueType::kCuckooFilter: assert(false);
   }
+}
+
+std::optional<std::string> DumpPayload(Key& key) {
+  const std::optional<Form> form = ChooseForm(key);
+  if (!form) return std::nullopt;
+  const uint64_t limit = key.txn().limits().memory.one_value();
+  std::string body;
+  Output out([&](std::string_view piece) {
+    body += piece;
+    if (body.size() <= limit) return;
+    throw LimitExceeded(fmt::format("the value is larger than the {} bytes that maxmemory allows", limit));
+  });
+  out.U8(form->type);
+  DumpValue(key, form->type, out);
+  out.Flush();
+  return SealPayload(std::move(body), form->version);
 }
 
 }  // namespace scoria::rdb

@@ -23,4 +23,7 @@ std::optional<Form> ChooseForm(Key& key);
 // Writes the value alone, in bounded memory. `type` is the one chosen.
 void DumpValue(const Key& key, Type type, Output& out);
 
+// What DUMP gives: nothing for a missing key. Throws LimitExceeded.
+std::optional<std::string> DumpPayload(Key& key);
+
 }  // namespace scoria::rdb

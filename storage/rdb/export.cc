@@ -77,14 +77,18 @@ class Exporter {
 
 }  // namespace
 
+uint64_t Write(Store& store, const Limits& limits, Output& out, const Progress& progress, Filters filters) {
+  store.committer().WaitUntilApplied(store.committer().committed());
+  return Exporter(store, limits, progress, filters).WriteTo(out);
+}
+
 uint64_t Export(Store& store, const Limits& limits, const std::string& path, const Progress& progress,
                 Filters filters) {
-  store.committer().WaitUntilApplied(store.committer().committed());
   const std::string unfinished = path + ".unfinished";
   File file(unfinished, File::Mode::kCreate);
   const absl::Cleanup cleanup = [&] { std::remove(unfinished.c_str()); };
   Output out([&](std::string_view piece) { file.Write(piece); });
-  const uint64_t keys = Exporter(store, limits, progress, filters).WriteTo(out);
+  const uint64_t keys = Write(store, limits, out, progress, filters);
   file.Sync();
   std::filesystem::rename(unfinished, path);
   SyncDirectory(std::filesystem::absolute(path).parent_path());

@@ -1,14 +1,26 @@
-// Whole RDB files, in and out, in bounded memory. Both return how many keys they moved, and throw std::runtime_error.
+// Whole RDB files, in and out, in bounded memory. All count the keys that they move, and throw std::runtime_error.
 #pragma once
 
 #include <cstdint>
 #include <string>
 
+#include "encoding/rdb/io.h"
 #include "storage/limits.h"
 #include "storage/progress.h"
 #include "storage/store.h"
 
 namespace scoria::rdb {
+
+// Commands that follow the file may put a deadline off.
+enum class DueKeys { kLeftOut, kKept };
+
+struct Loaded {
+  uint64_t keys = 0;
+  DbIndex stream_db = 0;  // Which Redis had selected, for the commands that follow the file.
+};
+
+// Reads one file from the front of `in`, into an empty store that nothing else is using.
+Loaded Load(Store& store, const Limits& limits, Input& in, DueKeys due_keys);
 
 // Fills `options.directory`, which must hold no data, and still holds none if this fails or is stopped. Keys and fields
 // that are due are left out. CorruptData names the offset, and the key if there is one.
@@ -18,8 +30,11 @@ uint64_t Import(const std::string& path, StoreOptions options, const Limits& lim
 // What to do about Bloom and Cuckoo filters, which an RDB file cannot carry.
 enum class Filters { kFail, kSkip };
 
-// Writes the oldest version that can hold the data. `path` is replaced only once the new file is whole and synced.
-// Nothing else may use the store meanwhile.
+// Writes the oldest version that can hold the data. Nothing else may use the store meanwhile.
+uint64_t Write(Store& store, const Limits& limits, Output& out, const Progress& progress,
+               Filters filters = Filters::kFail);
+
+// The same, to a file. `path` is replaced only once the new one is whole and synced.
 uint64_t Export(Store& store, const Limits& limits, const std::string& path, const Progress& progress = IgnoreProgress,
                 Filters filters = Filters::kFail);
 

@@ -17,15 +17,16 @@ constexpr size_t kMaxShownKeyBytes = 100;
 
 class Importer {
  public:
-  Importer(Store& store, const Limits& limits, Input& in) : store_(store), limits_(limits), in_(in) {}
+  Importer(Store& store, const Limits& limits, Input& in, DueKeys due_keys)
+      : store_(store), limits_(limits), in_(in), due_keys_(due_keys) {}
 
-  uint64_t Run() try {
+  Loaded Run() try {
     const uint64_t version = ReadHeader();
     while (ReadRecord()) continue;
     if (version >= kFirstVersionWithChecksum) VerifyChecksum();
     Transact([&](Transaction& txn) { txn.Put(SystemRowKey(SystemTag::kLibraries), libraries_.Encode()); });
     store_.committer().Sync();
-    return keys_;
+    return loaded_;
   } catch (const CorruptData& error) {
     throw CorruptData(Located(error));
   } catch (const LimitExceeded& error) {
@@ -55,11 +56,11 @@ class Importer {
   bool ReadRecord() {
     switch (const uint8_t first = in_.U8(); Opcode{first}) {
       case Opcode::kEnd: return false;
-      case Opcode::kDatabase: SelectDatabase(in_.Length()); break;
+      case Opcode::kDatabase: db_ = ToDatabase(in_.Length()); break;
       case Opcode::kDeadlineMs: deadline_ms_ = SignedLittleEndian(in_.Bytes(8)); break;
       case Opcode::kDeadlineSeconds: deadline_ms_ = 1000 * SignedLittleEndian(in_.Bytes(4)); break;
       case Opcode::kFunction: AddLibrary(in_.String()); break;
-      case Opcode::kAuxiliary: in_.String(), in_.String(); break;
+      case Opcode::kAuxiliary: ReadAuxiliary(); break;
       case Opcode::kFrequency: in_.U8(); break;
       case Opcode::kIdle: SkipLengths(1); break;
       case Opcode::kSizeHint: SkipLengths(2); break;
@@ -73,10 +74,17 @@ class Importer {
     for (; count > 0; --count) in_.Length();
   }
 
-  void SelectDatabase(uint64_t db) {
+  void ReadAuxiliary() {
+    const std::string name = in_.String();
+    const std::string value = in_.String();
+    if (name == "repl-stream-db" && due_keys_ == DueKeys::kKept)
+      loaded_.stream_db = ToDatabase(ParseUint64(value).value_or(0));
+  }
+
+  DbIndex ToDatabase(uint64_t db) const {
     const DbIndex databases = store_.catalog().databases();
     if (db >= databases) throw LimitExceeded(fmt::format("it has database {}, but 'databases' is {}", db, databases));
-    db_ = db;
+    return db;
   }
 
   void AddLibrary(std::string source) {
@@ -93,10 +101,10 @@ class Importer {
       Key key(txn, db_, name);
       Require(!key.exists(), "the key is there twice");
       Key value = LoadValue(txn, in_, type);
-      if (!value.exists() || (deadline_ms && *deadline_ms < txn.now_ms())) return;
+      if (!value.exists() || (deadline_ms && *deadline_ms <= txn.expiry_clock_ms())) return;
       if (deadline_ms) value.SetDeadline(*deadline_ms);
       key.TakeFrom(value);
-      ++keys_;
+      ++loaded_.keys;
     });
     name_.reset();
   }
@@ -105,6 +113,7 @@ class Importer {
     store_.committer().WaitForRoom();
     Transaction txn(store_, limits_, Thread::kWorker);
     std::ignore = txn.Begin({});  // No other thread runs, so keys are locked as they are opened.
+    if (due_keys_ == DueKeys::kKept) txn.Replay();
     body(txn);
     txn.Commit();
   }
@@ -112,12 +121,13 @@ class Importer {
   Store& store_;
   const Limits& limits_;
   Input& in_;
+  const DueKeys due_keys_;
   DbIndex db_ = 0;
   std::optional<int64_t> deadline_ms_;  // Of the next key.
   std::optional<std::string> name_;     // Of the key being read.
   LibrariesRow libraries_;
   uint64_t library_bytes_ = 0;
-  uint64_t keys_ = 0;
+  Loaded loaded_;
 };
 
 uint64_t ImportInto(Store&& store, const std::string& path, const Limits& limits, const Progress& progress) {
@@ -132,10 +142,14 @@ uint64_t ImportInto(Store&& store, const std::string& path, const Limits& limits
     return piece;
   };
   Input in(next_piece, limits.memory.one_value());
-  return Importer(store, limits, in).Run();
+  return Load(store, limits, in, DueKeys::kLeftOut).keys;
 }
 
 }  // namespace
+
+Loaded Load(Store& store, const Limits& limits, Input& in, DueKeys due_keys) {
+  return Importer(store, limits, in, due_keys).Run();
+}
 
 uint64_t Import(const std::string& path, StoreOptions options, const Limits& limits, const Progress& progress) {
   const NewDataDirectory target(options.directory);

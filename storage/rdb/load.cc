@@ -43,7 +43,7 @@ Key LoadSortedSet(Transaction& txn, Input& in, Type type) {
 Key LoadHash(Transaction& txn, Input& in, Type type) {
   Hash hash(Key::Scratch(txn));
   ReadFields(in, type, [&](std::string_view field, std::string_view value, int64_t deadline_ms) {
-    Require(HasPassed(deadline_ms, txn.now_ms()) || hash.Set(field, value, deadline_ms), kRepeated);
+    Require(HasPassed(deadline_ms, txn.expiry_clock_ms()) || hash.Set(field, value, deadline_ms), kRepeated);
   });
   return hash.key();
 }

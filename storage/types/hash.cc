@@ -182,7 +182,7 @@ void Hash::ExpirePacked(std::vector<std::string>& removed) {
 
 void Hash::ExpireBatch(std::vector<std::string>& removed) {
   CountedTree deadlines = Deadlines();
-  const uint64_t due = deadlines.CountBelow(DeadlineKey(txn().now_ms(), {}));
+  const uint64_t due = deadlines.CountBelow(DeadlineKey(txn().expiry_clock_ms(), {}));
   if (due == fields_.size() && due > kBatchFields) return key().Delete();
   uint64_t expired = 0;
   uint64_t bytes = 0;

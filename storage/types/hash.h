@@ -50,7 +50,7 @@ class Hash {
  private:
   const Metadata& metadata() const { return fields_.key().metadata(); }
   Transaction& txn() const { return fields_.key().txn(); }
-  bool IsDue(int64_t deadline_ms) const { return HasPassed(deadline_ms, txn().now_ms()); }
+  bool IsDue(int64_t deadline_ms) const { return HasPassed(deadline_ms, txn().expiry_clock_ms()); }
   int64_t StoredDeadline(std::string_view field) const;
   Backing BackingFor(uint64_t size, size_t longest, int64_t deadline_ms) const;
   bool VisitIfLive(const MemberEntry& stored, Visitor visit) const;

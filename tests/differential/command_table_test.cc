@@ -16,9 +16,6 @@ namespace {
 
 using testing::IsEmpty;
 
-const std::set<std::string> kUnfinished = {"FAILOVER", "MIGRATE", "PSYNC", "REPLCONF", "REPLICAOF",
-                                           "ROLE",     "SLAVEOF", "SYNC",  "WAIT",     "WAITAOF"};
-
 // By names such as "CONFIG GET".
 using Descriptions = std::map<std::string, Value>;
 
@@ -26,7 +23,7 @@ void AddDescriptions(const Value& commands, Descriptions& all) {
   for (const Value& command : commands.elements) {
     std::string name = Uppercase(command.elements[0].text);
     std::ranges::replace(name, '|', ' ');
-    if (!kUnfinished.contains(name)) all[name] = command;
+    all[name] = command;
     AddDescriptions(command.elements[9], all);
   }
 }

@@ -221,11 +221,6 @@ TEST_F(RdbTest, TheServerImportsOnceAndTheAdminToolExports) {
   stop();
   fs::remove_all(data / "rocksdb");
   WriteFile(data / "dump.rdb", original);
-  fs::create_directory(data / "appendonlydir");
-  Process refused({ProgramPath("scoria-server"), "--port", std::to_string(server.port()), "--dir", data.path(),
-                   "--appendonly", "yes"});
-  EXPECT_EQ(refused.Wait(), 1);
-  EXPECT_THAT(refused.output(), HasSubstr("append-only file, which cannot be imported"));
 
   for (const char* const expected : {"old", "new"}) {
     server.Start();

@@ -79,7 +79,7 @@ TEST_F(RocksDbRules, CacheOnlyReadTouchesNoFile) {
 }
 
 TEST_F(RocksDbRules, CacheOnlyReadNeverCallsAStoredRowMissing) {
-  EXPECT_EQ(DatabaseOptions({}, NewBlockCache({})).max_open_files, -1);
+  EXPECT_EQ(DatabaseOptions({}, nullptr).max_open_files, -1);
   FillCold();
   for (int i = 0; i < kFiles * kRowsPerFile; i += 13) {
     const std::optional<Row> row = disk_->GetIfCached(RowKey(i));
@@ -101,7 +101,7 @@ TEST_F(RocksDbRules, SyncAfterAFailedLogWriteIsAnErrorAndNotAnAbort) {
 
 TEST_F(RocksDbRules, UnsoundOptionsStayOff) {
   const auto cache = NewBlockCache({});
-  const rocksdb::DBOptions database = DatabaseOptions({}, cache);
+  const rocksdb::DBOptions database = DatabaseOptions({}, nullptr);
   EXPECT_FALSE(database.manual_wal_flush);
   EXPECT_FALSE(database.track_and_verify_wals_in_manifest);
   EXPECT_EQ(database.wal_compression, rocksdb::kNoCompression);

@@ -185,7 +185,7 @@ TEST_F(TransactionTest, IdleReclaimerCompactsAFlushedDatabaseByItself) {
   Reopen();
   {
     LockSet gate;
-    gate.AddAll();
+    gate = LockSet::Gate();
     Transaction txn(*store_, limits_, Thread::kWorker);
     ASSERT_EQ(txn.Begin(gate), std::nullopt);
     txn.Flush(0);

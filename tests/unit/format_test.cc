@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 #include <gtest/gtest.h>
 
+#include "storage/replication/record.h"
 #include "storage/store.h"
 #include "tests/support/command_test.h"
 
@@ -52,6 +53,19 @@ TEST_F(FormatTest, LibrariesAndUnfinishedObjects) {
   Run({"FUNCTION", "LOAD", source});
   EXPECT_EQ(Rows(SystemTag::kLibraries), Words{"6c=0a30" + Hex(source)});
   EXPECT_EQ(Hex(SystemRowKey(SystemTag::kBuilding, 17).substr(1)), "620000000000000011");
+}
+
+TEST_F(FormatTest, RowsAndRecordsOfReplication) {
+  EXPECT_EQ(Hex(HistoryRow{.eras = {{"a", 5}}}.Encode()), "0a050a01611005");
+  EXPECT_EQ(Hex(UpstreamRow{.id = "a", .offset = 5, .db = 2}.Encode()), "0a016110051802");
+  const Row row = Row::Absent("\x01k");
+  LockSet locks;
+  locks.Add(7);
+  std::string notes;
+  AppendNotes(notes, locks, {});
+  const std::string record = EncodeRecord(0, 17, {{&row}}, notes);
+  EXPECT_EQ(Hex(record), "0000000000000007RECORD114402016b4c07");
+  EXPECT_EQ(StripeOf("k"), 0);
 }
 
 TEST_F(FormatTest, HashInEitherBacking) {

@@ -88,7 +88,9 @@ ExitCode ImportData(const AdminOptions& options) {
 
 ExitCode ExportData(const AdminOptions& options) {
   OpenExisting(options.directory);
-  Store store(StoreOptionsFor(options));
+  StoreOptions untouched = StoreOptionsFor(options);
+  untouched.role = Role::kMirror;  // If this is a replica, it can still resume afterwards.
+  Store store(untouched);
   const Limits limits{.memory = {options.maxmemory}};
   if (NameKeysThatRdbCannotCarry(store, limits) > 0 && !options.skip_filters) {
     throw std::runtime_error("nothing was exported; give --skip-filters to leave those keys out");

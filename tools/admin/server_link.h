@@ -12,7 +12,7 @@ struct ServerAddress {
   std::string host = "127.0.0.1";
   uint16_t port = 6379;
   std::string socket;  // Instead of those, if it is not empty.
-  std::string user = "default";
+  std::string user;    // Empty for the default one.
   std::string password;
 };
 

@@ -2,9 +2,10 @@
 
 import argparse
 
-from . import cold, complexity, footprint, scale, speed
+from . import cold, complexity, footprint, latency, mix, replication, scale, speed, sustained
 
-SUITES = {"speed": speed, "cold": cold, "complexity": complexity, "footprint": footprint, "scale": scale}
+SUITES = {suite.__name__.rsplit(".", 1)[1]: suite
+          for suite in (speed, cold, latency, mix, sustained, replication, complexity, footprint, scale)}
 
 
 def main() -> None:

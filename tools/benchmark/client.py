@@ -48,18 +48,19 @@ class Client:
 
     def pipe(self, commands: Iterable[Command], depth: int = 1000) -> float:
         """Returns the seconds spent waiting for the server. The replies are only searched for errors."""
-        seconds = 0.0
-        for batch in batches(commands, depth):
-            request = b"".join(map(encode, batch)) + b"PING\r\n"
-            started = time.perf_counter()
-            self._socket.sendall(request)
-            replies = bytearray(b"\r\n")
-            while not replies.endswith(b"+PONG\r\n"):
-                replies += self._receive()
-            seconds += time.perf_counter() - started
-            for code in (b"ERR ", b"OOM ", b"WRONGTYPE ", b"NOGROUP "):
-                if (error := replies.find(b"\r\n-" + code)) >= 0:
-                    raise RuntimeError(replies[error:error + 200])
+        return sum(self.exchange(b"".join(map(encode, batch))) for batch in batches(commands, depth))
+
+    def exchange(self, requests: bytes) -> float:
+        """The same, for requests that are encoded already."""
+        started = time.perf_counter()
+        self._socket.sendall(requests + b"PING\r\n")
+        replies = bytearray(b"\r\n")
+        while not replies.endswith(b"+PONG\r\n"):
+            replies += self._receive()
+        seconds = time.perf_counter() - started
+        for code in (b"ERR ", b"OOM ", b"WRONGTYPE ", b"NOGROUP "):
+            if (error := replies.find(b"\r\n-" + code)) >= 0:
+                raise RuntimeError(replies[error:error + 200])
         return seconds
 
     def _receive(self) -> bytes:

@@ -1,17 +1,13 @@
 """reads of data that is in neither the server's memory nor the page cache"""
 
 import argparse
-import os
 import statistics
 import time
 from concurrent.futures import ThreadPoolExecutor
 
-from .client import msets
+from .data import GET, fill_cold
 from .report import print_table
 from .servers import Server
-
-VALUE_BYTES = 100
-KEY_BYTES = len("key:000000000000")
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
@@ -19,14 +15,8 @@ def add_options(parser: argparse.ArgumentParser) -> None:
 
 
 def measure(name: str, memory_mb: int) -> list[str]:
-    keys = 8 * (memory_mb << 20) // (KEY_BYTES + VALUE_BYTES)
     with Server(name, memory_mb) as server, ThreadPoolExecutor() as background:
-        server.client.pipe(msets((f"key:{i:012}", os.urandom(VALUE_BYTES)) for i in range(keys)), depth=20)
-        server.compact()
-        server.stop()
-        server.drop_page_cache()
-        server.start()
-        reads = background.submit(server.benchmark, ["GET", "key:__rand_int__"], 100_000, 8, keys)
+        reads = background.submit(server.benchmark, GET, 100_000, 8, fill_cold(server, 8 * memory_mb))
         pings_ms = []
         while not reads.done():
             started = time.perf_counter()

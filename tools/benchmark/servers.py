@@ -33,12 +33,14 @@ def unused_port() -> int:
 class Server:
     """A context manager. Leaving it stops the server and removes its data."""
 
-    def __init__(self, name: str, memory_mb: int = 2048, appendfsync: str = "everysec", flags: Sequence[str] = ()):
+    def __init__(self, name: str, memory_mb: int = 2048, appendfsync: str = "everysec", flags: Sequence[str] = (),
+                 program: Sequence[str] = ()):
         self.name = name
         self.port = unused_port()
         self._directory = tempfile.TemporaryDirectory(prefix="scoria-bench-")
         self.path = Path(self._directory.name)
-        self._command = [*settings(name, memory_mb, appendfsync), *flags,
+        usual_program, *usual_flags = settings(name, memory_mb, appendfsync)
+        self._command = [*(program or [usual_program]), *usual_flags, *flags,
                          "--bind", "127.0.0.1", "--port", str(self.port), "--dir", str(self.path)]
 
     def __enter__(self) -> "Server":
@@ -90,11 +92,20 @@ class Server:
 
     def cpu_seconds(self) -> float:
         fields = Path(f"/proc/{self.process.pid}/stat").read_text().rsplit(")", 1)[1].split()
-        return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+        return sum(map(int, fields[11:15])) / os.sysconf("SC_CLK_TCK")
+
+    def written_bytes(self) -> int:
+        """What it has written to files. Those of a child that has ended, such as Redis's rewrites, count too."""
+        return int(Path(f"/proc/{self.process.pid}/io").read_text().split("\nwrite_bytes:")[1].split()[0])
+
+    def load(self, command: Sequence[str], requests: int, depth: int, keys: int) -> "subprocess.Popen[str]":
+        """Starts redis-benchmark, with 50 clients."""
+        return subprocess.Popen(
+            ["redis-benchmark", "-h", "127.0.0.1", "-p", str(self.port), "-c", "50", "-n", str(requests),
+             "-P", str(depth), "-r", str(keys), "--csv", *command],
+            stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True)
 
     def benchmark(self, command: Sequence[str], requests: int, depth: int, keys: int) -> float:
-        """Returns the requests a second that redis-benchmark makes with 50 clients."""
-        output = subprocess.run(
-            ["redis-benchmark", "-h", "127.0.0.1", "-p", str(self.port), "-c", "50", "-n", str(requests),
-             "-P", str(depth), "-r", str(keys), "--csv", *command], check=True, capture_output=True, text=True).stdout
+        """Returns the requests a second."""
+        output, _ = self.load(command, requests, depth, keys).communicate()
         return float(list(csv.DictReader(output.splitlines()))[-1]["rps"])

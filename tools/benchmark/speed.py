@@ -5,12 +5,11 @@ import statistics
 from collections import defaultdict
 from typing import NamedTuple
 
-from .client import msets
+from .charts import draw_ratios
+from .data import GET, KEYS, SET, VALUE, fill
 from .report import print_table
 from .servers import NAMES, Server
 
-KEYS = 1_000_000
-VALUE = "v" * 100
 SCRIPT = "return redis.call('INCR', KEYS[1])"
 
 
@@ -23,41 +22,64 @@ class Work(NamedTuple):
 
 
 WORKS = (
-    Work("SET", ("SET", "key:__rand_int__", VALUE), 1, 200_000),
-    Work("GET", ("GET", "key:__rand_int__"), 1, 200_000),
-    Work("SET, pipeline 32", ("SET", "key:__rand_int__", VALUE), 32, 1_000_000),
-    Work("GET, pipeline 32", ("GET", "key:__rand_int__"), 32, 1_000_000),
+    Work("SET", SET, 1, 200_000),
+    Work("GET", GET, 1, 200_000),
+    Work("SET, pipeline 32", SET, 32, 1_000_000),
+    Work("GET, pipeline 32", GET, 32, 1_000_000),
     Work("HSET into one hash, pipeline 32", ("HSET", "hash", "field:__rand_int__", VALUE), 32, 500_000),
     Work("LPUSH, pipeline 32", ("LPUSH", "list", VALUE), 32, 500_000),
     Work("ZADD into one set, pipeline 32", ("ZADD", "zset", "__rand_int__", "member:__rand_int__"), 32, 300_000),
     Work("XADD, pipeline 32", ("XADD", "stream", "*", "field", VALUE), 32, 500_000),
+    Work("PFADD, pipeline 32", ("PFADD", "visitors", "__rand_int__"), 32, 200_000),
+    Work("PFCOUNT, pipeline 32", ("PFCOUNT", "visitors"), 32, 50_000),
     Work("A small Lua script", ("EVAL", SCRIPT, "1", "count:__rand_int__"), 1, 100_000),
-    Work("SET, `appendfsync always`", ("SET", "key:__rand_int__", VALUE), 1, 40_000, "always"),
+    Work("SET, `appendfsync always`", SET, 1, 40_000, "always"),
 )
+
+
+class Sample(NamedTuple):
+    rate: float
+    cpu_us: float
+    written_bytes: float
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--rounds", type=int, default=3)
-    parser.add_argument("--only", default="", help="the rows whose titles start with this")
+    parser.add_argument("--only", nargs="+", default=[""], help="the rows whose titles start with one of these")
+    parser.add_argument("--against", metavar="COMMAND",
+                        help="compare with this Scoria instead of the peers: 'scoria-server --io-threads 2', say")
+    parser.add_argument("--draw", action="store_true", help="replace the chart in docs/")
+
+
+def measure(server: Server, work: Work) -> Sample:
+    cpu_s, written = server.cpu_seconds(), server.written_bytes()
+    rate = server.benchmark(work.command, work.requests, work.depth, KEYS)
+    return Sample(rate, (server.cpu_seconds() - cpu_s) * 1e6 / work.requests,
+                  (server.written_bytes() - written) / work.requests)
 
 
 def run(options: argparse.Namespace) -> None:
-    works = [work for work in WORKS if work.title.startswith(options.only)]
-    rates = defaultdict(list)
-    cpu_us = defaultdict(list)
+    works = [work for work in WORKS if work.title.startswith(tuple(options.only))]
+    names = ("Scoria", "Other") if options.against else NAMES
+    samples = defaultdict(list)
     for _ in range(options.rounds):
         for appendfsync in sorted({work.appendfsync for work in works}):
-            for name in NAMES:
-                with Server(name, appendfsync=appendfsync) as server:
-                    server.client.pipe(msets((f"key:{i:012}", VALUE) for i in range(KEYS)), depth=20)
+            for name in names:
+                program = options.against.split() if name == "Other" else ()
+                with Server("Scoria" if program else name, appendfsync=appendfsync, program=program) as server:
+                    fill(server)
                     for work in (work for work in works if work.appendfsync == appendfsync):
-                        before = server.cpu_seconds()
-                        rates[work, name].append(server.benchmark(work.command, work.requests, work.depth, KEYS))
-                        cpu_us[work, name].append((server.cpu_seconds() - before) * 1e6 / work.requests)
+                        samples[work, name].append(measure(server, work))
 
-    def row(work: Work) -> list[str]:
-        scoria, redis, kvrocks = (statistics.median(rates[work, name]) for name in NAMES)
-        return [work.title, *(f"{rate:,.0f}" for rate in (scoria, redis, kvrocks)), f"{scoria / redis:.2f}",
-                f"{scoria / kvrocks:.2f}", " / ".join(f"{statistics.median(cpu_us[work, name]):.1f}" for name in NAMES)]
-
-    print_table(["Requests a second", *NAMES, "Times Redis", "Times Kvrocks", "CPU µs a request"], map(row, works))
+    medians = {of: Sample._make(statistics.median(column) for column in zip(*taken))
+               for of, taken in samples.items()}
+    ratios = {peer: {work.title: medians[work, "Scoria"].rate / medians[work, peer].rate for work in works}
+              for peer in names[1:]}
+    print_table(["Requests a second", *names, *(f"Times {peer}" for peer in ratios)],
+                ([work.title, *(f"{medians[work, name].rate:,.0f}" for name in names),
+                  *(f"{by_work[work.title]:.2f}" for by_work in ratios.values())] for work in works))
+    print_table([f"For each request: {' / '.join(names)}", "CPU µs", "Bytes written"],
+                ([work.title, " / ".join(f"{medians[work, name].cpu_us:.1f}" for name in names),
+                  " / ".join(f"{medians[work, name].written_bytes:,.0f}" for name in names)] for work in works))
+    if options.draw:
+        draw_ratios("speed", ratios)

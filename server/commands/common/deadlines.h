@@ -56,7 +56,7 @@ class DeadlineOption {
 int64_t ToPositiveDeadline(const Call& call, TimeForm form, std::string_view time);
 
 // Whether a deadline that is being set has come already, so that it deletes its key instead.
-inline bool IsAlreadyDue(int64_t deadline_ms, const Transaction& txn) { return deadline_ms <= txn.now_ms(); }
+inline bool IsAlreadyDue(int64_t deadline_ms, const Transaction& txn) { return deadline_ms <= txn.expiry_clock_ms(); }
 
 // These act on a key that exists, and publish Redis's events.
 void ExpireAt(Key& key, int64_t deadline_ms);

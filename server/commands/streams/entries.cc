@@ -94,21 +94,29 @@ struct WantedId {
   }
 };
 
+// Redis has acted on the option already, by the time that it passes the command on.
+bool AcceptIdempotency(Call& call) {
+  const size_t words = call.args.Accept("IDMP", 2) ? 2 : call.args.Accept("IDMPAUTO", 1) ? 1 : 0;
+  if (words != 0 && call.origin != Origin::kReplay) throw Error("idempotent producers are not supported");
+  return !call.args.Take(words).empty();
+}
+
 void XAdd(Call& call) {
   Arguments& args = call.args;
   const auto name = args.Next();
   TrimOptions trim;
   bool may_create = true;
+  bool is_idempotent = false;
   while (!args.empty()) {
     if (args.Accept("NOMKSTREAM")) may_create = false;
-    else if (args.Accept("IDMP", 2) || args.Accept("IDMPAUTO", 1))
-      throw Error("idempotent producers are not supported");
+    else if (AcceptIdempotency(call)) is_idempotent = true;
     else if (!trim.Accept(args)) break;
   }
   const WantedId wanted = args.empty() ? WantedId{} : WantedId::Parse(args.Next());
   trim.Check(/*required=*/false);
   if (args.empty() || args.size() % 2 != 0) throw ArityError(call.command.name);
   if (wanted.ms == 0U && wanted.sequence == 0U) throw Error("The ID specified in XADD must be greater than 0-0");
+  if (is_idempotent && !wanted.ms) return call.reply.Null();  // Redis gave it no id, because it was a repeat.
 
   Stream stream(call.Write(name));
   if (!stream.exists() && !may_create) return call.reply.Null();
