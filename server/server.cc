@@ -185,6 +185,7 @@ void Server::StartBackgroundWork() {
 void Server::StopBackgroundWork() {
   running_scripts().Stop();
   failover().Abort();
+  failover().Join();
   replicas().Stop();
   replication().Stop();
   if (parts_->background_work.empty()) return;

@@ -146,6 +146,7 @@ void FailOver(Call& call) {
   if (call.args.size() == 1 && call.args.Accept("ABORT")) {
     if (failover.state() == Failover::State::kNone) throw Error("No failover in progress.");
     failover.Abort();
+    if (!call.is_nested()) failover.Join();  // It may be waiting for the gate, which a MULTI holds.
     return call.reply.Ok();
   }
   const Failover::Terms terms = ParseFailoverTerms(call.args);
@@ -168,7 +169,7 @@ constexpr uint32_t kActs = kAdmin | kNoScript | kUnrepeatable;
 
 // clang-format off
 constexpr Command kCommands[] = {
-    {.name = "failover", .arity = AtLeast(1), .flags = kActs | kStale | kNoMulti | kOnWorker, .run = FailOver,
+    {.name = "failover", .arity = AtLeast(1), .flags = kActs | kStale | kOnWorker, .run = FailOver,
      .syntax = "[TO host port [FORCE]] [ABORT] [TIMEOUT milliseconds]",
      .summary = "Changes places with a replica, and loses no write."},
     {.name = "psync", .arity = AtLeast(3), .flags = kActs | kNoMulti, .run = PartialSync, .syntax = "id offset",

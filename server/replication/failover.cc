@@ -34,7 +34,14 @@ bool Failover::Start(const Terms& terms) {
 
 void Failover::Abort() {
   const std::lock_guard lock(mutex_);
-  thread_ = {};
+  thread_.request_stop();
+}
+
+void Failover::Join() {
+  std::unique_lock lock(mutex_);
+  std::jthread thread = std::move(thread_);
+  lock.unlock();
+  if (thread.joinable()) thread.join();
 }
 
 void Failover::Run(const Terms& terms, const std::stop_token& stop) {

@@ -26,8 +26,8 @@ class Failover {
 
   // Returns false if one is under way.
   bool Start(const Terms& terms);
-  // Returns once it has ended, one way or the other. The caller holds no key's lock.
-  void Abort();
+  void Abort();  // Unless the successor has been promoted already.
+  void Join();
   State state() const { return state_; }
 
  private:

@@ -64,8 +64,8 @@ TEST_F(FormatTest, RowsAndRecordsOfReplication) {
   std::string notes;
   AppendNotes(notes, locks, {});
   const std::string record = EncodeRecord(0, 17, {{&row}}, notes);
-  EXPECT_EQ(Hex(record), "0000000000000007RECORD114402016b4c07");
-  EXPECT_EQ(StripeOf("k"), 0);
+  EXPECT_EQ(Hex(record), "0000000000000007f8c0126b89b4fafc114402016b4c07e0d4f5bc262efc1b");
+  EXPECT_EQ(StripeOf("k"), 2077);
 }
 
 TEST_F(FormatTest, HashInEitherBacking) {
