@@ -312,6 +312,9 @@ void Disk::AllowCompactions() {
 void Disk::FlushMemtables() {
   const std::shared_ptr<Database> database = state_->Lease();
   Check(database->db->Flush({}, database->handles));
+  // Tables that a read still held when their compaction ended are deleted by the next job. An empty flush is not one.
+  Check(database->db->DisableFileDeletions());
+  Check(EnableFileDeletions(*database->db));
 }
 
 uint64_t Disk::ApproximateBytes(const RowRange& range) const {

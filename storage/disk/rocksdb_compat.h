@@ -31,4 +31,10 @@ inline rocksdb::Status OpenRocksDb(const rocksdb::DBOptions& options, const std:
 #endif
 }
 
+// Undoes one DisableFileDeletions. In 7.8 the default is to undo all, a running checkpoint's too.
+inline rocksdb::Status EnableFileDeletions(auto& db) {
+  if constexpr (requires { db.EnableFileDeletions(false); }) return db.EnableFileDeletions(/*force=*/false);
+  else return db.EnableFileDeletions();
+}
+
 }  // namespace scoria

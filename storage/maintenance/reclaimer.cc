@@ -7,7 +7,8 @@
 namespace scoria {
 namespace {
 
-constexpr std::chrono::milliseconds kLeastRest = std::chrono::seconds(1);
+constexpr std::chrono::milliseconds kPause = std::chrono::seconds(1);
+constexpr std::chrono::milliseconds kPauseWhenTight(100);  // Writers may be waiting for room.
 constexpr int kRestPerWorkWhenBusy = 9;
 
 // Less garbage than this is not worth a compaction. On a busy server RocksDB's own will soon come by.
@@ -42,16 +43,21 @@ std::chrono::milliseconds Reclaimer::Step(bool space_is_tight) {
   const uint64_t others = store_.committer().totals().transactions - own_transactions_;
   const bool busy = std::exchange(others_transactions_, others) != others;
   if (std::exchange(space_is_tight_, space_is_tight) != space_is_tight) settled_ = false;
-  if (!busy && settled_) return kLeastRest;
-
+  const std::chrono::milliseconds pause = space_is_tight ? kPauseWhenTight : kPause;
   const int64_t started_us = SteadyUs();
+  // The rest after a long pass is long too, so it is taken in pauses, and ends as soon as the clients fall quiet.
+  const bool resting = started_us - worked_until_us_ < (space_is_tight ? 1 : kRestPerWorkWhenBusy) * worked_us_;
+  settled_ &= !busy;
+  if (busy ? resting : settled_) return pause;
+
   const bool compacted = Pass(busy && !space_is_tight ? kMinBytesWhenBusy : kMinBytesWhenIdle);
   settled_ = !busy && !compacted;
   // A log file stays for as long as any memtable holds a row from it.
   flush_owed_ |= compacted || space_is_tight;
   if (!busy && std::exchange(flush_owed_, false)) store_.disk().FlushMemtables();
-  const std::chrono::milliseconds work((SteadyUs() - started_us) / 1000);
-  return busy ? std::max(kLeastRest, (space_is_tight ? 1 : kRestPerWorkWhenBusy) * work) : kLeastRest;
+  worked_until_us_ = SteadyUs();
+  worked_us_ = worked_until_us_ - started_us;
+  return pause;
 }
 
 Reclaimer::Estimate Reclaimer::Measure() const {
@@ -100,8 +106,10 @@ bool Reclaimer::Pass(uint64_t min_bytes) {
   unsurveyed_bytes_ -= noted;
   for (const Family family : kFamilies) {
     const Garbage& condemned = dead[static_cast<size_t>(family)];
-    const Garbage all{.bytes = condemned.bytes + BytesUnderTombstones(store_.disk().Usage(family)),
-                      .hull = RowsOf(family)};
+    const FamilyUsage usage = store_.disk().Usage(family);
+    Garbage all{.bytes = condemned.bytes + BytesUnderTombstones(usage), .hull = RowsOf(family)};
+    // Overwritten values are left to RocksDB's own compactions, unless their room is needed.
+    if (space_is_tight_ && family == Family::kMetadata) all.bytes = std::max(all.bytes, BytesNotOfKeys(usage, store_));
     const bool compacted = CompactIfWorthwhile(condemned, min_bytes) || CompactIfWorthwhile(all, min_bytes);
     if (compacted && HoldsObjects(family)) dead_bytes_ -= condemned.bytes;
   }

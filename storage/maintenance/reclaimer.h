@@ -20,8 +20,8 @@ class Reclaimer {
  public:
   explicit Reclaimer(Store& store) : store_(store) {}
 
-  // One pass, if anything has changed since the last. Returns how long to rest: longer while clients are writing.
-  // If space is tight, it goes after less garbage, and rests less.
+  // One pass, if anything has changed since the last. While clients are writing, passes are spaced to take a tenth of
+  // the time. If space is tight, it goes after less garbage, and takes half. Returns the time until the next step.
   std::chrono::milliseconds Step(bool space_is_tight = false);
   // Compacts everything now.
   void ReclaimAll();
@@ -59,6 +59,8 @@ class Reclaimer {
   std::mutex mutex_;
   uint64_t own_transactions_ = 0;
   uint64_t others_transactions_ = UINT64_MAX;  // As of the last step.
+  int64_t worked_us_ = 0;                      // By the last pass.
+  int64_t worked_until_us_ = 0;
   bool settled_ = false;
   bool space_is_tight_ = false;
   bool flush_owed_ = false;

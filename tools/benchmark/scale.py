@@ -3,6 +3,7 @@
 import argparse
 import os
 import random
+import statistics
 import threading
 import time
 from typing import Callable, Iterator
@@ -14,10 +15,11 @@ from .servers import Server
 HASHES = 4
 HOT_KEYS = 10_000
 RECLAIM_LIMIT_S = 180
+BUSY_S = 20
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("runs", nargs="*", help=f"of {', '.join([*SHAPES, *REMOVALS])}; all by default")
+    parser.add_argument("runs", nargs="*", help=f"of {', '.join(RUNS)}; all by default")
     parser.add_argument("--memory-mb", type=int, default=256)
     parser.add_argument("--data-mb", type=int, default=2560, help="try 20480, with --memory-mb 1024")
     parser.add_argument("--value-bytes", type=int, default=200)
@@ -145,9 +147,35 @@ def measure_reclaiming(removal: str, options: argparse.Namespace) -> list[str]:
         return [removal, str(full >> 20), str(left >> 20), f"{time.monotonic() - started:.0f}"]
 
 
+def writes_each_second(server: Server, seconds: int) -> list[int]:
+    counts = [0] * seconds
+    started = time.monotonic()
+    while (second := int(time.monotonic() - started)) < seconds:
+        server.client.pipe(["SET", name(random.randrange(HOT_KEYS)), "value"] for _ in range(100))
+        counts[second] += 100
+    return counts
+
+
+def measure_pacing(options: argparse.Namespace) -> list[str]:
+    """A client keeps writing, before and after most of the data is deleted."""
+    count = (options.data_mb << 20) // LARGE_VALUE_BYTES
+    with Server("Scoria", options.memory_mb) as server:
+        server.client.pipe(hsets(count, LARGE_VALUE_BYTES), depth=20)
+        server.compact()
+        full = server.directory_bytes()
+        before = statistics.mean(writes_each_second(server, BUSY_S))
+        server.client.pipe(["DEL", f"hash:{i}"] for i in range(1, HASHES))
+        after = writes_each_second(server, BUSY_S)
+        return ["del-hashes", str(full >> 20), str(server.directory_bytes() >> 20),
+                f"{statistics.mean(after) / before:.2f}", f"{min(after) / before:.2f}"]
+
+
+RUNS = [*SHAPES, *REMOVALS, "busy"]
+
+
 def run(options: argparse.Namespace) -> None:
-    runs = options.runs or [*SHAPES, *REMOVALS]
-    if unknown := set(runs) - {*SHAPES, *REMOVALS}:
+    runs = options.runs or RUNS
+    if unknown := set(runs) - set(RUNS):
         raise SystemExit(f"there is no run named {unknown.pop()}")
     if shapes := [shape for shape in runs if shape in SHAPES]:
         print_table(["Peak resident MB", "Loaded", "Read", "Compacted", "Restarted", "Hot set left by a SCAN",
@@ -156,3 +184,6 @@ def run(options: argparse.Namespace) -> None:
     if removals := [removal for removal in runs if removal in REMOVALS]:
         print_table(["Removed by", "MB before", "MB after", "Seconds"],
                     (measure_reclaiming(removal, options) for removal in removals))
+    if "busy" in runs:
+        print_table(["While busy", "MB before", "MB after", "Rate of writes kept", "In the worst second"],
+                    [measure_pacing(options)])
