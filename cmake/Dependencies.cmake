@@ -9,7 +9,6 @@ find_package(OpenSSL REQUIRED)
 find_package(Protobuf REQUIRED)
 find_package(spdlog CONFIG REQUIRED)
 pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
-pkg_check_modules(lzf REQUIRED IMPORTED_TARGET liblzf)
 
 # The C++ build of Lua raises errors as exceptions, so that destructors run. Its two libraries are linked by name and
 # statically, because their own descriptions would pull in the plain build.

@@ -1,5 +1,6 @@
 find_package(GTest CONFIG REQUIRED)
 include(GoogleTest)
+pkg_check_modules(lzf REQUIRED IMPORTED_TARGET liblzf)
 
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.cc)
 add_library(scoria_test_support STATIC ${support_sources})
@@ -16,7 +17,7 @@ foreach(suite unit storage commands differential process replication integration
   gtest_discover_tests(${suite}_test DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES PROPERTIES LABELS ${suite} TIMEOUT 600)
 endforeach()
 
-target_link_libraries(storage_test PRIVATE RocksDB::rocksdb-shared)
+target_link_libraries(storage_test PRIVATE RocksDB::rocksdb-shared PkgConfig::lzf)
 add_dependencies(process_test scoria-server scoria-admin)
 add_dependencies(integration_test scoria-server)
 add_dependencies(differential_test scoria-server scoria-admin)

@@ -1,9 +1,11 @@
 #include "encoding/rdb/io.h"
 
 #include <fmt/core.h>
-#include <lzf.h>
 
+#include <algorithm>
 #include <utility>
+
+#include "encoding/rdb/lzf.h"
 
 namespace scoria::rdb {
 namespace {
@@ -15,8 +17,13 @@ constexpr uint8_t kSixtyFourBits = 0x81;
 constexpr uint8_t kOneByteInteger = 0xc0;  // The next two are of two and four bytes.
 constexpr uint8_t kCompressed = 0xc3;
 
-constexpr uint64_t kMaxInflation = 88;  // Three bytes of LZF stand for at most 264.
-constexpr size_t kFlushBytes = 64 << 10;
+constexpr uint64_t kTakenBytes = 4 << 10;  // At a time. They may inflate 88 times.
+constexpr size_t kPieceBytes = 64 << 10;
+
+uint64_t CheckedSize(uint64_t bytes, uint64_t max_bytes) {
+  if (bytes <= max_bytes) return bytes;
+  throw CorruptData(fmt::format("a string of {} bytes is over the {} that maxmemory allows", bytes, max_bytes));
+}
 
 }  // namespace
 
@@ -43,22 +50,21 @@ bool Input::AtEnd() {
   return piece_.empty();
 }
 
-void Input::CheckSize(uint64_t bytes) const {
-  if (bytes <= max_string_bytes_) return;
-  throw CorruptData(fmt::format("a string of {} bytes is over the {} that maxmemory allows", bytes, max_string_bytes_));
+void Input::Take(uint64_t count, PieceVisitor visit) {
+  while (count > 0) {
+    Require(!AtEnd(), "it ends too soon");
+    const std::string_view taken = piece_.substr(0, std::min(count, kTakenBytes));
+    piece_.remove_prefix(taken.size());
+    count -= taken.size();
+    offset_ += taken.size();
+    crc_.Add(taken);
+    visit(taken);
+  }
 }
 
 std::string Input::Bytes(uint64_t count) {
-  CheckSize(count);
   std::string bytes;
-  while (bytes.size() < count) {
-    Require(!AtEnd(), "it ends too soon");
-    const std::string_view taken = piece_.substr(0, count - bytes.size());
-    bytes += taken;
-    piece_.remove_prefix(taken.size());
-    offset_ += taken.size();
-  }
-  crc_.Add(bytes);
+  Take(CheckedSize(count, max_string_bytes_), [&](std::string_view taken) { bytes += taken; });
   return bytes;
 }
 
@@ -71,28 +77,38 @@ uint64_t Input::FinishLength(uint8_t first) {
 }
 
 std::string Input::String() {
-  const uint8_t first = U8();
-  if (first == kCompressed) return Inflate();
-  if (first < kOneByteInteger || first > kCompressed) return Bytes(FinishLength(first));
-  return std::to_string(SignedLittleEndian(Bytes(1U << (first - kOneByteInteger))));
+  std::string bytes;
+  ReadString(max_string_bytes_, [&](std::string_view more) { bytes += more; });
+  return bytes;
 }
 
-std::string Input::Inflate() {
-  const uint64_t compressed_size = Length();
-  const uint64_t size = Length();
-  CheckSize(size);
-  const std::string compressed = Bytes(compressed_size);
-  Require(size > 0 && size <= kMaxInflation * compressed.size(), "a compressed string is damaged");
-  std::string bytes(size, '\0');
-  Require(lzf_decompress(compressed.data(), compressed.size(), bytes.data(), size) == size,
-          "a compressed string is damaged");
-  return bytes;
+void Input::StringInPieces(PieceVisitor visit) {
+  std::string piece;
+  ReadString(UINT64_MAX, [&](std::string_view more) {
+    if (piece.size() >= kPieceBytes) visit(std::exchange(piece, {}));
+    piece += more;
+  });
+  visit(piece);
+}
+
+void Input::ReadString(uint64_t max_bytes, PieceVisitor visit) {
+  const uint8_t first = U8();
+  if (first == kCompressed) return Inflate(max_bytes, visit);
+  if (first < kOneByteInteger || first > kCompressed) return Take(CheckedSize(FinishLength(first), max_bytes), visit);
+  visit(std::to_string(SignedLittleEndian(Bytes(1U << (first - kOneByteInteger)))));
+}
+
+void Input::Inflate(uint64_t max_bytes, PieceVisitor visit) {
+  const uint64_t compressed_bytes = Length();
+  Inflater inflater(CheckedSize(Length(), max_bytes));
+  Take(compressed_bytes, [&](std::string_view taken) { visit(inflater.Add(taken)); });
+  inflater.Finish();
 }
 
 void Output::Bytes(std::string_view bytes) {
   crc_.Add(bytes);
   buffer_ += bytes;
-  if (buffer_.size() >= kFlushBytes) Flush();
+  if (buffer_.size() >= kPieceBytes) Flush();
 }
 
 void Output::Fixed(uint64_t number, size_t bytes) {

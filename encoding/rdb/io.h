@@ -1,6 +1,8 @@
 // The primitives of the RDB format, read and written a piece at a time.
 #pragma once
 
+#include <absl/functional/function_ref.h>
+
 #include <boost/crc.hpp>
 #include <cstdint>
 #include <functional>
@@ -47,12 +49,16 @@ class Input {
   uint64_t Fixed(size_t bytes) { return LittleEndian(Bytes(bytes)); }
   uint64_t Length() { return FinishLength(U8()); }
   std::string String();
+  // The same for a string of any length, in bounded memory. Only the last piece may be short, or empty.
+  using PieceVisitor = absl::FunctionRef<void(std::string_view)>;
+  void StringInPieces(PieceVisitor visit);
   StreamId Id() { return {.ms = Length(), .sequence = Length()}; }
 
  private:
   uint64_t FinishLength(uint8_t first);
-  std::string Inflate();
-  void CheckSize(uint64_t bytes) const;
+  void ReadString(uint64_t max_bytes, PieceVisitor visit);
+  void Inflate(uint64_t max_bytes, PieceVisitor visit);
+  void Take(uint64_t count, PieceVisitor visit);
 
   Source source_;
   uint64_t max_string_bytes_;

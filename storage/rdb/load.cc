@@ -14,9 +14,9 @@ namespace {
 constexpr const char* kRepeated = "a member is there twice";
 
 Key LoadString(Transaction& txn, Input& in) {
-  Key key = Key::Scratch(txn);
-  String::Assign(key, in.String(), kNoDeadline);
-  return key;
+  String string(Key::Scratch(txn));
+  in.StringInPieces([&](std::string_view piece) { string.exists() ? string.Extend(piece) : string.Set(piece); });
+  return string.key();
 }
 
 Key LoadList(Transaction& txn, Input& in, Type type) {

@@ -97,10 +97,14 @@ std::string_view String::Bytes() {
 }
 
 void String::Write(uint64_t offset, std::string_view bytes) {
-  Transaction& txn = key_.txn();
-  if (offset + bytes.size() > static_cast<uint64_t>(txn.limits().max_string_bytes)) {
+  if (offset + bytes.size() > static_cast<uint64_t>(key_.txn().limits().max_string_bytes)) {
     throw LimitExceeded("string exceeds maximum allowed size (proto-max-bulk-len)");
   }
+  Overwrite(offset, bytes);
+}
+
+void String::Overwrite(uint64_t offset, std::string_view bytes) {
+  Transaction& txn = key_.txn();
   Metadata metadata = key_.metadata();
   metadata.size = std::max<uint64_t>(size(), offset + bytes.size());
   std::string edited;

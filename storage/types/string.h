@@ -40,8 +40,12 @@ class String {
   void Rewrite(std::string_view value);
   // Overwrites from `offset` on, and grows the string with zeros to reach there. Throws LimitExceeded.
   void Write(uint64_t offset, std::string_view bytes);
+  // Appends, with no limit on the length: like Redis, we load longer strings than `proto-max-bulk-len` lets be made.
+  void Extend(std::string_view bytes) { Overwrite(size(), bytes); }
 
  private:
+  void Overwrite(uint64_t offset, std::string_view bytes);
+
   Key key_;
   std::string joined_;
 };
