@@ -7,6 +7,7 @@
 #include "server/access/access_control.h"
 #include "server/access/denial_log.h"
 #include "server/access/tls_context.h"
+#include "server/clients/client_eviction.h"
 #include "server/clients/client_registry.h"
 #include "server/clients/pause.h"
 #include "server/clients/pubsub.h"
@@ -244,6 +245,7 @@ void Server::TendClients() {
     if (paused || client->blocked || client->parked || client->on_worker) client->last_active_ms = now_ms;
     else if (now_ms - client->last_active_ms > settings->timeout_s * 1000) client->Kill();
   }
+  stats().Add(Counter::kEvictedClients, EvictClients(clients().All(), *settings));
 }
 
 void Server::BackUpIfDue() { backups().Step(config().Get()->backup); }

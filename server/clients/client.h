@@ -86,6 +86,9 @@ class Client : public std::enable_shared_from_this<Client> {
   // Closes the connection, whatever it has still to receive.
   void Kill();
 
+  // Its unanswered input, its MULTI and its unsent output.
+  size_t buffered_bytes() const { return input_bytes + queued_bytes + outbox.bytes() + sending_bytes; }
+
   ClientLabels labels() const;
   void SetLabel(std::string ClientLabels::*label, std::string_view text);
 
@@ -119,6 +122,7 @@ class Client : public std::enable_shared_from_this<Client> {
   std::atomic<int64_t> last_active_ms;
   std::atomic<const CommandEntry*> last_command = nullptr;
   std::atomic<size_t> input_bytes = 0;
+  std::atomic<size_t> sending_bytes = 0;  // Out of the outbox, and waiting for room in the socket.
   std::atomic<int64_t> queued_commands = -1;
   std::atomic<size_t> queued_bytes = 0;
   std::atomic<size_t> watched_keys = 0;

@@ -48,7 +48,7 @@ std::string DescribeClient(Server& server, const Client& client) {
   const auto seconds_since = [&](int64_t time_ms) { return std::max<int64_t>(server.NowMs() - time_ms, 0) / 1000; };
   const auto subscriptions = [&](Subscription kind) { return server.pubsub().NamesOf(client.id, kind).size(); };
   const size_t input = client.input_bytes;
-  const size_t output = client.outbox.bytes();
+  const size_t output = client.outbox.bytes() + client.sending_bytes;
 
   // Clients parse Redis's names for buffers that Scoria does not have, which are therefore empty.
   return fmt::format(
@@ -60,9 +60,10 @@ std::string DescribeClient(Server& server, const Client& client) {
       seconds_since(client.connected_ms), seconds_since(client.last_active_ms), FlagsOf(client, tracking), session.db,
       subscriptions(Subscription::kChannel), subscriptions(Subscription::kPattern), subscriptions(Subscription::kShard),
       client.queued_commands.load(), client.watched_keys.load(), input, client.queued_bytes.load(), output > 0, output,
-      sizeof client + input + output, command != nullptr ? command->name : "NULL", user ? user->name() : "default",
-      tracking ? static_cast<int64_t>(tracking->redirect) : -1, static_cast<int>(session.protocol), labels.library,
-      labels.library_version, client.bytes_received.load(), client.bytes_sent.load(), client.commands.load());
+      sizeof client + client.buffered_bytes(), command != nullptr ? command->name : "NULL",
+      user ? user->name() : "default", tracking ? static_cast<int64_t>(tracking->redirect) : -1,
+      static_cast<int>(session.protocol), labels.library, labels.library_version, client.bytes_received.load(),
+      client.bytes_sent.load(), client.commands.load());
 }
 
 }  // namespace scoria

@@ -32,6 +32,13 @@ struct OutputLimits {
   OutputLimit pubsub = {32 << 20, 8 << 20, 60};
 };
 
+struct BytesOrPercent {
+  uint64_t amount = 0;
+  bool is_percent = false;
+
+  uint64_t Of(uint64_t whole_bytes) const { return is_percent ? whole_bytes / 100 * amount : amount; }
+};
+
 struct TlsConfig {
   enum class ClientCertificates { kNotAsked, kRequired, kOptional };
 
@@ -108,6 +115,7 @@ struct Config {
   int64_t timeout_s = 0;
   int64_t client_query_buffer_limit = 1 << 30;
   OutputLimits output_limits;
+  BytesOrPercent maxmemory_clients = {50, true};  // Room for the largest request and the largest reply.
   int64_t io_threads = 0;
   TlsConfig tls;
 

@@ -38,7 +38,7 @@ std::vector<Group> IgnoredGroups() {
         {"active-defrag-threshold-lower", "10"}, {"active-defrag-threshold-upper", "100"},
         {"active-expire-effort", "1"}, {"activerehashing", "yes"}, {"disable-thp", "yes"},
         {"jemalloc-bg-thread", "yes"}, {"key-memory-histograms", "no"}, {"lfu-decay-time", "1"},
-        {"lfu-log-factor", "10"}, {"list-compress-depth", "0"}, {"maxmemory-clients", "0"},
+        {"lfu-log-factor", "10"}, {"list-compress-depth", "0"},
         {"maxmemory-eviction-tenacity", "10"}, {"maxmemory-samples", "5"}}},
       {"Scoria has a process and event loop of its own.",
        {{"always-show-logo", "no"}, {"aof-rewrite-cpulist", "", "aof_rewrite_cpulist"},

@@ -29,6 +29,18 @@ SettingValue BytesOrAuto(auto field) {
       [](int64_t bytes) { return bytes < 0 ? "auto" : std::to_string(bytes); });
 }
 
+BytesOrPercent ParseBytesOrPercent(std::string_view text) {
+  if (!text.ends_with('%')) return {.amount = static_cast<uint64_t>(ParseBytesSetting(text, 0, INT64_MAX))};
+  const std::optional<uint64_t> percent = ParseUint64(text.substr(0, text.size() - 1));
+  if (!percent) throw ConfigError("argument must be a memory or percent value");
+  if (*percent > 100) throw ConfigError("percentage argument must be less or equal to 100");
+  return {.amount = *percent, .is_percent = true};
+}
+
+std::string PrintBytesOrPercent(BytesOrPercent value) {
+  return fmt::format("{}{}", value.amount, value.is_percent ? "%" : "");
+}
+
 SettingValue Permissions(auto field) {
   return Custom(
       field, [](std::string_view text) { return ParseOctalSetting(text, 0777); },
@@ -127,6 +139,9 @@ std::vector<Setting> OwnSettings() {
       {"client-output-buffer-limit",
        {ParseOutputLimits, PrintOutputLimits, /*is_list=*/true},
        "For each class: the unsent bytes that close a client at once, those that do so after a time, and that time."},
+      {"maxmemory-clients", Custom(FIELD(maxmemory_clients), ParseBytesOrPercent, PrintBytesOrPercent),
+       "Past this in all clients' buffers, the largest are closed: bytes, a percentage of `maxmemory`, or 0 for "
+       "never."},
       {"proto-max-bulk-len", Bytes(FIELD(limits.max_string_bytes), 1 << 20),
        "The longest string. One argument may also be at most 512 MB, and an eighth of `maxmemory`."},
 

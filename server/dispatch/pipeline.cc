@@ -9,6 +9,7 @@
 #include "server/scripting/running_scripts.h"
 #include "server/server.h"
 #include "storage/log.h"
+#include "storage/maintenance/space_monitor.h"
 #include "storage/store.h"
 
 namespace scoria {
@@ -123,6 +124,7 @@ std::optional<Pipeline::State> Pipeline::RunFront(Request request, Thread thread
   }
 
   if (MayWrite(*command) && server_.store().congested()) return State::kCongested;
+  if (FlagsOf(*command) & (kGrows | kMayWrite) && server_.space_monitor().holds_growth()) return State::kAwaitingSpace;
   switch (executor_.Execute(*client_, *command, request, thread)) {
     case Executor::Result::kDone: return std::nullopt;
     case Executor::Result::kLockBusy: return Park();
@@ -132,9 +134,11 @@ std::optional<Pipeline::State> Pipeline::RunFront(Request request, Thread thread
   return State::kNeedsWorker;
 }
 
-bool Pipeline::MayWrite(const CommandEntry& command) const {
-  return (IsExec(command) ? client_->multi.flags : command.flags) & (kWrite | kMayWrite);
+uint32_t Pipeline::FlagsOf(const CommandEntry& command) const {
+  return IsExec(command) ? client_->multi.flags : command.flags;
 }
+
+bool Pipeline::MayWrite(const CommandEntry& command) const { return FlagsOf(command) & (kWrite | kMayWrite); }
 
 bool Pipeline::IsPaused(const CommandEntry& command) {
   const int64_t until_ms = server_.pause().until_ms(MayWrite(command));

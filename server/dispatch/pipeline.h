@@ -16,13 +16,14 @@ class Pipeline {
   // Why Run returned.
   enum class State {
     kNeedsInput,
-    kNeedsWorker,  // Call Run on a worker.
-    kHasMore,      // It has had its turn. Call Run again, on the network thread.
-    kOutputFull,   // Until the outbox drains.
-    kCongested,    // Until what is committed now has been logged.
-    kParked,       // Until the client is woken.
-    kBlocked,      // Until the client is woken, or its `blocked_until_ms` comes.
-    kFinished,     // Send what is in the outbox, and close.
+    kNeedsWorker,    // Call Run on a worker.
+    kHasMore,        // It has had its turn. Call Run again, on the network thread.
+    kOutputFull,     // Until the outbox drains.
+    kCongested,      // Until what is committed now has been logged.
+    kAwaitingSpace,  // Until evicted keys have given up theirs. Call Run again in a while.
+    kParked,         // Until the client is woken.
+    kBlocked,        // Until the client is woken, or its `blocked_until_ms` comes.
+    kFinished,       // Send what is in the outbox, and close.
   };
 
   // Registers the client. One that may not connect gets its error, and is finished at once.
@@ -37,6 +38,7 @@ class Pipeline {
  private:
   std::optional<State> Obstacle(Thread thread);
   std::optional<State> RunFront(Request request, Thread thread);
+  uint32_t FlagsOf(const CommandEntry& command) const;
   bool MayWrite(const CommandEntry& command) const;
   bool IsPaused(const CommandEntry& command);
   void Refuse(const CommandEntry* command, Request request, std::string_view error);

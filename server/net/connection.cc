@@ -13,6 +13,7 @@ namespace {
 constexpr size_t kMinInputBytes = 1 << 10;
 constexpr size_t kMaxInputBytes = 64 << 10;
 constexpr std::chrono::milliseconds kLingerTime = std::chrono::seconds(2);
+constexpr std::chrono::milliseconds kWaitForSpace(5);
 constexpr int64_t kLongestTimerMs = 60'000;
 
 }  // namespace
@@ -86,15 +87,18 @@ void Connection::Proceed(State state) {
   Client& client = pipeline_->client();
   Server& server = thread_.server();
   const bool drained = !client.killed && Flush();
-  // Reading goes on whatever the state. A client may send a whole pipeline before it reads any reply, and only a read
-  // shows that a blocked client has gone.
-  Read();
+  // A client may send a whole pipeline before it reads any reply, and only a read shows that a blocked client has gone.
+  // Otherwise it is the server that is behind, and a client that is far enough ahead is left to wait in its socket.
+  const bool awaits_client = state == State::kNeedsInput || state == State::kOutputFull || state == State::kBlocked ||
+                             state == State::kFinished;
+  if (awaits_client || client.input_bytes < kMaxInputBytes) Read();
 
   if (state == State::kNeedsWorker) return RunOnWorker();
   if (client.killed) return Close();
   switch (state) {
     case State::kHasMore: return PumpSoon();
     case State::kCongested: return AwaitLog(server.store().committer().committed());
+    case State::kAwaitingSpace: return PumpAfter(kWaitForSpace);
     case State::kOutputFull:
       if (!writing_ && !awaiting_log_) PumpSoon();
       return;
@@ -135,10 +139,12 @@ bool Connection::Flush() {
     if (output_sent_ == output_.size()) continue;
 
     writing_ = true;
+    client.sending_bytes = output_.size();
     transport_->Write(std::string_view(output_).substr(output_sent_), [self = shared_from_this()](size_t bytes) {
       self->writing_ = false;
       self->output_sent_ += bytes;
       if (!self->pipeline_) return;
+      self->pipeline_->client().sending_bytes = 0;
       self->pipeline_->client().last_active_ms = self->thread_.server().NowMs();
       if (bytes == 0) self->pipeline_->client().Kill();
       self->Pump();

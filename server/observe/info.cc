@@ -201,6 +201,7 @@ void StatsSection(Report& report) {
   report.Add("expired_subkeys", Counter::kExpiredMembers);
   report.Add("expired_keys", Counter::kExpiredKeys);
   report.Add("evicted_keys", Counter::kEvictedKeys);
+  report.Add("evicted_clients", Counter::kEvictedClients);
   report.Add("keyspace_hits", Counter::kKeyHits);
   report.Add("keyspace_misses", Counter::kKeyMisses);
   report.Add("pubsub_channels", server.pubsub().CountNames(Subscription::kChannel));

@@ -27,6 +27,7 @@ enum class Counter {
   kExpiredKeys,
   kExpiredMembers,
   kEvictedKeys,
+  kEvictedClients,
   kFullSyncs,
   kResumedSyncs,
   kRefusedResumptions,

@@ -9,6 +9,7 @@ using namespace std::chrono_literals;
 
 // Fast writers could use this much between two of the usual samples.
 constexpr uint64_t kNearBytes = 128 << 20;
+constexpr int64_t kLongestHoldMs = 20'000;
 constexpr int kRestPerWork = 20;  // A sample takes longer the more files there are.
 
 bool IsNearAnEdge(const SpaceReport& report) {
@@ -44,7 +45,9 @@ std::chrono::milliseconds SpaceMonitor::Sample(uint64_t maxdisk, EvictionPolicy 
     report_ = next;
   }
 
-  const Room room = RoomIn(next, policy);
+  const Room found = RoomIn(next, policy);
+  holds_growth_ = ShouldHoldGrowth(found, policy);
+  const Room room = holds_growth_ ? Room::kEnough : found;
   if ((room == Room::kEnough) != (store_.room() == Room::kEnough)) LogChange(room, next);
   store_.set_room(room);
   disk.volume().TendBallast(next.volume);
@@ -62,6 +65,12 @@ Room SpaceMonitor::RoomIn(const SpaceReport& report, EvictionPolicy policy) cons
   if (report.volume.free < reserve / 2) return Room::kReserveSpent;
   if (report.volume.free < reserve) return Room::kInReserve;
   return report.excess() > 0 && !HasEvictableKeys(policy) ? Room::kOverLimit : Room::kEnough;
+}
+
+bool SpaceMonitor::ShouldHoldGrowth(Room room, EvictionPolicy policy) {
+  const int64_t now_ms = store_.clock().NowMs();
+  if (room < Room::kInReserve) had_room_at_ms_ = now_ms;
+  return room >= Room::kInReserve && now_ms - had_room_at_ms_ < kLongestHoldMs && HasEvictableKeys(policy);
 }
 
 bool SpaceMonitor::HasEvictableKeys(EvictionPolicy policy) const {

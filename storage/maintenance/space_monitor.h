@@ -2,6 +2,7 @@
 // figures that INFO shows.
 #pragma once
 
+#include <atomic>
 #include <chrono>
 #include <mutex>
 
@@ -35,8 +36,12 @@ class SpaceMonitor {
   std::chrono::milliseconds Sample(uint64_t maxdisk, EvictionPolicy policy);
   // As of the last sample. Never waits for the disk.
   SpaceReport report() const;
+  // Whether commands that add data must wait. Evicted keys keep their space until they are compacted, so under an
+  // eviction policy a disk in its reserve holds such commands for a while before it refuses them.
+  bool holds_growth() const { return holds_growth_; }
 
  private:
+  bool ShouldHoldGrowth(Room room, EvictionPolicy policy);
   Room RoomIn(const SpaceReport& report, EvictionPolicy policy) const;
   bool HasEvictableKeys(EvictionPolicy policy) const;
 
@@ -44,6 +49,8 @@ class SpaceMonitor {
   const Reclaimer& reclaimer_;
   std::mutex sampling_mutex_;
   int64_t sampled_at_us_ = 0;
+  int64_t had_room_at_ms_ = store_.clock().NowMs();
+  std::atomic<bool> holds_growth_ = false;
   mutable std::mutex report_mutex_;
   SpaceReport report_;
 };

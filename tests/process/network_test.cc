@@ -59,6 +59,21 @@ TEST_F(NetworkTest, ClientMaySendAWholePipelineBeforeItReads) {
   }
 }
 
+TEST_F(NetworkTest, WriterThatOutrunsTheServerIsHeldBackAndNotClosed) {
+  ASSERT_EQ(client_->Run("CONFIG SET client-query-buffer-limit 1mb"), Ok());
+  std::string commands;
+  for (int i = 0; i < 200'000; ++i) commands += "*2\r\n$4\r\nINCR\r\n$1\r\nn\r\n";
+  EXPECT_THAT(OutputOf(Tool("redis-cli", {"--pipe"}), commands), HasSubstr("errors: 0, replies: 200000"));
+}
+
+TEST_F(NetworkTest, ReplyThatIsStuckInItsSocketCountsAgainstMaxmemoryClients) {
+  ASSERT_EQ(client_->Run("CONFIG SET maxmemory-clients 1mb"), Ok());
+  client_->Run("SETRANGE k 30000000 x");
+  const auto deaf = server_.Connect();
+  deaf->Send("GET k");
+  EXPECT_TRUE(Eventually([&] { return InfoField(client_->Run("INFO"), "evicted_clients") == "1"; }));
+}
+
 TEST_F(NetworkTest, LargestValueRoundTripsAndALargerOneIsRefusedByName) {
   std::string value(32 << 20, 'v');
   value[12345678] = '\0';

@@ -1,4 +1,5 @@
 // What clients see of a disk that is full, slow or damaged.
+#include <absl/cleanup/cleanup.h>
 #include <fmt/core.h>
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
@@ -7,9 +8,12 @@
 #include <random>
 #include <thread>
 
+#include "server/dispatch/pipeline.h"
 #include "storage/maintenance/reclaimer.h"
+#include "storage/maintenance/space_monitor.h"
 #include "tests/support/fake_clock.h"
 #include "tests/support/faulty_files.h"
+#include "tests/support/process.h"
 #include "tests/support/test_server.h"
 #include "tests/support/values.h"
 
@@ -180,6 +184,115 @@ TEST_F(DiskTrouble, ANearlyFullDiskRefusesGrowthAcrossARestartAndThenResumes) {
   EXPECT_EQ(Run("SET a 1"), Ok());
 }
 
+TEST_F(DiskTrouble, UnderAnEvictionPolicyGrowthWaitsForRoomBeforeItIsRefused) {
+  Fill("k", 10);
+  files_.SetCapacity(30 << 20);
+  Configure("maxmemory-policy allkeys-lru");
+  LocalClient writer(*server_);
+  writer.Send("SET a 1");
+  EXPECT_EQ(writer.TryReceive(), std::nullopt);
+  EXPECT_EQ(Run("GET k0001"), Bulk(ValueOf(1)));
+  EXPECT_EQ(Run("DEL k0001"), Integer(1));
+  files_.SetCapacity(400 << 20);
+  server_->SampleSpace();
+  EXPECT_EQ(writer.Receive(), Ok());
+
+  files_.SetCapacity(30 << 20);
+  server_->SampleSpace();
+  writer.Send("SET a 2");
+  EXPECT_EQ(writer.TryReceive(), std::nullopt);
+  clock_.Advance(20s);
+  server_->SampleSpace();
+  EXPECT_EQ(writer.Receive(), kNearlyFull);
+}
+
+TEST_F(DiskTrouble, ASteadyWriterOfACacheOnASmallDiskIsNeverRefused) {
+  files_.SetCapacity(64 << 20);
+  Reopen();
+  Configure("maxmemory-policy allkeys-lru");
+  server_->StartBackgroundWork();
+  for (int i = 0; i < 15'000; ++i) {
+    client_->Send({"SET", Name("k", i * 7919 % 100'000), ValueOf(i)});
+    std::optional<Value> reply;
+    ASSERT_TRUE(Eventually([&] { return (reply = client_->TryReceive()).has_value(); }));
+    ASSERT_EQ(reply, Ok()) << i;
+  }
+  EXPECT_GT(Info("evicted_keys"), 5000);
+  EXPECT_GT(Run("DBSIZE").integer, 3000);
+}
+
+TEST_F(DiskTrouble, ABusyServerLeavesALittleGarbageUntilItIsIdleOrShortOfRoom) {
+  Reclaimer& reclaimer = server_->reclaimer();
+  const auto left_by_step = [&](bool space_is_tight) {
+    reclaimer.Step(space_is_tight);
+    return reclaimer.Measure().stored;
+  };
+  Fill("k", 500);
+  server_->store().disk().FlushMemtables();
+  Fill("k", 500);
+  server_->store().disk().FlushMemtables();
+  EXPECT_GT(left_by_step(false), 1000 * kValueBytes);
+  EXPECT_TRUE(Eventually([&] { return Run("SET busy 1") == Ok() && left_by_step(true) < 600 * kValueBytes; }));
+
+  Run("FLUSHALL");
+  EXPECT_GT(left_by_step(false), 500 * kValueBytes);
+  EXPECT_LT(left_by_step(false), 50 * kValueBytes);
+}
+
+TEST_F(DiskTrouble, TheRestAfterALongPassLastsOnlyWhileClientsWrite) {
+  Reclaimer& reclaimer = server_->reclaimer();
+  Fill("k", 200);
+  server_->store().disk().FlushMemtables();
+  Run("FLUSHALL");
+  {
+    files_.HoldLogWrites(true);
+    LocalClient(*server_).Send("SET busy 1");  // The pass must wait for this.
+    const std::jthread slow_disk([&] {
+      std::this_thread::sleep_for(3s);
+      files_.HoldLogWrites(false);
+    });
+    EXPECT_EQ(reclaimer.Step(), 1s);
+  }
+  Run("SET busy 2");
+  reclaimer.Step(/*space_is_tight=*/true);
+  EXPECT_GT(reclaimer.Measure().stored, 200 * kValueBytes);
+  reclaimer.Step();
+  EXPECT_LT(reclaimer.Measure().stored, 20 * kValueBytes);
+}
+
+TEST_F(DiskTrouble, AWriterThatOutrunsCompactionIsSlowedByStepsWhileOthersCarryOn) {
+  Run("SET other value");
+  Reopen();
+  files_.HoldCompactions(true);
+  const absl::Cleanup release = [&] { files_.HoldCompactions(false); };
+  std::vector<uint64_t> rates;
+  for (int i = 0; rates.size() < 10; ++i) {
+    ASSERT_EQ(Run({"SET", Name("k", i % 1000), ValueOf(i % 1000)}), Ok());
+    const WritePressure pressure = server_->store().disk().Pressure();
+    if (pressure.bytes_per_second != (rates.empty() ? 0 : rates.back()) && pressure.compaction_debt > 24 << 20) {
+      ASSERT_FALSE(pressure.stopped);
+      rates.push_back(pressure.bytes_per_second);
+    }
+  }
+  EXPECT_GT(rates.front(), 32 << 20);
+  EXPECT_TRUE(std::ranges::is_sorted(rates, std::greater())) << testing::PrintToString(rates);
+  server_->SampleSpace();
+  EXPECT_EQ(InfoField(Run("INFO"), "write_state"), "slowed");
+
+  {
+    files_.HoldLogWrites(true);  // So that the writer is certain to be waiting.
+    const absl::Cleanup release_log = [&] { files_.HoldLogWrites(false); };
+    Pipeline writer(*server_, {}, [] {});
+    do {
+      writer.Receive("SET k " + std::string(kValueBytes, 'x') + "\r\n");
+    } while (writer.Run(Thread::kWorker) != Pipeline::State::kCongested);
+    EXPECT_EQ(Run("PING"), Status("PONG"));
+    EXPECT_EQ(Run("GET other"), Bulk("value"));
+  }
+  files_.HoldCompactions(false);
+  EXPECT_TRUE(Eventually([&] { return !server_->store().disk().Pressure().is_stalled(); }));
+}
+
 TEST_F(DiskTrouble, ALogThatMeetsAFullDiskReleasesTheBallastAndGoesOn) {
   files_.SetCapacity(100 << 20);
   Reopen();
@@ -223,6 +336,30 @@ TEST_F(DiskTrouble, EverysecSyncsByItself) {
   files_.LoseUnsyncedBytes();
   Reopen();
   EXPECT_EQ(Run("GET a"), Bulk("1"));
+}
+
+// The second ends when the last write was sent, so a slow machine cannot fail this.
+TEST_F(DiskTrouble, EverysecLosesAtMostTheLastSecondOfASteadyWriter) {
+  using std::chrono::steady_clock;
+  for (const auto duration : {1050ms, 1500ms, 2300ms}) {
+    Run("DEL n");
+    std::vector<steady_clock::time_point> acknowledged;
+    const steady_clock::time_point started = steady_clock::now();
+    steady_clock::time_point sent;
+    do {
+      std::this_thread::sleep_for(2ms);
+      sent = steady_clock::now();
+      ASSERT_EQ(Run("INCR n"), Integer(std::ssize(acknowledged) + 1));
+      acknowledged.push_back(steady_clock::now());
+    } while (sent < acknowledged.front() + duration);
+    EXPECT_LE(Info("log_syncs"), 1 + (steady_clock::now() - started) / 500ms);
+    files_.CutPower();
+    Close();
+    files_.LoseUnsyncedBytes();
+    Reopen();
+    const int64_t promised = std::ranges::upper_bound(acknowledged, sent - 1s) - acknowledged.begin();
+    EXPECT_GE(Run("INCRBY n 0").integer, promised);
+  }
 }
 
 TEST_F(DiskTrouble, WaitaofSyncsAndAWaitForReplicasLastsUntilItsTimeout) {

@@ -1,5 +1,6 @@
 #include "tests/support/faulty_files.h"
 
+#include <pthread.h>
 #include <rocksdb/env.h>
 #include <rocksdb/file_system.h>
 
@@ -22,6 +23,7 @@ struct FaultyFiles::State {
   std::atomic<uint64_t> capacity = 0;  // Or 0 for the real disk's.
   std::atomic<bool> fail_log_writes = false;
   std::atomic<bool> hold_log_writes = false;
+  std::atomic<bool> hold_compactions = false;
   std::atomic<bool> powered = true;
 
   std::mutex mutex;
@@ -53,6 +55,12 @@ uint64_t FreeBytes(const std::filesystem::path& directory, uint64_t capacity) {
     used += deleted ? 0 : bytes;
   }
   return capacity - std::min(used, capacity);
+}
+
+bool IsCompactionThread() {
+  char name[16] = {};
+  pthread_getname_np(pthread_self(), name, sizeof name);
+  return std::string_view(name).starts_with("rocksdb:low");
 }
 
 class TableFile final : public rocksdb::FSRandomAccessFileOwnerWrapper {
@@ -89,6 +97,7 @@ class WrittenFile final : public rocksdb::FSWritableFileOwnerWrapper {
       state_.hold_log_writes.wait(true);
       if (state_.fail_log_writes) return Injected();
     }
+    if (path_.ends_with(".sst") && IsCompactionThread()) state_.hold_compactions.wait(true);
     const uint64_t capacity = state_.capacity;
     const bool fits = capacity == 0 || data.size() <= FreeBytes(std::filesystem::path(path_).parent_path(), capacity);
     if (!fits) return NoSpace();
@@ -185,6 +194,11 @@ void FaultyFiles::Mend() {
 void FaultyFiles::HoldLogWrites(bool hold) {
   state_->hold_log_writes = hold;
   state_->hold_log_writes.notify_all();
+}
+
+void FaultyFiles::HoldCompactions(bool hold) {
+  state_->hold_compactions = hold;
+  state_->hold_compactions.notify_all();
 }
 
 void FaultyFiles::CutPower() {

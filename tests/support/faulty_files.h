@@ -30,6 +30,8 @@ class FaultyFiles {
   void Mend();
   // While they are held, writes to the log wait.
   void HoldLogWrites(bool hold);
+  // The same for the writes of compactions. Flushes go on.
+  void HoldCompactions(bool hold);
 
   // From now on, nothing more becomes durable. Once the store is closed, LoseUnsyncedBytes finishes the power cut.
   void CutPower();
