@@ -9,10 +9,8 @@ namespace scoria {
 namespace {
 
 void FlushAll(ScratchStore& scratch) {
-  LockSet gate;
-  gate.AddAll();
   Transaction txn(scratch.store, scratch.limits, Thread::kWorker);
-  std::ignore = txn.Begin(gate);
+  std::ignore = txn.Begin(LockSet::Gate());
   for (DbIndex db = 0; db < txn.databases(); ++db) txn.Flush(db);
   txn.Commit();
 }
