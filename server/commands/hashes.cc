@@ -138,17 +138,11 @@ void HRandField(Call& call) {
 }
 
 void HScan(Call& call) {
-  const auto name = call.args.Next();
-  const uint64_t cursor = ParseScanCursor(call.args.Next());
-  const Hash hash(call.Read(name));
-  ScanReply page(call.reply);
-  if (hash.size() == 0) return page.Finish(0);
-  const ScanOptions options = ParseScanOptions(call);
-  page.Finish(hash.Scan(cursor, options.count, [&](const MemberEntry& entry) {
+  ScanCollection<Hash>(call, [](const Hash&, const ScanOptions& options, ScanReply& page, const MemberEntry& entry) {
     if (!options.Matches(entry.member)) return;
     page.Add(entry.member);
     if (!options.no_values) page.Add(entry.value);
-  }));
+  });
 }
 
 // clang-format off

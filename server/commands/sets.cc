@@ -100,15 +100,9 @@ void SRandMember(Call& call) {
 }
 
 void SScan(Call& call) {
-  const auto name = call.args.Next();
-  const uint64_t cursor = ParseScanCursor(call.args.Next());
-  const Set set(call.Read(name));
-  ScanReply page(call.reply);
-  if (set.size() == 0) return page.Finish(0);
-  const ScanOptions options = ParseScanOptions(call);
-  page.Finish(set.Scan(cursor, options.count, [&](std::string_view member) {
+  ScanCollection<Set>(call, [](const Set&, const ScanOptions& options, ScanReply& page, std::string_view member) {
     if (options.Matches(member)) page.Add(member);
-  }));
+  });
 }
 
 // clang-format off

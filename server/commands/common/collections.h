@@ -55,4 +55,17 @@ class ScanReply {
   size_t elements_ = 0;
 };
 
+// key cursor [options], for HSCAN and its kin. `add` gets the collection, the options, the page and an entry.
+template <typename Collection>
+void ScanCollection(Call& call, auto add) {
+  const auto name = call.args.Next();
+  const uint64_t cursor = ParseScanCursor(call.args.Next());
+  const Collection collection(call.Read(name));
+  ScanReply page(call.reply);
+  if (collection.size() == 0) return page.Finish(0);  // Whatever the options, as in Redis.
+  const ScanOptions options = ParseScanOptions(call);
+  page.Finish(
+      collection.Scan(cursor, options.count, [&](const auto& entry) { add(collection, options, page, entry); }));
+}
+
 }  // namespace scoria

@@ -97,18 +97,13 @@ void ZRandMember(Call& call) {
 }
 
 void ZScan(Call& call) {
-  const auto name = call.args.Next();
-  const uint64_t cursor = ParseScanCursor(call.args.Next());
-  const SortedSet set(call.Read(name));
-  ScanReply page(call.reply);
-  if (set.size() == 0) return page.Finish(0);
-  const ScanOptions options = ParseScanOptions(call);
-  page.Finish(set.Scan(cursor, options.count, [&](const ScoredMember& entry) {
-    if (!options.Matches(entry.member)) return;
-    page.Add(entry.member);
-    // Here alone, and only for a large set, Redis gives all 17 digits.
-    page.Add(set.is_packed() ? FormatDouble(entry.score) : fmt::format("{:.17g}", entry.score));
-  }));
+  ScanCollection<SortedSet>(
+      call, [](const SortedSet& set, const ScanOptions& options, ScanReply& page, const ScoredMember& entry) {
+        if (!options.Matches(entry.member)) return;
+        page.Add(entry.member);
+        // Here alone, and only for a large set, Redis gives all 17 digits.
+        page.Add(set.is_packed() ? FormatDouble(entry.score) : fmt::format("{:.17g}", entry.score));
+      });
 }
 
 // clang-format off
