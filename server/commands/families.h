@@ -58,7 +58,8 @@ CommandFamily StreamGroupCommands();
 CommandFamily StreamInfoCommands();
 CommandFamily StreamPendingCommands();
 CommandFamily StreamReadingCommands();
-CommandFamily StringCommands();
+CommandFamily StringRangeCommands();
+CommandFamily StringValueCommands();
 CommandFamily TrackingCommands();
 CommandFamily TransactionCommands();
 CommandFamily WaitCommands();
@@ -117,7 +118,8 @@ inline std::vector<CommandFamily> AllFamilies() {
       StreamInfoCommands(),
       StreamPendingCommands(),
       StreamReadingCommands(),
-      StringCommands(),
+      StringRangeCommands(),
+      StringValueCommands(),
       TrackingCommands(),
       TransactionCommands(),
       WaitCommands(),

@@ -1,64 +1,17 @@
+// The commands that read and write whole strings.
 #include <algorithm>
 
-#include "encoding/hashing.h"
 #include "server/commands/common/deadlines.h"
-#include "storage/types/string.h"
+#include "server/commands/strings/conditions.h"
+#include "server/commands/strings/replies.h"
 
 namespace scoria {
 namespace {
-
-constexpr size_t kDigestDigits = 16;
-
-void ReplyWithBytes(Call& call, const String& string, uint64_t offset, uint64_t length) {
-  call.txn.Charge(length / String::kChunkBytes);
-  string.Read(offset, call.reply.BlankBulk(length));
-}
 
 void ReplyWithValue(Call& call, const String& string) {
   if (string.exists()) ReplyWithBytes(call, string, 0, string.size());
   else call.reply.Null();
 }
-
-std::string DigestOf(std::string_view value) { return fmt::format("{:016x}", HashBytes(value, 0)); }
-
-// IFEQ value | IFNE value | IFDEQ digest | IFDNE digest
-struct Comparison {
-  std::string_view token;
-  bool by_digest;
-  bool wants_equal;
-  std::string_view operand;
-
-  // Of a string that exists.
-  bool Holds(String& string) const {
-    if (!by_digest) return (string.size() == operand.size() && string.Bytes() == operand) == wants_equal;
-    if (operand.size() != kDigestDigits) throw Error("must be exactly {} hexadecimal characters", kDigestDigits);
-    return EqualsIgnoringCase(DigestOf(string.Bytes()), operand) == wants_equal;
-  }
-};
-
-std::optional<Comparison> AcceptComparison(Arguments& args) {
-  constexpr Comparison kKinds[] = {
-      {"IFEQ", false, true}, {"IFNE", false, false}, {"IFDEQ", true, true}, {"IFDNE", true, false}};
-  for (Comparison comparison : kKinds) {
-    if (!args.Accept(comparison.token, 1)) continue;
-    comparison.operand = args.Next();
-    return comparison;
-  }
-  return std::nullopt;
-}
-
-// [NX | XX]
-struct Presence {
-  bool only_new = false;
-  bool only_existing = false;
-
-  bool Accept(Arguments& args) {
-    if (!only_existing && args.Accept("NX")) return only_new = true;
-    if (!only_new && args.Accept("XX")) return only_existing = true;
-    return false;
-  }
-  bool Allows(const Key& key) const { return key.exists() ? !only_new : !only_existing; }
-};
 
 void Overwrite(Key& key, std::string_view value, int64_t deadline_ms) {
   key.NotifyOverwrite(ValueType::kString);
@@ -229,46 +182,8 @@ void Digest(Call& call) {
   else call.reply.Null();
 }
 
-void StrLen(Call& call) { call.reply.Integer(String(call.Read(call.args.Next())).size()); }
-
-void GetRange(Call& call) {
-  const auto name = call.args.Next();
-  int64_t start = call.args.NextInt64();
-  int64_t end = call.args.NextInt64();
-  const String string(call.Read(name));
-  const auto size = static_cast<int64_t>(string.size());
-  if (end < start && start < 0) return call.reply.Bulk({});
-  if (start < 0) start = std::max<int64_t>(start + size, 0);
-  if (end < 0) end = std::max<int64_t>(end + size, 0);
-  end = std::min(end, size - 1);
-  ReplyWithBytes(call, string, start, start > end ? 0 : end - start + 1);
-}
-
-void SetRange(Call& call) {
-  const auto name = call.args.Next();
-  const int64_t offset = call.args.NextInt64();
-  const auto bytes = call.args.Next();
-  if (offset < 0) throw Error("offset is out of range");
-  String string(call.Write(name));
-  if (!bytes.empty()) {
-    string.Write(offset, bytes);
-    string.key().Notify(kStringEvent, "setrange");
-  }
-  call.reply.Integer(string.size());
-}
-
-void Append(Call& call) {
-  String string(call.Write(call.args.Next()));
-  if (string.exists()) string.Write(string.size(), call.args.Next());
-  else string.Set(call.args.Next());
-  string.key().Notify(kStringEvent, "append");
-  call.reply.Integer(string.size());
-}
-
 // clang-format off
 constexpr Command kCommands[] = {
-    {.name = "append", .arity = Exactly(3), .flags = kWrite | kGrows | kFast, .keys = {KeyAt(1, kInserts)},
-     .run = Append, .syntax = "key value", .summary = "Adds bytes to the end of a string."},
     {.name = "delex", .arity = AtLeast(2), .flags = kWrite | kFast, .keys = {KeyAt(1, kDeletes)}, .run = DelEx,
      .syntax = "key [IFEQ value | IFNE value | IFDEQ digest | IFDNE digest]",
      .summary = "Deletes a key, if its value or digest meets a condition."},
@@ -281,8 +196,6 @@ constexpr Command kCommands[] = {
     {.name = "getex", .arity = AtLeast(2), .flags = kWrite | kFast, .keys = {KeyAt(1, kUpdates | kAccess)},
      .run = GetEx, .syntax = "key [EX seconds | PX milliseconds | EXAT unix-time | PXAT unix-time-ms | PERSIST]",
      .summary = "Reads a string and changes its deadline."},
-    {.name = "getrange", .arity = Exactly(4), .flags = kReadOnly, .keys = {KeyAt(1, kReads)}, .run = GetRange,
-     .syntax = "key start end", .summary = "Reads part of a string."},
     {.name = "getset", .arity = Exactly(3), .flags = kWrite | kGrows | kFast, .keys = {KeyAt(1, kUpdates | kAccess)},
      .run = GetSet, .syntax = "key value", .summary = "Writes a string and gives the old one."},
     {.name = "mget", .arity = AtLeast(2), .flags = kReadOnly | kFast, .keys = {KeysFrom(1, kReads)}, .run = MGet,
@@ -308,17 +221,11 @@ constexpr Command kCommands[] = {
      .run = SetEx<kSeconds>, .syntax = "key seconds value", .summary = "Writes a string that lasts for some seconds."},
     {.name = "setnx", .arity = Exactly(3), .flags = kWrite | kGrows | kFast, .keys = {KeyAt(1, kOW | kInsert)},
      .run = SetNx, .syntax = "key value", .summary = "Writes a string, if the key does not exist."},
-    {.name = "setrange", .arity = Exactly(4), .flags = kWrite | kGrows, .keys = {KeyAt(1, kUpdates)}, .run = SetRange,
-     .syntax = "key offset value", .summary = "Overwrites part of a string."},
-    {.name = "strlen", .arity = Exactly(2), .flags = kReadOnly | kFast, .keys = {KeyAt(1, kRO)}, .run = StrLen,
-     .syntax = "key", .summary = "Gives the length of a string."},
-    {.name = "substr", .arity = Exactly(4), .flags = kReadOnly, .keys = {KeyAt(1, kReads)}, .run = GetRange,
-     .syntax = "key start end", .summary = "The old name of GETRANGE."},
 };
 // clang-format on
 
 }  // namespace
 
-CommandFamily StringCommands() { return {"string", kStringCategory, kCommands}; }
+CommandFamily StringValueCommands() { return {"string", kStringCategory, kCommands}; }
 
 }  // namespace scoria
