@@ -117,4 +117,9 @@ void PushBytes(lua_State* lua, std::string_view bytes) {
   lua_pushlstring(lua, bytes.empty() ? "" : bytes.data(), bytes.size());
 }
 
+void SetFunction(lua_State* lua, const char* name, lua_CFunction function) {
+  lua_pushcfunction(lua, function);
+  lua_setfield(lua, -2, name);
+}
+
 }  // namespace scoria

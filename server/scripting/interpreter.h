@@ -1,4 +1,4 @@
-// A Lua 5.1 state that is safe to give a stranger's code: see sandbox.cc for what it offers.
+// A Lua 5.1 state that is safe to give a stranger's code: see libraries.h for what it offers.
 //
 // Two kinds of failure leave Lua code. An error is Lua's own, and pcall may catch it. An *abort* is a C++ exception,
 // such as Restart or a kill. Lua's pcall swallows those too, so the interpreter remembers the exception, throws again
@@ -68,5 +68,7 @@ bool Compile(lua_State* lua, std::string_view source, const std::string& chunk_n
 
 std::string_view ToBytes(lua_State* lua, int index);  // Of a string or a number.
 void PushBytes(lua_State* lua, std::string_view bytes);
+// Sets a field of the table on top of the stack.
+void SetFunction(lua_State* lua, const char* name, int (*function)(lua_State*));
 
 }  // namespace scoria

@@ -4,7 +4,7 @@
 #include <lua.hpp>
 
 #include "server/scripting/interpreter.h"
-#include "server/scripting/sandbox.h"
+#include "server/scripting/libraries.h"
 
 namespace scoria {
 namespace {

@@ -6,7 +6,7 @@
 #include "encoding/numbers.h"
 #include "server/digest.h"
 #include "server/scripting/conversions.h"
-#include "server/scripting/sandbox.h"
+#include "server/scripting/libraries.h"
 #include "server/scripting/script_run.h"
 #include "server/version.h"
 #include "storage/log.h"

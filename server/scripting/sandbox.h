@@ -10,12 +10,9 @@ int OpenSandbox(lua_State* lua);
 // Pops a value, and makes it a global in spite of the seal.
 void SetSealedGlobal(lua_State* lua, const char* name);
 
-// Replaces the table on top of the stack with a view of it that cannot be written to.
+// Replaces the table on top of the stack with a view of it that cannot be written to. The table is the `__index`
+// of the view's hidden metatable.
 void Seal(lua_State* lua);
-
-// Each pushes its library's table.
-int OpenMessagePack(lua_State* lua);
-int OpenStruct(lua_State* lua);
-int OpenRedisApi(lua_State* lua);
+bool IsSealed(lua_State* lua, int index);
 
 }  // namespace scoria

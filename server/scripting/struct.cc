@@ -10,7 +10,7 @@
 #include <optional>
 
 #include "server/scripting/interpreter.h"
-#include "server/scripting/sandbox.h"
+#include "server/scripting/libraries.h"
 
 namespace scoria {
 namespace {

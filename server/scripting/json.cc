@@ -1,0 +1,82 @@
+// The `cjson` library: the stock one, within a script's limits.
+#include <algorithm>
+
+#include "server/scripting/guard.h"
+#include "server/scripting/libraries.h"
+
+extern "C" int luaopen_cjson(lua_State* lua);
+
+namespace scoria {
+namespace {
+
+constexpr int kMaxJsonDepth = 1000;
+constexpr size_t kJsonBytesPerUnit = 256;
+
+// Takes the size of the value on top of the stack from `budget`, counting a table each time that it appears.
+void MeasureJson(lua_State* lua, int depth, int64_t& budget) {
+  budget -= 8 + (lua_type(lua, -1) == LUA_TSTRING ? lua_objlen(lua, -1) : 0);
+  if (budget < 0) luaL_error(lua, "the JSON would be larger than maxmemory allows a script");
+  if (!lua_istable(lua, -1)) return;
+  if (depth > kMaxJsonDepth) luaL_error(lua, "Cannot serialise, excessive nesting (%d)", depth);
+  Interpreter::Of(lua).Charge(1);
+  luaL_checkstack(lua, 3, "too deeply nested");
+  for (lua_pushnil(lua); lua_next(lua, -2) != 0; lua_pop(lua, 1)) {
+    if (lua_type(lua, -2) == LUA_TSTRING) budget -= static_cast<int64_t>(lua_objlen(lua, -2));
+    MeasureJson(lua, depth + 1, budget);
+  }
+}
+
+// cjson builds its output outside Lua's allocator, in a buffer whose size is an int (CVE-2022-24834). Escaping can make
+// a string six times as long.
+int64_t MaxJsonBytes(lua_State* lua) { return std::min<uint64_t>(Interpreter::Of(lua).max_bytes(), INT32_MAX / 16); }
+
+int EncodeJson(lua_State* lua) {
+  int64_t budget = MaxJsonBytes(lua);
+  if (lua_gettop(lua) == 1) MeasureJson(lua, 1, budget);
+  Interpreter::Of(lua).Charge((MaxJsonBytes(lua) - budget) / kJsonBytesPerUnit);
+  if (MaxJsonBytes(lua) - budget > (1 << 20)) Interpreter::Of(lua).Taint();  // It keeps the buffer.
+  return Original(lua);
+}
+
+int DecodeJson(lua_State* lua) {
+  const size_t size = ToBytes(lua, 1).size();
+  if (static_cast<int64_t>(size) > MaxJsonBytes(lua))
+    return luaL_error(lua, "the JSON is larger than maxmemory allows a script");
+  Interpreter::Of(lua).Charge(size / kJsonBytesPerUnit);
+  return Original(lua);
+}
+
+// cjson recurses on the C stack.
+int LimitingDepth(lua_State* lua) {
+  luaL_argcheck(lua, luaL_optnumber(lua, 1, 1) <= kMaxJsonDepth, 1, "expected an integer of at most 1000");
+  return Tainting(lua);
+}
+
+int NewJson(lua_State* lua);
+
+void GuardJson(lua_State* lua) {
+  Guard(lua, "encode", EncodeJson);
+  Guard(lua, "decode", DecodeJson);
+  Guard(lua, "new", NewJson);
+  for (const char* name : {"encode_max_depth", "decode_max_depth"}) Guard(lua, name, LimitingDepth);
+  for (const char* name : {"encode_sparse_array", "encode_number_precision", "encode_keep_buffer",
+                           "encode_invalid_numbers", "decode_invalid_numbers"}) {
+    Guard(lua, name, Tainting);
+  }
+}
+
+int NewJson(lua_State* lua) {
+  Original(lua);
+  GuardJson(lua);
+  return 1;
+}
+
+}  // namespace
+
+int OpenJson(lua_State* lua) {
+  OpenStock(lua, luaopen_cjson);
+  GuardJson(lua);
+  return 1;
+}
+
+}  // namespace scoria

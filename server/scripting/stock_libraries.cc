@@ -1,0 +1,230 @@
+// Lua's own libraries and `bit`, less what a script must not have.
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <cstdlib>
+
+#include "server/scripting/guard.h"
+#include "server/scripting/libraries.h"
+#include "server/scripting/sandbox.h"
+#include "storage/random.h"
+
+extern "C" int luaopen_bit(lua_State* lua);
+
+namespace scoria {
+namespace {
+
+constexpr int64_t kMaxUnpackedValues = 8000;
+constexpr int kMaxPatternNesting = 200;  // The matcher recurses for each, on the C stack.
+constexpr double kMatchStepsPerUnit = 4000;
+
+// ---- Guards ----
+
+int UnlessSealed(lua_State* lua) {
+  if (!IsSealed(lua, 1)) return Original(lua);
+  lua_pushliteral(lua, "Attempt to modify a readonly table");
+  return lua_error(lua);
+}
+
+// Iterating over a sealed view shows the table behind it. The iterator keeps that table in an upvalue, out of reach.
+int Pairs(lua_State* lua) {
+  if (!IsSealed(lua, 1)) return Original(lua);
+  const lua_CFunction next = [](lua_State* inner) {
+    lua_settop(inner, 2);
+    return lua_next(inner, lua_upvalueindex(1)) != 0 ? 2 : 0;
+  };
+  luaL_getmetafield(lua, 1, "__index");
+  lua_pushcclosure(lua, next, 1);
+  return 1;
+}
+
+// As in Redis, the error of a failed redis.call is caught as a string.
+int ProtectedCall(lua_State* lua) {
+  const int results = Original(lua);
+  if (lua_toboolean(lua, 1) != 0 || !lua_istable(lua, -1)) return results;
+  lua_pushliteral(lua, "err");
+  lua_rawget(lua, -2);
+  lua_isstring(lua, -1) != 0 ? lua_replace(lua, -2) : lua_pop(lua, 1);
+  return results;
+}
+
+// The original's count of results can overflow (CVE-2025-46817).
+int Unpack(lua_State* lua) {
+  const int64_t first = luaL_optint(lua, 2, 1);
+  if (!lua_isnoneornil(lua, 3) && luaL_checkint(lua, 3) - first >= kMaxUnpackedValues) {
+    return luaL_error(lua, "too many results to unpack");
+  }
+  return Original(lua);
+}
+
+// The original negates the width (CVE-2024-31449).
+int ToHex(lua_State* lua) {
+  if (lua_isnumber(lua, 2) != 0) {
+    const double width = lua_tonumber(lua, 2);
+    lua_pushnumber(lua, std::isnan(width) ? 8 : std::clamp(width, -8.0, 8.0));
+    lua_replace(lua, 2);
+  }
+  return Original(lua);
+}
+
+// Matching backtracks and cannot be interrupted, so it is charged for its worst case.
+int Matching(lua_State* lua) {
+  const std::string_view pattern = ToBytes(lua, 2);
+  const auto count = [&](std::string_view symbols) {
+    return std::ranges::count_if(pattern, [&](char c) { return symbols.find(c) != std::string_view::npos; });
+  };
+  if (count("*+-?(") > kMaxPatternNesting) return luaL_error(lua, "pattern too complex");
+  const double steps = std::pow(ToBytes(lua, 1).size() + 1.0, count("*+-") + 1.0) * std::exp2(count("?"));
+  Interpreter::Of(lua).Charge(static_cast<uint64_t>(std::min(steps / kMatchStepsPerUnit, 1e9)));
+  return Original(lua);
+}
+
+int Find(lua_State* lua) {
+  if (lua_toboolean(lua, 4) == 0) return Matching(lua);
+  Interpreter::Of(lua).Charge(
+      static_cast<uint64_t>(ToBytes(lua, 1).size() * ToBytes(lua, 2).size() / kMatchStepsPerUnit));
+  return Original(lua);
+}
+
+int Repeat(lua_State* lua) {
+  if (ToBytes(lua, 1).empty()) {  // The original would count to n all the same.
+    luaL_checknumber(lua, 2);
+    lua_settop(lua, 1);
+    return 1;
+  }
+  return Original(lua);
+}
+
+int Sort(lua_State* lua) {
+  if (lua_istable(lua, 1)) Interpreter::Of(lua).Charge(lua_objlen(lua, 1) / 4);
+  return UnlessSealed(lua);
+}
+
+// An insertion moves every element after its position, and a position far below 1 has billions after it.
+int Insert(lua_State* lua) {
+  if (lua_gettop(lua) == 3 && luaL_checkint(lua, 2) < 0)
+    Interpreter::Of(lua).Charge(-int64_t{luaL_checkint(lua, 2)} / 64);
+  return UnlessSealed(lua);
+}
+
+// ---- Replacements ----
+
+int LoadString(lua_State* lua) {
+  const std::string_view source = ToBytes(lua, 1);
+  if (Compile(lua, source, luaL_optstring(lua, 2, source.data()))) return 1;
+  lua_pushnil(lua);
+  lua_insert(lua, -2);
+  return 2;
+}
+
+int Load(lua_State* lua) {
+  luaL_checktype(lua, 1, LUA_TFUNCTION);
+  const std::string name = luaL_optstring(lua, 2, "=(load)");
+  lua_settop(lua, 1);
+  lua_pushliteral(lua, "");
+  while (lua_pushvalue(lua, 1), lua_call(lua, 0, 1), !lua_isnil(lua, -1) && !ToBytes(lua, -1).empty())
+    lua_concat(lua, 2);
+  lua_pop(lua, 1);
+  lua_remove(lua, 1);
+  PushBytes(lua, name);
+  return LoadString(lua);
+}
+
+// The originals share one generator among all threads. This one is the same as Redis's, for the same seed.
+using RandomState = std::array<unsigned short, 3>;
+
+RandomState& RandomStateOf(lua_State* lua) {
+  return *static_cast<RandomState*>(lua_touserdata(lua, lua_upvalueindex(1)));
+}
+
+RandomState Seeded(uint32_t seed) {
+  return {0x330e, static_cast<unsigned short>(seed), static_cast<unsigned short>(seed >> 16)};
+}
+
+int Random(lua_State* lua) {
+  const int arguments = lua_gettop(lua);
+  if (arguments > 2) return luaL_error(lua, "wrong number of arguments");
+  const double fraction = static_cast<double>(nrand48(RandomStateOf(lua).data()) % INT32_MAX) / INT32_MAX;
+  const double low = arguments == 2 ? luaL_checkint(lua, 1) : 1;
+  const double high = arguments > 0 ? luaL_checkint(lua, arguments) : 1;
+  luaL_argcheck(lua, low <= high, arguments, "interval is empty");
+  lua_pushnumber(lua, arguments == 0 ? fraction : std::floor(fraction * (high - low + 1)) + low);
+  return 1;
+}
+
+int RandomSeed(lua_State* lua) {
+  RandomStateOf(lua) = Seeded(luaL_checkint(lua, 1));
+  return 0;
+}
+
+void Remove(lua_State* lua, std::initializer_list<const char*> names) {
+  for (const char* name : names) {
+    lua_pushnil(lua);
+    lua_setfield(lua, -2, name);
+  }
+}
+
+}  // namespace
+
+int OpenBase(lua_State* lua) {
+  OpenStock(lua, luaopen_base);
+  lua_pushvalue(lua, LUA_GLOBALSINDEX);
+  Remove(lua, {"dofile", "loadfile", "print", "getfenv", "setfenv", "newproxy"});
+  SetFunction(lua, "load", Load);
+  SetFunction(lua, "loadstring", LoadString);
+  Guard(lua, "rawset", UnlessSealed);
+  Guard(lua, "setmetatable", UnlessSealed);
+  Guard(lua, "pairs", Pairs);
+  Guard(lua, "pcall", ProtectedCall);
+  Guard(lua, "unpack", Unpack);
+  Guard(lua, "collectgarbage", Tainting);
+  return 1;
+}
+
+int OpenString(lua_State* lua) {
+  OpenStock(lua, luaopen_string);
+  for (const char* name : {"match", "gmatch", "gfind", "gsub"}) Guard(lua, name, Matching);
+  Guard(lua, "find", Find);
+  Guard(lua, "rep", Repeat);
+  return 1;
+}
+
+int OpenTable(lua_State* lua) {
+  OpenStock(lua, luaopen_table);
+  Guard(lua, "insert", Insert);
+  Guard(lua, "sort", Sort);
+  return 1;
+}
+
+int OpenMath(lua_State* lua) {
+  OpenStock(lua, luaopen_math);
+  new (lua_newuserdata(lua, sizeof(RandomState))) RandomState(Seeded(static_cast<uint32_t>(RandomU64())));
+  lua_pushvalue(lua, -1);
+  lua_pushcclosure(lua, Random, 1);
+  lua_setfield(lua, -3, "random");
+  lua_pushcclosure(lua, RandomSeed, 1);
+  lua_setfield(lua, -2, "randomseed");
+  return 1;
+}
+
+int OpenOs(lua_State* lua) {
+  OpenStock(lua, luaopen_os);
+  lua_createtable(lua, 0, 1);
+  lua_getfield(lua, -2, "clock");
+  lua_setfield(lua, -2, "clock");
+  lua_remove(lua, -2);
+  return 1;
+}
+
+int OpenCoroutine(lua_State* lua) {
+  lua_getglobal(lua, LUA_COLIBNAME);
+  return 1;
+}
+
+int OpenBit(lua_State* lua) {
+  OpenStock(lua, luaopen_bit);
+  Guard(lua, "tohex", ToHex);
+  return 1;
+}
+
+}  // namespace scoria
