@@ -1,5 +1,7 @@
 #include "server/scripting/interpreter.h"
 
+#include <absl/cleanup/cleanup.h>
+
 #include <cstdlib>
 #include <lua.hpp>
 #include <utility>
@@ -71,6 +73,13 @@ void Interpreter::Charge(uint64_t units) {
   Shielded([&] { supervisor_->Charge(units); });
 }
 
+int Interpreter::Prepaid(uint64_t units, absl::FunctionRef<int()> work) {
+  Charge(units);
+  prepaid_ = true;
+  const absl::Cleanup reset = [this] { prepaid_ = false; };
+  return work();
+}
+
 void Interpreter::OnHook(lua_State* lua, lua_Debug* /*event*/) {
   Interpreter& self = Of(lua);
   if (self.abort_) lua_sethook(lua, OnHook, LUA_MASKCOUNT, 1);  // So that no loop around a pcall gets another turn.
@@ -83,15 +92,16 @@ void* Interpreter::Allocate(void* self, void* block, size_t old_size, size_t new
     if (new_size > interpreter.max_bytes_ || interpreter.bytes_ - old_size > interpreter.max_bytes_ - new_size)
       return nullptr;
     try {
-      if (new_size >= kAllocatedBytesPerUnit && interpreter.supervisor_ != nullptr)
+      if (new_size >= kAllocatedBytesPerUnit && interpreter.supervisor_ != nullptr && !interpreter.prepaid_)
         interpreter.Charge(new_size / kAllocatedBytesPerUnit);
     } catch (const Unwind&) {
       return nullptr;
     }
   }
   void* const resized = new_size == 0 ? (std::free(block), nullptr) : std::realloc(block, new_size);
-  if (resized != nullptr || new_size == 0) interpreter.bytes_ += new_size - old_size;
-  return resized;
+  if (resized == nullptr && new_size > old_size) return nullptr;
+  interpreter.bytes_ += new_size - old_size;
+  return resized == nullptr && new_size > 0 ? block : resized;  // Lua takes it that shrinking never fails.
 }
 
 bool Compile(lua_State* lua, std::string_view source, const std::string& chunk_name) {

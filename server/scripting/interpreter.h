@@ -50,6 +50,8 @@ class Interpreter {
   // Runs C++ code on a script's behalf. Whatever it throws, but for Lua's own errors, is an abort.
   void Shielded(absl::FunctionRef<void()> work);
   void Charge(uint64_t units);
+  // Charges, and then runs C code that would leak if it were aborted: its allocations are not charged for.
+  int Prepaid(uint64_t units, absl::FunctionRef<int()> work);
 
  private:
   static void* Allocate(void* self, void* block, size_t old_size, size_t new_size);
@@ -59,6 +61,7 @@ class Interpreter {
   size_t bytes_ = 0;
   size_t max_bytes_ = SIZE_MAX;
   bool tainted_ = false;
+  bool prepaid_ = false;
   std::exception_ptr abort_;
   lua_State* lua_;
 };

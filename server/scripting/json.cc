@@ -42,8 +42,7 @@ int DecodeJson(lua_State* lua) {
   const size_t size = ToBytes(lua, 1).size();
   if (static_cast<int64_t>(size) > MaxJsonBytes(lua))
     return luaL_error(lua, "the JSON is larger than maxmemory allows a script");
-  Interpreter::Of(lua).Charge(size / kJsonBytesPerUnit);
-  return Original(lua);
+  return Interpreter::Of(lua).Prepaid(size / kJsonBytesPerUnit, [&] { return Original(lua); });
 }
 
 // cjson recurses on the C stack.

@@ -1,8 +1,7 @@
 // Lua's own libraries and `bit`, less what a script must not have.
 #include <algorithm>
-#include <array>
 #include <cmath>
-#include <cstdlib>
+#include <random>
 
 #include "server/scripting/guard.h"
 #include "server/scripting/libraries.h"
@@ -17,6 +16,7 @@ namespace {
 constexpr int64_t kMaxUnpackedValues = 8000;
 constexpr int kMaxPatternNesting = 200;  // The matcher recurses for each, on the C stack.
 constexpr double kMatchStepsPerUnit = 4000;
+constexpr int64_t kMovesPerUnit = 64;
 
 // ---- Guards ----
 
@@ -50,11 +50,10 @@ int ProtectedCall(lua_State* lua) {
 
 // The original's count of results can overflow (CVE-2025-46817).
 int Unpack(lua_State* lua) {
+  luaL_checktype(lua, 1, LUA_TTABLE);
   const int64_t first = luaL_optint(lua, 2, 1);
-  if (!lua_isnoneornil(lua, 3) && luaL_checkint(lua, 3) - first >= kMaxUnpackedValues) {
-    return luaL_error(lua, "too many results to unpack");
-  }
-  return Original(lua);
+  const int64_t last = luaL_optint(lua, 3, static_cast<int>(lua_objlen(lua, 1)));
+  return last - first >= kMaxUnpackedValues ? luaL_error(lua, "too many results to unpack") : Original(lua);
 }
 
 // The original negates the width (CVE-2024-31449).
@@ -100,11 +99,27 @@ int Sort(lua_State* lua) {
   return UnlessSealed(lua);
 }
 
-// An insertion moves every element after its position, and a position far below 1 has billions after it.
+// Charges for a walk from `position` to the end of the first argument. That can be billions of steps even in a small
+// table, since a position may be far below 1, and the length of a table with holes may be any of its borders.
+void ChargeFrom(lua_State* lua, int64_t position) {
+  luaL_checktype(lua, 1, LUA_TTABLE);
+  const int64_t steps = static_cast<int64_t>(lua_objlen(lua, 1)) - position;
+  if (steps >= kMovesPerUnit) Interpreter::Of(lua).Charge(steps / kMovesPerUnit);
+}
+
 int Insert(lua_State* lua) {
-  if (lua_gettop(lua) == 3 && luaL_checkint(lua, 2) < 0)
-    Interpreter::Of(lua).Charge(-int64_t{luaL_checkint(lua, 2)} / 64);
+  if (lua_gettop(lua) == 3) ChargeFrom(lua, luaL_checkint(lua, 2));
   return UnlessSealed(lua);
+}
+
+int RemoveElement(lua_State* lua) {
+  if (!lua_isnoneornil(lua, 2)) ChargeFrom(lua, luaL_checkint(lua, 2));
+  return Original(lua);
+}
+
+int ForEachIndex(lua_State* lua) {
+  ChargeFrom(lua, 1);
+  return Original(lua);
 }
 
 // ---- Replacements ----
@@ -130,21 +145,19 @@ int Load(lua_State* lua) {
   return LoadString(lua);
 }
 
-// The originals share one generator among all threads. This one is the same as Redis's, for the same seed.
-using RandomState = std::array<unsigned short, 3>;
+// The originals share one generator among all threads. This one is POSIX's rand48, as Redis's is.
+using RandomState = std::linear_congruential_engine<uint64_t, 0x5deece66d, 0xb, uint64_t{1} << 48>;
 
 RandomState& RandomStateOf(lua_State* lua) {
   return *static_cast<RandomState*>(lua_touserdata(lua, lua_upvalueindex(1)));
 }
 
-RandomState Seeded(uint32_t seed) {
-  return {0x330e, static_cast<unsigned short>(seed), static_cast<unsigned short>(seed >> 16)};
-}
+RandomState Seeded(uint32_t seed) { return RandomState(uint64_t{seed} << 16 | 0x330e); }
 
 int Random(lua_State* lua) {
   const int arguments = lua_gettop(lua);
   if (arguments > 2) return luaL_error(lua, "wrong number of arguments");
-  const double fraction = static_cast<double>(nrand48(RandomStateOf(lua).data()) % INT32_MAX) / INT32_MAX;
+  const double fraction = static_cast<double>((RandomStateOf(lua)() >> 17) % INT32_MAX) / INT32_MAX;
   const double low = arguments == 2 ? luaL_checkint(lua, 1) : 1;
   const double high = arguments > 0 ? luaL_checkint(lua, arguments) : 1;
   luaL_argcheck(lua, low <= high, arguments, "interval is empty");
@@ -192,6 +205,8 @@ int OpenString(lua_State* lua) {
 int OpenTable(lua_State* lua) {
   OpenStock(lua, luaopen_table);
   Guard(lua, "insert", Insert);
+  Guard(lua, "remove", RemoveElement);
+  Guard(lua, "foreachi", ForEachIndex);
   Guard(lua, "sort", Sort);
   return 1;
 }

@@ -87,6 +87,8 @@ TEST(SameAsRedis, LuaValuesAndLibraries) {
       "math.randomseed(7) or math.random(100), math.random(5, 500), tostring(math.random())",
       "bit.tohex(65535, -2147483648), bit.band(12, 10), bit.tohex(255, 2)",
       "unpack({}, 0, 2147483647)",
+      "unpack({1, 2, 3}, 2), unpack({1, 2}, -1)",
+      "table.remove({1, 2, 3}, 1), table.remove({1, 2}), table.remove({}, 5)",
       "cjson.encode({1, {a = 'b/c'}, {}, 1e15, 0.1}), cjson.decode('[1,[2],\"x\",null]')",
       "cjson.decode('{')",
       "cmsgpack.pack(0, 127, 128, -32, -33, -128, -129, 65535, 65536, -32769, 2^32, -2^31 - 1, 2^53, 0.5, 0.1, 1/0)",
