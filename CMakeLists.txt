@@ -47,7 +47,7 @@ target_link_libraries(scoria_storage
 
 scoria_layer(server)
 target_link_libraries(scoria_server PUBLIC scoria_protocol scoria_storage
-                      PRIVATE OpenSSL::SSL ${LUA_CJSON} ${LUA_BITOP} PkgConfig::lua)
+                      PRIVATE absl::strings OpenSSL::SSL ${LUA_CJSON} ${LUA_BITOP} PkgConfig::lua)
 set_property(SOURCE server/version.cc PROPERTY COMPILE_DEFINITIONS SCORIA_VERSION="${PROJECT_VERSION}")
 
 add_executable(scoria-server server/main.cc)

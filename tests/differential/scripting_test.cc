@@ -91,6 +91,15 @@ TEST(SameAsRedis, LuaValuesAndLibraries) {
       "table.remove({1, 2, 3}, 1), table.remove({1, 2}), table.remove({}, 5)",
       "cjson.encode({1, {a = 'b/c'}, {}, 1e15, 0.1}), cjson.decode('[1,[2],\"x\",null]')",
       "cjson.decode('{')",
+      "cjson.decode_array_with_array_mt(), cjson.encode(cjson.decode('[[]]'))",
+      "cjson.encode({setmetatable({}, {__is_cjson_array = true}), setmetatable({1, x = 2}, {__is_cjson_array = "
+      "true})})",
+      R"lua((function(json)
+              json.decode_array_with_array_mt(true)
+              local value = json.decode([=[ [[ ], {}, {"a":[]}, "[]\"[]\\", [null], [[]]] ]=])
+              return json.encode(value), #value[1], getmetatable(value).__is_cjson_array, getmetatable(value[2]) == nil,
+                     json.decode_array_with_array_mt(), cjson.decode_array_with_array_mt(), json.decode('1')
+            end)(cjson.new()))lua",
       "cmsgpack.pack(0, 127, 128, -32, -33, -128, -129, 65535, 65536, -32769, 2^32, -2^31 - 1, 2^53, 0.5, 0.1, 1/0)",
       "cmsgpack.pack('', ('x'):rep(31), ('x'):rep(32), ('x'):rep(256), {}, {1, {2}}, {a = true}, {[2] = false}, nil)",
       "cmsgpack.unpack(cmsgpack.pack(-200, 70000, 'a', {1, {2, 'b'}}, -2^40))",
