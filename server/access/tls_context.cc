@@ -38,6 +38,8 @@ void LoadIdentity(SSL_CTX* context, const std::string& prefix, const std::string
   const int loaded = SSL_CTX_use_PrivateKey_file(context, key_file.c_str(), SSL_FILETYPE_PEM);
   SSL_CTX_set_default_passwd_cb_userdata(context, nullptr);
   Check(loaded == 1, prefix + "key-file");
+  // Loading compares a key only with a certificate of its own algorithm.
+  Check(SSL_CTX_check_private_key(context) == 1, prefix + "key-file");
 }
 
 void SetDhParameters(SSL_CTX* context, const TlsConfig& config) {
@@ -77,6 +79,7 @@ void SetSessionCache(SSL_CTX* context, const TlsConfig& config) {
 }
 
 std::shared_ptr<SSL_CTX> NewContext(const SSL_METHOD* method, const TlsConfig& config) {
+  ERR_clear_error();  // Check reports the oldest error of this thread, which may be a connection's.
   std::shared_ptr<SSL_CTX> owner(SSL_CTX_new(method), SSL_CTX_free);
   SSL_CTX* const context = owner.get();
   Check(context != nullptr, "tls-port");

@@ -34,11 +34,15 @@ class TlsTransport final : public Transport {
 
   std::string PeerCommonName() {
     const X509* const certificate = SSL_get0_peer_certificate(stream_.native_handle());
-    char name[256];
-    const int size = certificate == nullptr ? 0
-                                            : X509_NAME_get_text_by_NID(X509_get_subject_name(certificate),
-                                                                        NID_commonName, name, sizeof name);
-    return {name, static_cast<size_t>(std::max(size, 0))};
+    if (certificate == nullptr) return {};
+    const X509_NAME* const subject = X509_get_subject_name(certificate);
+    const int index = X509_NAME_get_index_by_NID(subject, NID_commonName, -1);
+    if (index < 0) return {};
+    unsigned char* text = nullptr;  // A certificate may spell the name in any of several encodings.
+    const int size = ASN1_STRING_to_UTF8(&text, X509_NAME_ENTRY_get_data(X509_NAME_get_entry(subject, index)));
+    std::string name(text, text + std::max(size, 0));
+    OPENSSL_free(text);
+    return name;
   }
 
  private:

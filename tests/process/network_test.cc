@@ -118,9 +118,11 @@ TEST_F(NetworkTest, BlockedClientThatHasGoneTakesNothing) {
 
 TEST(Tls, ClientNeedsACertificateWhichMayLogItIn) {
   const TempDirectory keys;
+  WriteFile(keys / "openssl.cnf", "[req]\nstring_mask = MASK:0x800\ndistinguished_name = req\n");  // Names in UTF-16.
   for (const std::string name : {"server", "ann", "stranger"}) {
-    OutputOf({"openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-nodes", "-subj",
-              "/CN=" + name, "-keyout", keys / (name + ".key"), "-out", keys / (name + ".crt")});
+    OutputOf({"openssl", "req", "-config", keys / "openssl.cnf", "-x509", "-newkey", "ec", "-pkeyopt",
+              "ec_paramgen_curve:P-256", "-nodes", "-subj", "/CN=" + name, "-keyout", keys / (name + ".key"), "-out",
+              keys / (name + ".crt")});
   }
   const std::string port = std::to_string(UnusedPort());
   const ServerProcess server({ProgramPath("scoria-server"), "--tls-port", port, "--tls-cert-file", keys / "server.crt",
@@ -143,8 +145,11 @@ TEST(Tls, ClientNeedsACertificateWhichMayLogItIn) {
   OutputOf(cli("stranger", {"PING"}), "", /*expected_exit=*/1);
 
   const auto admin = server.Connect();
-  EXPECT_THAT(admin->Run({"CONFIG", "SET", "tls-key-file", keys / "ann.key"}).text,
-              HasSubstr("cannot use 'tls-key-file'"));
+  OutputOf({"openssl", "genpkey", "-algorithm", "ed25519", "-out", keys / "other-algorithm.key"});
+  for (const char* const wrong : {"ann.key", "other-algorithm.key"}) {
+    EXPECT_THAT(admin->Run({"CONFIG", "SET", "tls-key-file", keys / wrong}).text,
+                HasSubstr("cannot use 'tls-key-file'"));
+  }
   EXPECT_EQ(admin->Run({"CONFIG", "SET", "tls-ca-cert-file", keys / "stranger.crt"}), Ok());
   EXPECT_EQ(OutputOf(cli("stranger", {"ACL", "WHOAMI"})), "default\n");
 }
