@@ -6,6 +6,8 @@
 #include <bit>
 #include <cmath>
 
+#include "encoding/byte_order.h"
+
 namespace scoria::hll {
 namespace {
 
@@ -23,12 +25,6 @@ constexpr uint32_t kMaxShortZeros = 64;
 constexpr uint32_t kMaxRankedRun = 4;
 constexpr uint8_t kMaxSparseRank = 32;
 constexpr int kJoinSteps = 5;  // How far Redis looks for runs to join. Looking further would give other bytes.
-
-uint64_t LittleEndian(std::string_view bytes) {
-  uint64_t number = 0;
-  for (size_t i = 0; i < bytes.size(); ++i) number |= uint64_t{static_cast<uint8_t>(bytes[i])} << 8 * i;
-  return number;
-}
 
 void WriteLittleEndian(std::span<char> bytes, uint64_t number) {
   for (size_t i = 0; i < bytes.size(); ++i) bytes[i] = static_cast<char>(number >> 8 * i);

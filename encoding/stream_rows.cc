@@ -4,6 +4,8 @@
 
 #include <bit>
 
+#include "encoding/byte_order.h"
+
 namespace scoria {
 
 std::optional<StreamId> StreamId::Successor() const {
@@ -21,14 +23,10 @@ std::string StreamId::ToString() const { return fmt::format("{}-{}", ms, sequenc
 void AppendOrdered(std::string& out, uint64_t number) {
   int length = static_cast<int>(std::bit_width(number) + 7) / 8;
   AppendU8(out, length);
-  while (length-- > 0) AppendU8(out, number >> 8 * length);
+  AppendBigEndian(out, number, length);
 }
 
-uint64_t ReadOrdered(ByteReader& reader) {
-  uint64_t number = 0;
-  for (const char byte : reader.Bytes(reader.U8())) number = number << 8 | static_cast<uint8_t>(byte);
-  return number;
-}
+uint64_t ReadOrdered(ByteReader& reader) { return BigEndian(reader.Bytes(reader.U8())); }
 
 std::string EncodeStreamId(StreamId id) {
   std::string bytes;

@@ -27,21 +27,6 @@ uint64_t CheckedSize(uint64_t bytes, uint64_t max_bytes) {
 
 }  // namespace
 
-uint64_t LittleEndian(std::string_view bytes) {
-  uint64_t number = 0;
-  for (; !bytes.empty(); bytes.remove_suffix(1)) number = number << 8 | static_cast<uint8_t>(bytes.back());
-  return number;
-}
-
-int64_t SignedLittleEndian(std::string_view bytes) {
-  const size_t unused_bits = 64 - 8 * bytes.size();
-  return static_cast<int64_t>(LittleEndian(bytes) << unused_bits) >> unused_bits;
-}
-
-void AppendLittleEndian(std::string& out, uint64_t number, size_t bytes) {
-  for (; bytes > 0; --bytes, number >>= 8) AppendU8(out, number);
-}
-
 Input::Input(std::string_view bytes, uint64_t max_string_bytes)
     : Input([bytes]() mutable { return std::exchange(bytes, {}); }, max_string_bytes) {}
 

@@ -9,14 +9,11 @@
 #include <string>
 #include <string_view>
 
+#include "encoding/byte_order.h"
 #include "encoding/bytes.h"
 #include "encoding/stream_rows.h"
 
 namespace scoria::rdb {
-
-uint64_t LittleEndian(std::string_view bytes);
-int64_t SignedLittleEndian(std::string_view bytes);
-void AppendLittleEndian(std::string& out, uint64_t number, size_t bytes);
 
 class Crc {
  public:

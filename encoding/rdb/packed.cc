@@ -91,7 +91,7 @@ std::string PackedReader::NextInZiplist() {
   const uint8_t first = reader_.U8();
   if (first < 0x40) return std::string(reader_.Bytes(first));
   if (first < 0x80) return std::string(reader_.Bytes((first & 0x3f) << 8 | reader_.U8()));
-  if (first < 0xc0) return std::string(reader_.Bytes(__builtin_bswap32(LittleEndian(reader_.Bytes(4)))));
+  if (first < 0xc0) return std::string(reader_.Bytes(BigEndian(reader_.Bytes(4))));
   switch (first) {
     case 0xfe: return IntegerOf(1);
     case 0xc0: return IntegerOf(2);

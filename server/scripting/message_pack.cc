@@ -3,6 +3,7 @@
 #include <cmath>
 #include <lua.hpp>
 
+#include "encoding/byte_order.h"
 #include "server/scripting/interpreter.h"
 #include "server/scripting/libraries.h"
 
@@ -63,7 +64,7 @@ class Packer {
  private:
   void Put(int tag, uint64_t number = 0, int width = 0) {
     out_ += static_cast<char>(tag);
-    while (width-- > 0) out_ += static_cast<char>(number >> (8 * width));
+    AppendBigEndian(out_, number, width);
   }
 
   void PackNumber(double number) {
@@ -160,13 +161,8 @@ class Unpacker {
     return bytes;
   }
 
-  uint64_t Number(int width) {
-    uint64_t number = 0;
-    for (const char byte : Take(width)) number = number << 8 | static_cast<uint8_t>(byte);
-    return number;
-  }
-
-  int64_t Signed(int width) { return static_cast<int64_t>(Number(width) << (64 - 8 * width)) >> (64 - 8 * width); }
+  uint64_t Number(int width) { return BigEndian(Take(width)); }
+  int64_t Signed(int width) { return SignExtended(Number(width), width); }
 
   void UnpackArray(uint64_t count, int depth) {
     lua_newtable(lua_);

@@ -9,6 +9,7 @@
 #include <lua.hpp>
 #include <optional>
 
+#include "encoding/byte_order.h"
 #include "server/scripting/interpreter.h"
 #include "server/scripting/libraries.h"
 
@@ -102,8 +103,7 @@ double NumberOf(const Field& field, uint64_t bits) {
   if (field.kind == 'f')
     return field.size == 4 ? std::bit_cast<float>(static_cast<uint32_t>(bits)) : std::bit_cast<double>(bits);
   if (field.kind == 'I' || field.size == 0) return static_cast<double>(bits);
-  const size_t unused_bits = 64 - 8 * std::min<size_t>(field.size, 8);
-  return static_cast<double>(static_cast<int64_t>(bits << unused_bits) >> unused_bits);
+  return static_cast<double>(SignExtended(bits, std::min<size_t>(field.size, 8)));
 }
 
 int Pack(lua_State* lua) {
@@ -119,8 +119,7 @@ int Pack(lua_State* lua) {
       luaL_argcheck(lua, bytes.size() >= field->size, argument + 1, "string too short");
       out.append(field->size == 0 ? bytes : bytes.substr(0, field->size)).append(field->kind == 's', '\0');
     } else {
-      uint64_t bits = BitsOf(*field, luaL_checknumber(lua, ++argument));
-      for (size_t i = 0; i < field->size; ++i, bits >>= 8) out += static_cast<char>(bits);
+      AppendLittleEndian(out, BitsOf(*field, luaL_checknumber(lua, ++argument)), field->size);
       if (format.big_endian()) std::reverse(out.end() - field->size, out.end());
     }
     if (out.size() > Interpreter::Of(lua).max_bytes()) return luaL_error(lua, "not enough memory");
@@ -161,9 +160,7 @@ int Unpack(lua_State* lua) {
     } else {
       std::string bytes(take(field->size));
       if (!format.big_endian()) std::ranges::reverse(bytes);
-      uint64_t bits = 0;
-      for (const char byte : bytes) bits = bits << 8 | static_cast<uint8_t>(byte);
-      lua_pushnumber(lua, NumberOf(*field, bits));
+      lua_pushnumber(lua, NumberOf(*field, BigEndian(bytes)));
     }
   }
   lua_pushinteger(lua, static_cast<lua_Integer>(offset + 1));
