@@ -7,6 +7,8 @@
 namespace scoria {
 namespace {
 
+constexpr size_t kBytesPerHeldElement = 48;  // Beside its own bytes, which the reply's limit bounds.
+
 struct Move {
   Request names;
   End from;
@@ -56,7 +58,7 @@ void MoveElements(Call& call, const Move& move, List& source) {
   std::vector<std::string> elements;
   source.ForEach(moved, reverses ? End::kBack : End::kFront, [&](std::string_view element) {
     call.reply.Bulk(element);
-    call.txn.Reserve(sizeof(std::string) + sizeof element);
+    call.txn.Reserve(kBytesPerHeldElement);
     elements.emplace_back(element);
   });
   if (move.to == kLeft) std::ranges::reverse(elements);
