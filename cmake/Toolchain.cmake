@@ -4,6 +4,9 @@ if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release)
 endif()
 
+# A command passes through many small functions in many files.
+set(CMAKE_INTERPROCEDURAL_OPTIMIZATION_RELEASE ON)
+
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers)
 if(SCORIA_WERROR)
   add_compile_options(-Werror)

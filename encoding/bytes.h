@@ -41,8 +41,11 @@ class ByteReader {
   uint8_t U8() { return static_cast<uint8_t>(Bytes(1)[0]); }
   uint64_t U64();
   uint64_t Varint() {
-    uint64_t value = 0;
-    for (int shift = 0; shift < 64; shift += 7) {
+    uint64_t value = U8();
+    if (value < 0x80) [[likely]]
+      return value;
+    value &= 0x7f;
+    for (int shift = 7; shift < 64; shift += 7) {
       const uint64_t byte = U8();
       value |= (byte & 0x7f) << shift;
       if (byte < 0x80) return value;

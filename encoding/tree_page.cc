@@ -33,6 +33,16 @@ void AppendCell(std::string& out, const Cell& cell) {
   AppendSized(out, cell.value);
 }
 
+// Every append to a tree comes this way at each level, so it only hops from length to length.
+PlacedCell CellBefore(std::string_view page, size_t offset) {
+  for (ByteReader reader(page);;) {
+    const size_t begin = page.size() - reader.rest().size();
+    reader.Bytes(reader.Varint() >> 1);
+    reader.Sized();
+    if (page.size() - reader.rest().size() >= offset) return CellAt(page, begin);
+  }
+}
+
 void AppendChild(std::string& out, const Child& child) {
   std::string value;
   AppendVarint(value, child.count);

@@ -54,6 +54,9 @@ inline PlacedCell CellAt(std::string_view page, size_t offset) {
   return {cell, offset, page.size() - reader.rest().size()};
 }
 
+// The last cell that starts before `offset`, which is not zero.
+PlacedCell CellBefore(std::string_view page, size_t offset);
+
 // What a branch knows about a page below it.
 struct Child {
   std::string_view separator;

@@ -48,7 +48,10 @@ std::optional<Request> RequestParser::Parse(std::string_view input, const Reques
 }
 
 void RequestParser::Reset() {
-  if (extents_.size() > kMaxRetainedArguments) *this = {};
+  if (extents_.size() > kMaxRetainedArguments) {
+    extents_ = std::vector<Extent>();
+    views_ = std::vector<std::string_view>();
+  }
   position_ = 0;
   announced_count_.reset();
   extents_.clear();
@@ -68,7 +71,8 @@ std::optional<Request> RequestParser::ParseInline(std::string_view input) {
 bool RequestParser::ParseArrayHeader(std::string_view input, const RequestLimits& limits) {
   const auto line = HeaderLine(input, "too big mbulk count string");
   if (!line) return false;
-  const auto count = ParseInt64(line->substr(1));
+  const int64_t short_count = LengthIn(line->substr(1));
+  const auto count = short_count >= 0 ? short_count : ParseInt64(line->substr(1));
   if (!count || *count > INT32_MAX) throw ProtocolError("invalid multibulk length");
   if (!limits.authenticated && *count > kMaxArgumentsBeforeAuth) {
     throw ProtocolError("unauthenticated multibulk length");

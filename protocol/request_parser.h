@@ -27,7 +27,7 @@ class RequestParser {
   // The length of the request that Parse returned.
   size_t length() const { return position_; }
 
-  // Makes ready for the next request.
+  // Makes ready for the next request. The words of an inline one last until the next inline one.
   void Reset();
 
  private:

@@ -4,12 +4,18 @@ namespace scoria {
 namespace {
 
 constexpr size_t kMaxRetainedBytes = 64 << 10;
+constexpr size_t kMaxRetainedWords = 1024;
 
 }  // namespace
 
 void RequestQueue::Append(std::string_view bytes) {
+  const bool fits = bytes.size() <= buffer_.capacity() - buffer_.size();
+  if (size() > 0 && !fits) {  // Their words are about to move.
+    ForgetParsed();
+    parser_.Reset();
+  }
   // Waiting until half the buffer is spent keeps the copying linear.
-  if (front_ > buffer_.size() / 2) {
+  if (size() == 0 && front_ > buffer_.size() / 2) {
     buffer_.erase(0, front_);
     front_ = 0;
   }
@@ -17,36 +23,62 @@ void RequestQueue::Append(std::string_view bytes) {
 }
 
 std::optional<Request> RequestQueue::Front(const RequestLimits& limits) {
-  while (true) {
-    const std::optional<Request> request = parser_.Parse(pending(), limits);
-    if (!request || !request->empty()) return request;
-    Pop();
+  if (size() == 0) ParseMore(limits);
+  return size() == 0 ? std::nullopt : std::optional(At(0));
+}
+
+// It stops after an inline request, whose words live in the parser. A fault further on waits for its turn, by when an
+// AUTH may have raised the limits.
+void RequestQueue::ParseMore(const RequestLimits& limits) {
+  for (size_t at = front_; at < buffer_.size() && parsed_.size() < kLookahead && words_.size() < kMaxRetainedWords;) {
+    const bool is_inline = buffer_[at] != '*';
+    std::optional<Request> request;
+    try {
+      request = parser_.Parse(std::string_view(buffer_).substr(at), limits);
+    } catch (const ProtocolError&) {
+      if (parsed_.empty()) throw;
+      parser_.Reset();
+    }
+    if (!request) return;
+    at += parser_.length();
+    if (!request->empty()) {
+      parsed_.push_back({words_.size(), request->size(), at});
+      words_.insert(words_.end(), request->begin(), request->end());
+      fresh_ = true;
+    }
+    (parsed_.empty() ? front_ : parsed_.back().end) = at;
+    parser_.Reset();
+    if (is_inline && !request->empty()) return;
   }
 }
 
+Request RequestQueue::At(size_t index) const {
+  const Parsed& request = parsed_[next_ + index];
+  return Request(words_).subspan(request.first_word, request.words);
+}
+
+bool RequestQueue::NextRepeatsFront() const {
+  if (size() < 2) return false;
+  const Request front = At(0);
+  const Request next = At(1);
+  return front.size() > 1 && next.size() > 1 && front[1] == next[1] && front[0] == next[0];
+}
+
 void RequestQueue::Pop() {
-  front_ += parser_.length();
-  parser_.Reset();
+  front_ = parsed_[next_++].end;
+  if (size() > 0) return;
+  ForgetParsed();
   if (buffer_.capacity() > kMaxRetainedBytes && bytes() < buffer_.capacity() / 8) {
-    std::string(pending()).swap(buffer_);
+    buffer_.substr(front_).swap(buffer_);
     front_ = 0;
   }
 }
 
-void RequestQueue::Preview(size_t count, absl::FunctionRef<void(Request)> visit) const {
-  RequestParser parser;
-  std::string_view input = pending().substr(0, kMaxRetainedBytes);
-  try {
-    for (; count > 0 && input.starts_with('*'); --count) {
-      const std::optional<Request> request = parser.Parse(input, {});
-      if (!request) return;
-      if (!request->empty()) visit(*request);
-      input.remove_prefix(parser.length());
-      parser.Reset();
-    }
-  } catch (const ProtocolError&) {
-    return;  // Front reports it when its turn comes.
-  }
+void RequestQueue::ForgetParsed() {
+  if (words_.capacity() > 2 * kMaxRetainedWords) words_ = std::vector<std::string_view>();
+  words_.clear();
+  parsed_.clear();
+  next_ = 0;
 }
 
 }  // namespace scoria

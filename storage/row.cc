@@ -7,6 +7,8 @@
 
 namespace scoria {
 
+HashedKey HashedKey::Of(std::string_view row_key) { return {HashForTable(row_key), row_key}; }
+
 Row::Row(std::string_view key, std::string_view value, std::string_view more)
     : block_(new (operator new(sizeof(Block) + key.size() + value.size() + more.size()))
                  Block{.references = 1,

@@ -10,6 +10,16 @@
 
 namespace scoria {
 
+// A row's key with its HashForTable, so that one hash serves every table that it is looked up in.
+struct HashedKey {
+  static HashedKey Of(std::string_view row_key);
+
+  uint64_t hash;
+  std::string_view bytes;
+
+  bool operator==(const HashedKey&) const = default;
+};
+
 // A shared handle to an immutable row, or to the fact that there is no row under a key. The one allocation that a
 // write makes is passed from its transaction to the commit group and the hot tier, and from there to readers.
 class Row {
@@ -31,7 +41,8 @@ class Row {
   bool exists() const { return block_->exists; }
   std::string_view key() const { return {bytes(), block_->key_size}; }
   std::string_view value() const { return {bytes() + block_->key_size, block_->value_size}; }
-  uint64_t hash() const { return block_->hash; }  // HashForTable of the key.
+  uint64_t hash() const { return block_->hash; }
+  HashedKey hashed_key() const { return {hash(), key()}; }
 
   // The memory that it takes, with an allowance for the allocator's rounding and for a table's entry.
   size_t footprint() const { return (sizeof(Block) + block_->key_size + block_->value_size) * 9 / 8 + 48; }

@@ -106,7 +106,7 @@ uint64_t Store::Prefetch(DbIndex db, std::span<const std::string> keys) {
   std::vector<std::string> cold;
   for (const std::string& key : keys) {
     std::string row_key = MetadataRowKey(catalog_.keyspace(db), key);
-    if (!hot_tier_.Find(row_key, /*now_s=*/0)) cold.push_back(std::move(row_key));
+    if (!hot_tier_.Find(HashedKey::Of(row_key), /*now_s=*/0)) cold.push_back(std::move(row_key));
   }
   const uint64_t file_reads = Disk::FileReadsOfThisThread();
   if (cold.size() > 1) disk_.Prefetch(cold);

@@ -105,6 +105,12 @@ void Transaction::RollBack() {
   for (size_t i = savepoint_.new_objects; i < new_objects_.size(); ++i) new_objects_[i].named = false;
 }
 
+void Transaction::Retreat() {
+  effects_.resize(savepoint_.effects);
+  RollBack();
+  restart_reason_ = RestartReason::kNone;
+}
+
 void Transaction::Abort() {
   writes_.Clear();
   savepoint_ = {};
@@ -153,12 +159,13 @@ void Transaction::Publish(std::span<Row> rows, GroupId group) {
 }
 
 Row Transaction::Get(std::string_view row_key, Use use) {
-  if (const Row* const written = writes_.Find(row_key)) {
+  const HashedKey key = HashedKey::Of(row_key);
+  if (const Row* const written = writes_.Find(key)) {
     Charge(1);
     return *written;
   }
   const uint32_t used_at_s = use == Use::kCounts ? now_s() : 0;
-  std::optional<Row> row = store_.hot_tier().Find(row_key, used_at_s);
+  std::optional<Row> row = store_.hot_tier().Find(key, used_at_s);
   if (row) {
     ++tally_.hot_reads;
   } else {

@@ -77,6 +77,8 @@ class Transaction {
   // There is one savepoint, at first the beginning. Each command of a MULTI or a script moves it.
   void Savepoint();
   void RollBack();
+  // Leaves no trace of what followed the savepoint, not even a Restart, so that what preceded it can commit.
+  void Retreat();
   // Undoes everything, so that Commit has nothing to do.
   void Abort();
 

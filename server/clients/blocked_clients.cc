@@ -49,6 +49,12 @@ void BlockedClients::MarkAllReady(DbIndex db, std::deque<DbKey>& ready) {
   }
 }
 
+bool BlockedClients::IsAwaited(DbIndex db, std::string_view key) {
+  if (size_ == 0) return false;
+  const std::lock_guard lock(mutex_);
+  return queues_.contains({db, std::string(key)});
+}
+
 bool BlockedClients::IsReady(DbIndex db, std::string_view key) {
   if (size_ == 0) return false;
   const std::lock_guard lock(mutex_);

@@ -49,6 +49,7 @@ class BlockedClients {
   void MarkReady(DbIndex db, std::string_view key, std::deque<DbKey>& ready);
   void MarkKeysOfClientReady(ClientId client, std::deque<DbKey>& ready);
   void MarkAllReady(DbIndex db, std::deque<DbKey>& ready);
+  bool IsAwaited(DbIndex db, std::string_view key);
   // Whether the key has changed, and its waiters have not all had their turn since.
   bool IsReady(DbIndex db, std::string_view key);
 

@@ -107,7 +107,8 @@ void Execution::Report() {
                                       {txn.now_ms() / 1000, duration_us / 1000});
     }
   }
-  client.commands.store(client.commands.load(std::memory_order_relaxed) + 1, std::memory_order_relaxed);
+  client.commands.store(client.commands.load(std::memory_order_relaxed) + aftermath.requests,
+                        std::memory_order_relaxed);
 }
 
 void Execution::ReplyWithError(Reply& reply, std::string text) {

@@ -28,6 +28,7 @@ struct Aftermath {
   std::vector<SlowCommand> slow_commands;
   std::vector<std::string> monitor_lines;
   std::vector<std::function<void()>> actions;
+  uint64_t requests = 1;
   std::shared_ptr<Waiter> waiter;  // Set if the command blocked.
 };
 

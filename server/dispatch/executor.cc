@@ -13,6 +13,8 @@ namespace {
 
 // A command that keeps finding more keys to lock is given all of them.
 constexpr int kTriesBeforeGate = 3;
+constexpr int kMaxRepeats = 64;
+constexpr size_t kMaxRepeatedReplyBytes = 64 << 10;
 
 LockSet DeclaredLocks(const Client& client, const CommandEntry& command, Request request) {
   LockSet locks;
@@ -50,8 +52,9 @@ Executor::Result Executor::Transact(LockSet locks, Thread thread, absl::Function
   }
 }
 
-Executor::Result Executor::Execute(Client& client, const CommandEntry& command, Request request, Thread thread) {
+Executor::Result Executor::Execute(Client& client, const CommandEntry& command, RequestQueue& requests, Thread thread) {
   if (thread == Thread::kNetwork && command.has(kOnWorker)) return Result::kNeedsWorker;
+  const Request request = requests.At(0);
   while (true) {
     bool yielded = false;
     const Result result = Transact(DeclaredLocks(client, command, request), thread, [&](Transaction& txn) {
@@ -60,6 +63,9 @@ Executor::Result Executor::Execute(Client& client, const CommandEntry& command, 
       if (yielded) return;
       Execution execution{.server = server_, .client = client, .config = config_.latest(), .txn = txn};
       Run(execution, command, request, Origin::kClient, session);
+      if (requests.NextRepeatsFront() && MayRepeat(client, command, request)) {
+        RunRepeats(execution, command, requests, session);
+      }
       Finish(execution, command, session);
     });
     if (!yielded) return result;
@@ -91,6 +97,38 @@ void Executor::Run(Execution& execution, const CommandEntry& command, Request re
     std::string().swap(reply_);
     const char* const code = dynamic_cast<const OutOfSpace*>(&error) != nullptr ? "OOM" : "ERR";
     execution.ReplyWithError(reply, fmt::format("{} {}", code, error.what()));
+  }
+}
+
+// Admission would say the same of each repeat. Nothing may need to come between two: no waiter, and no push.
+bool Executor::MayRepeat(const Client& client, const CommandEntry& command, Request request) {
+  const KeySpec& key = command.keys[0];
+  const bool has_one_key = key.first == 1 && key.last == 0 && !key.counted && command.keys[1].use == 0;
+  const Session session = client.session;
+  return has_one_key && command.has(kFast) && !command.has(kBlocking) && !client.subscribed &&
+         client.replies_to_skip == 0 && session.tracking == TrackingMode::kOff &&
+         !server_.blocked_clients().IsAwaited(session.db, request[1]);
+}
+
+// A repeat that cannot be finished here is left for a transaction of its own, in which it can restart or fail alone.
+void Executor::RunRepeats(Execution& execution, const CommandEntry& command, RequestQueue& requests, Session& session) {
+  Transaction& txn = execution.txn;
+  Reply reply(reply_, session.protocol, kMaxRepeatedReplyBytes);
+  for (int count = 1; count < kMaxRepeats && reply_.size() < kMaxRepeatedReplyBytes / 2; ++count) {
+    if (!requests.NextRepeatsFront() || !command.accepts(requests.At(1).size())) return;
+    txn.Savepoint();
+    const size_t reply_start = reply.position();
+    const size_t monitor_lines = execution.aftermath.monitor_lines.size();
+    try {
+      execution.Run(command, requests.At(1), Origin::kClient, session, reply);
+    } catch (...) {
+      txn.Retreat();
+      reply.Truncate(reply_start);
+      execution.aftermath.monitor_lines.resize(monitor_lines);
+      return;
+    }
+    requests.Pop();
+    ++execution.aftermath.requests;
   }
 }
 

@@ -7,6 +7,7 @@
 #include <memory>
 #include <string>
 
+#include "protocol/request_queue.h"
 #include "server/clients/blocked_clients.h"
 #include "server/config/live_config.h"
 #include "server/dispatch/execution.h"
@@ -30,7 +31,9 @@ class Executor {
 
   // Runs `body` with the locks held, and again with more if it finds that it needs them.
   Result Transact(LockSet locks, Thread thread, absl::FunctionRef<void(Transaction&)> body);
-  Result Execute(Client& client, const CommandEntry& command, Request request, Thread thread);
+  // Runs the request at the front of `requests`. Any that follow with the same quick command and the same key may share
+  // its transaction, so that the key's rows are written once for all. The last one that ran is left at the front.
+  Result Execute(Client& client, const CommandEntry& command, RequestQueue& requests, Thread thread);
   Stripe busy_stripe() const { return busy_stripe_; }
 
   // Each answers a request that is not going to run now.
@@ -50,6 +53,8 @@ class Executor {
  private:
   bool MustYieldToWaiters(DbIndex db, const CommandEntry& command, Request request);
   void Run(Execution& execution, const CommandEntry& command, Request request, Origin origin, Session& session);
+  bool MayRepeat(const Client& client, const CommandEntry& command, Request request);
+  void RunRepeats(Execution& execution, const CommandEntry& command, RequestQueue& requests, Session& session);
   void Finish(Execution& execution, const CommandEntry& command, Session session);
   void Serve(Transaction& txn, const DbKey& key, const Waiter& waiter, bool& key_is_missing);
 

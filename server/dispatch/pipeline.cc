@@ -17,10 +17,10 @@ namespace {
 
 constexpr size_t kOutputHighWater = 1 << 20;
 constexpr int kRequestsPerTurn = 128;
-constexpr int kRequestsToWarm = 32;
 constexpr size_t kMaxKeysToPrefetch = 128;
-// A parked client only races for the lock when it is released. After this many losses it queues, on a worker.
-constexpr int kMaxParks = 2;
+// A parked client only races for the lock when it is released. After losing for this long it queues, on a worker. Were
+// it to do so sooner, the clients of one busy key would keep each other on workers, at a thread switch a command.
+constexpr int64_t kMaxParkedUs = 50'000;
 
 constexpr std::string_view kProtectedModeError =
     "DENIED Scoria is in protected mode, and has no password, so it accepts only clients on its own machine. To accept "
@@ -73,18 +73,18 @@ void Pipeline::Receive(std::string_view bytes) {
 }
 
 Pipeline::State Pipeline::Run(Thread thread) {
-  if (thread == Thread::kWorker && std::exchange(wants_prefetch_, false)) PrefetchKeys();
   for (int turn = 0;; ++turn) {
     if (const std::optional<State> obstacle = Obstacle(thread)) return *obstacle;
     if (turn == kRequestsPerTurn) return State::kHasMore;
     try {
       const std::optional<Request> request = requests_.Front(CurrentLimits());
       if (!request) return State::kNeedsInput;
-      if (turn % kRequestsToWarm == 0 && requests_.has_more_than_front()) WarmKeys();
+      if (requests_.TakeFresh() && requests_.size() > 1) WarmKeys();
+      if (thread == Thread::kWorker && std::exchange(wants_prefetch_, false)) PrefetchKeys();
       if (const std::optional<State> delay = RunFront(*request, thread)) return *delay;
       requests_.Pop();
       client_->input_bytes.store(requests_.bytes(), std::memory_order_relaxed);
-      times_parked_ = 0;
+      parked_since_us_ = 0;
     } catch (const ProtocolError& error) {
       Finish(fmt::format("ERR Protocol error: {}", error.what()));
     }
@@ -125,7 +125,7 @@ std::optional<Pipeline::State> Pipeline::RunFront(Request request, Thread thread
 
   if (MayWrite(*command) && server_.store().congested()) return State::kCongested;
   if (FlagsOf(*command) & (kGrows | kMayWrite) && server_.space_monitor().holds_growth()) return State::kAwaitingSpace;
-  switch (executor_.Execute(*client_, *command, request, thread)) {
+  switch (executor_.Execute(*client_, *command, requests_, thread)) {
     case Executor::Result::kDone: return std::nullopt;
     case Executor::Result::kLockBusy: return Park();
     case Executor::Result::kNeedsDisk: wants_prefetch_ = true; break;
@@ -162,7 +162,8 @@ void Pipeline::Refuse(const CommandEntry* command, Request request, std::string_
 }
 
 Pipeline::State Pipeline::Park() {
-  if (++times_parked_ > kMaxParks) return State::kNeedsWorker;
+  if (parked_since_us_ == 0) parked_since_us_ = SteadyUs();
+  else if (SteadyUs() - parked_since_us_ > kMaxParkedUs) return State::kNeedsWorker;
   client_->parked = true;
   server_.store().locks().WhenReleased(executor_.busy_stripe(), [client = client_] {
     client->parked = false;
@@ -173,22 +174,24 @@ Pipeline::State Pipeline::Park() {
 
 // Takes the first argument for the key. A wrong guess costs less than looking up each command would.
 void Pipeline::WarmKeys() {
-  absl::InlinedVector<std::string_view, kRequestsToWarm> keys;
-  requests_.Preview(kRequestsToWarm, [&](Request request) {
+  absl::InlinedVector<std::string_view, RequestQueue::kLookahead> keys;
+  for (size_t i = 0; i < requests_.size(); ++i) {
+    const Request request = requests_.At(i);
     if (request.size() > 1 && (keys.empty() || keys.back() != request[1])) keys.push_back(request[1]);
-  });
+  }
   server_.store().Warm(client_->session.load().db, keys);
 }
 
 void Pipeline::PrefetchKeys() {
   std::vector<std::string> keys;
-  requests_.Preview(kRequestsPerTurn, [&](Request request) {
+  for (size_t i = 0; i < requests_.size(); ++i) {
+    const Request request = requests_.At(i);
     const CommandEntry* const command = FindCommand(request);
-    if (command == nullptr || !command->accepts(request.size())) return;
+    if (command == nullptr || !command->accepts(request.size())) continue;
     ForEachKey(*command, request, [&](std::string_view key, uint16_t /*use*/) {
       if (keys.size() < kMaxKeysToPrefetch) keys.emplace_back(key);
     });
-  });
+  }
   server_.stats().Add(Counter::kColdReads, server_.store().Prefetch(client_->session.load().db, keys));
 }
 

@@ -52,7 +52,7 @@ class Pipeline {
   const std::shared_ptr<Client> client_;
   Executor executor_;
   RequestQueue requests_;
-  int times_parked_ = 0;  // By the request at the front.
+  int64_t parked_since_us_ = 0;  // For the request at the front.
   bool wants_prefetch_ = false;
 };
 

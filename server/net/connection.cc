@@ -64,11 +64,19 @@ void Connection::PumpAfter(std::chrono::milliseconds delay) {
 
 void Connection::Pump() {
   if (!pipeline_ || pipeline_->client().on_worker) return;
-  if (const size_t bytes = std::exchange(input_bytes_, 0)) {
+  const size_t bytes = std::exchange(input_bytes_, 0);
+  if (bytes > 0) {
     pipeline_->Receive({input_.data(), bytes});
     if (bytes == input_.size() && bytes < kMaxInputBytes) input_.resize(2 * bytes);
   }
-  Proceed(pipeline_->Run(Thread::kNetwork));
+  const State state = pipeline_->Run(Thread::kNetwork);
+  const GroupId group = pipeline_->client().last_group;
+  const bool could_send = state == State::kNeedsInput && group <= thread_.server().store().committer().logged();
+  if (bytes == 0 || !could_send || awaiting_log_) return Proceed(state);
+  // Fresh replies wait for the end of this turn of the loop, as those of writes must. A program with many connections
+  // is then woken once for all of them.
+  Read();
+  AwaitLog(group);
 }
 
 void Connection::RunOnWorker() {

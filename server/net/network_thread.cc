@@ -8,6 +8,11 @@
 #include "storage/store.h"
 
 namespace scoria {
+namespace {
+
+constexpr int kMaxTurnsForOneGroup = 16;
+
+}  // namespace
 
 NetworkThread::NetworkThread(Server& server, asio::thread_pool& workers)
     : server_(server), workers_(workers), thread_([this] {
@@ -35,14 +40,18 @@ void NetworkThread::AwaitLog(std::shared_ptr<Connection> connection, GroupId gro
   log_waiters_.push_back({std::move(connection), group});
   awaited_group_ = std::max(awaited_group_, group);
   wants_log_progress_ = true;
-  Committer& committer = server_.store().committer();
-  if (committer.logged() >= group) return NoteLogProgress();
+  if (server_.store().committer().logged() >= group) return NoteLogProgress();
+  ++awaits_;
+  if (!std::exchange(expedite_posted_, true)) ExpediteOnceQuiet(kMaxTurnsForOneGroup);
+}
 
-  // This runs after the other connections that are ready now, whose writes then join the same group.
-  if (std::exchange(expedite_posted_, true)) return;
-  asio::post(context_, [this, &committer] {
+// A group costs two thread switches and a write, whatever its size. So it stays open while each turn of the loop brings
+// more writers. A lone writer waits for one turn.
+void NetworkThread::ExpediteOnceQuiet(int turns_left) {
+  asio::post(context_, [this, turns_left, awaits = awaits_] {
+    if (awaits_ != awaits && turns_left > 0) return ExpediteOnceQuiet(turns_left - 1);
     expedite_posted_ = false;
-    committer.Expedite(awaited_group_);
+    server_.store().committer().Expedite(awaited_group_);
   });
 }
 

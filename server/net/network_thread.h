@@ -42,6 +42,7 @@ class NetworkThread {
     GroupId group;
   };
 
+  void ExpediteOnceQuiet(int turns_left);
   void PumpLogWaiters();
 
   Server& server_;
@@ -50,6 +51,7 @@ class NetworkThread {
   std::unordered_map<Connection*, std::shared_ptr<Connection>> connections_;
   std::vector<LogWaiter> log_waiters_;
   GroupId awaited_group_ = 0;
+  uint64_t awaits_ = 0;
   bool expedite_posted_ = false;
   std::atomic<bool> wants_log_progress_ = false;
   std::thread thread_;

@@ -263,11 +263,10 @@ void ReplicationSection(Report& report) {
   report.Add("master_repl_offset", position.offset);
   report.Add("second_repl_offset", position.previous_id.empty() ? -1 : static_cast<int64_t>(position.previous_end));
 
-  const uint64_t first = server.store().backlog().begin();
   report.Add("repl_backlog_active", int{!server.store().committer().history().eras.empty()});
   report.Add("repl_backlog_size", report.config.replication.backlog_bytes);
-  report.Add("repl_backlog_first_byte_offset", first);
-  report.Add("repl_backlog_histlen", std::max(server.store().backlog().end(), first) - first);
+  report.Add("repl_backlog_first_byte_offset", server.store().backlog().begin());
+  report.Add("repl_backlog_histlen", server.store().backlog().bytes());
 }
 
 void CpuSection(Report& report) {

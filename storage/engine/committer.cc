@@ -243,7 +243,7 @@ void Committer::WriteOpenGroup(std::unique_lock<std::mutex>& lock, bool sync) {
   WriteWhenThereIsRoom(batch, sync);
   const int64_t elapsed_us = SteadyUs() - started_us;
   backlog_.Publish();
-  if (!has_history && backlog_.begin() < backlog_.end()) backlog_.Clear();
+  if (!has_history && backlog_.bytes() > 0) backlog_.Clear();
   NoteExpiries(batch);
   rows.clear();
 

@@ -7,8 +7,6 @@
 #include <mutex>
 #include <vector>
 
-#include "encoding/hashing.h"
-
 namespace scoria {
 namespace {
 
@@ -27,11 +25,6 @@ struct Slot {
   mutable bool in_main = false;
 };
 
-struct ByKey {
-  uint64_t hash;
-  std::string_view key;
-};
-
 // The queues hold hashes. Should two keys share one, they have an entry each, and either entry serves either key.
 struct ByHash {
   uint64_t hash;
@@ -43,14 +36,14 @@ struct ByGuess : ByHash {};
 struct SlotHash {
   using is_transparent = void;
   size_t operator()(const Slot& slot) const { return slot.row.hash(); }
-  size_t operator()(const ByKey& probe) const { return probe.hash; }
+  size_t operator()(const HashedKey& probe) const { return probe.hash; }
   size_t operator()(const ByHash& probe) const { return probe.hash; }
 };
 
 struct SlotEquals {
   using is_transparent = void;
   bool operator()(const Slot& a, const Slot& b) const { return a.row.key() == b.row.key(); }
-  bool operator()(const Slot& slot, const ByKey& probe) const { return slot.row.key() == probe.key; }
+  bool operator()(const Slot& slot, const HashedKey& probe) const { return slot.row.key() == probe.bytes; }
   bool operator()(const Slot& slot, const ByHash& probe) const { return slot.row.hash() == probe.hash; }
   bool operator()(const Slot& /*slot*/, const ByGuess& /*probe*/) const { return true; }
 };
@@ -59,7 +52,7 @@ struct SlotEquals {
 
 class alignas(64) HotTier::Shard {
  public:
-  std::optional<Row> Find(const ByKey& probe, uint32_t now_s) {
+  std::optional<Row> Find(const HashedKey& probe, uint32_t now_s) {
     const std::lock_guard lock(mutex_);
     const auto slot = slots_.find(probe);
     if (slot == slots_.end()) return std::nullopt;
@@ -82,7 +75,7 @@ class alignas(64) HotTier::Shard {
     if (const auto slot = slots_.find(ByGuess{hash}); slot != slots_.end()) slot->row.Warm();
   }
 
-  RowUsage Usage(const ByKey& probe) {
+  RowUsage Usage(const HashedKey& probe) {
     const std::lock_guard lock(mutex_);
     const auto slot = slots_.find(probe);
     return slot == slots_.end() ? RowUsage{} : RowUsage{slot->last_used_s, slot->uses};
@@ -92,7 +85,7 @@ class alignas(64) HotTier::Shard {
     const std::lock_guard lock(mutex_);
     const uint64_t hash = row.hash();
     const size_t footprint = row.footprint();
-    if (const auto slot = slots_.find(ByKey{hash, row.key()}); slot != slots_.end()) {
+    if (const auto slot = slots_.find(row.hashed_key()); slot != slots_.end()) {
       std::swap(slot->row, row);
       slot->last_used_s = std::max(slot->last_used_s, now_s);
       BytesBeside(*slot) += footprint - row.footprint();
@@ -174,10 +167,7 @@ HotTier::~HotTier() = default;
 
 HotTier::Shard& HotTier::ShardFor(uint64_t hash) { return shards_[hash >> (64 - kShardBits)]; }
 
-std::optional<Row> HotTier::Find(std::string_view row_key, uint32_t now_s) {
-  const uint64_t hash = HashForTable(row_key);
-  return ShardFor(hash).Find({hash, row_key}, now_s);
-}
+std::optional<Row> HotTier::Find(const HashedKey& key, uint32_t now_s) { return ShardFor(key.hash).Find(key, now_s); }
 
 void HotTier::Insert(Row row, uint32_t now_s) {
   Shard& shard = ShardFor(row.hash());
@@ -190,8 +180,8 @@ void HotTier::Warm(std::span<const uint64_t> hashes) {
 }
 
 RowUsage HotTier::Usage(std::string_view row_key) {
-  const uint64_t hash = HashForTable(row_key);
-  return ShardFor(hash).Usage({hash, row_key});
+  const HashedKey key = HashedKey::Of(row_key);
+  return ShardFor(key.hash).Usage(key);
 }
 
 void HotTier::Resize(uint64_t capacity_bytes) {

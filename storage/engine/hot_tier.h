@@ -29,7 +29,7 @@ class HotTier {
   ~HotTier();
 
   // For both, a `now_s` of 0 looks without counting as a use.
-  std::optional<Row> Find(std::string_view row_key, uint32_t now_s);
+  std::optional<Row> Find(const HashedKey& key, uint32_t now_s);
   void Insert(Row row, uint32_t now_s);
 
   // Has the processor fetch the rows with these hashes. Finding a row is three cache misses, one after another; this

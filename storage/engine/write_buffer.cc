@@ -1,6 +1,7 @@
 #include "storage/engine/write_buffer.h"
 
 #include <absl/container/btree_set.h>
+#include <absl/container/flat_hash_set.h>
 
 namespace scoria {
 
@@ -18,9 +19,27 @@ struct ByRowKey {
   WriteBuffer* buffer;
 };
 
-class WriteBuffer::Index : public absl::btree_set<uint32_t, ByRowKey> {
+// Both the hash and the equality of a set of positions.
+struct ByRowHash {
+  using is_transparent = void;
+
+  HashedKey KeyOf(uint32_t position) const { return buffer->rows()[position].hashed_key(); }
+  static HashedKey KeyOf(const HashedKey& key) { return key; }
+
+  size_t operator()(const auto& a) const { return KeyOf(a).hash; }
+  bool operator()(const auto& a, const auto& b) const { return KeyOf(a) == KeyOf(b); }
+
+  WriteBuffer* buffer;
+};
+
+class WriteBuffer::ByHash : public absl::flat_hash_set<uint32_t, ByRowHash, ByRowHash> {
  public:
-  explicit Index(WriteBuffer* buffer) : btree_set(ByRowKey{buffer}) {}
+  explicit ByHash(WriteBuffer* buffer) : flat_hash_set(4 * kMaxUnindexedRows, ByRowHash{buffer}, ByRowHash{buffer}) {}
+};
+
+class WriteBuffer::InOrder : public absl::btree_set<uint32_t, ByRowKey> {
+ public:
+  explicit InOrder(WriteBuffer* buffer) : btree_set(ByRowKey{buffer}) {}
 };
 
 WriteBuffer::WriteBuffer() = default;
@@ -28,7 +47,7 @@ WriteBuffer::~WriteBuffer() = default;
 
 void WriteBuffer::Put(Row row) {
   bytes_ += row.footprint();
-  if (const Row* const previous = Find(row.key())) {
+  if (const Row* const previous = Find(row.hashed_key())) {
     const uint32_t position = previous - rows_.data();
     bytes_ -= previous->footprint();
     if (position < marked_rows_ && !is_replaced_[position]) {
@@ -38,27 +57,32 @@ void WriteBuffer::Put(Row row) {
     rows_[position] = std::move(row);
     return;
   }
+  const auto position = static_cast<uint32_t>(rows_.size());
   rows_.push_back(std::move(row));
-  if (index_) index_->insert(static_cast<uint32_t>(rows_.size() - 1));
-  else if (rows_.size() > kMaxUnindexedRows) BuildIndex();
+  if (in_order_) in_order_->insert(position);
+  if (by_hash_) by_hash_->insert(position);
+  else IndexByHash();
 }
 
-const Row* WriteBuffer::Find(std::string_view row_key) const {
-  if (index_) {
-    const auto position = index_->find(row_key);
-    return position == index_->end() ? nullptr : &rows_[*position];
+const Row* WriteBuffer::Find(const HashedKey& key) const {
+  if (by_hash_) {
+    const auto position = by_hash_->find(key);
+    return position == by_hash_->end() ? nullptr : &rows_[*position];
   }
   for (const Row& row : rows_) {
-    if (row.key() == row_key) return &row;
+    if (row.hashed_key() == key) return &row;
   }
   return nullptr;
 }
 
 const Row* WriteBuffer::FirstAtOrAfter(std::string_view row_key) {
   if (rows_.empty()) return nullptr;
-  if (!index_) BuildIndex();
-  const auto position = index_->lower_bound(row_key);
-  return position == index_->end() ? nullptr : &rows_[*position];
+  if (!in_order_) {
+    in_order_ = std::make_unique<InOrder>(this);
+    for (uint32_t position = 0; position < rows_.size(); ++position) in_order_->insert(position);
+  }
+  const auto position = in_order_->lower_bound(row_key);
+  return position == in_order_->end() ? nullptr : &rows_[*position];
 }
 
 void WriteBuffer::Mark() {
@@ -71,7 +95,8 @@ void WriteBuffer::Mark() {
 void WriteBuffer::RollBack() {
   for (; rows_.size() > marked_rows_; rows_.pop_back()) {
     bytes_ -= rows_.back().footprint();
-    if (index_) index_->erase(rows_.back().key());
+    if (by_hash_) by_hash_->erase(rows_.back().hashed_key());
+    if (in_order_) in_order_->erase(rows_.back().key());
   }
   for (const auto& [position, row] : replaced_) {
     bytes_ += row.footprint() - rows_[position].footprint();
@@ -80,7 +105,8 @@ void WriteBuffer::RollBack() {
 }
 
 void WriteBuffer::Clear() {
-  index_.reset();
+  by_hash_.reset();
+  in_order_.reset();
   rows_.clear();
   bytes_ = 0;
   Mark();
@@ -99,13 +125,17 @@ std::vector<Row> WriteBuffer::Extract(absl::FunctionRef<bool(const Row&)> select
     }
   }
   rows_.erase(rows_.begin() + kept, rows_.end());
-  if (index_ && !extracted.empty()) BuildIndex();
+  if (extracted.empty()) return extracted;
+  in_order_.reset();
+  by_hash_.reset();
+  IndexByHash();
   return extracted;
 }
 
-void WriteBuffer::BuildIndex() {
-  index_ = std::make_unique<Index>(this);
-  for (uint32_t position = 0; position < rows_.size(); ++position) index_->insert(position);
+void WriteBuffer::IndexByHash() {
+  if (rows_.size() <= kMaxUnindexedRows) return;
+  by_hash_ = std::make_unique<ByHash>(this);
+  for (uint32_t position = 0; position < rows_.size(); ++position) by_hash_->insert(position);
 }
 
 }  // namespace scoria

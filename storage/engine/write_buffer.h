@@ -22,7 +22,7 @@ class WriteBuffer {
   void Put(Row row);
 
   // The results of these two are valid until the next change.
-  const Row* Find(std::string_view row_key) const;
+  const Row* Find(const HashedKey& key) const;
   const Row* FirstAtOrAfter(std::string_view row_key);
 
   // Replaces the savepoint.
@@ -37,13 +37,16 @@ class WriteBuffer {
   size_t bytes() const { return bytes_; }
 
  private:
-  class Index;
-  static constexpr size_t kMaxUnindexedRows = 8;
+  class ByHash;
+  class InOrder;
+  static constexpr size_t kMaxUnindexedRows = 16;
 
-  void BuildIndex();
+  void IndexByHash();
 
-  absl::InlinedVector<Row, kMaxUnindexedRows> rows_;
-  std::unique_ptr<Index> index_;  // Positions in key order. Most transactions are too small to need it.
+  absl::InlinedVector<Row, 8> rows_;
+  // Two indexes of positions. Most transactions are too small to need the first, and read no range to need the second.
+  std::unique_ptr<ByHash> by_hash_;
+  std::unique_ptr<InOrder> in_order_;
   size_t bytes_ = 0;
   size_t marked_rows_ = 0;
   std::vector<std::pair<uint32_t, Row>> replaced_;  // What positions from before the mark held at the mark.

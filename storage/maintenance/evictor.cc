@@ -74,7 +74,7 @@ uint64_t Evictor::WorthOf(const Candidate& candidate, std::string_view row_key, 
   if (policy == kVolatileRandom || policy == kAllKeysRandom) return RandomU64();
   const std::string key_row = MetadataRowKey(candidate.keyspace, candidate.key);
   if (policy == kVolatileLrm || policy == kAllKeysLrm) {
-    const std::optional<Row> row = store_.hot_tier().Find(key_row, /*now_s=*/0);
+    const std::optional<Row> row = store_.hot_tier().Find(HashedKey::Of(key_row), /*now_s=*/0);
     return row ? row->group() : kCold;
   }
   const RowUsage usage = store_.hot_tier().Usage(key_row);

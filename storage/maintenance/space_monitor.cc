@@ -32,7 +32,8 @@ std::chrono::milliseconds SpaceMonitor::Sample(uint64_t maxdisk, EvictionPolicy 
   SpaceReport next = report();
   const bool was_stalled = next.pressure.is_stalled();
   next.volume = disk.volume().Measure();
-  next.limit = maxdisk != 0 ? maxdisk : next.volume.budget().default_limit();
+  const uint64_t most = next.volume.budget().default_limit();
+  next.limit = maxdisk != 0 ? maxdisk : most - std::min(most, store_.backlog().bytes());
   const Reclaimer::Estimate estimate = reclaimer_.Measure();
   next.stored = estimate.stored;
   next.reclaimable = std::min(estimate.reclaimable, estimate.stored);

@@ -41,6 +41,10 @@ class Backlog {
   void SetLimit(const BacklogLimit& limit);
   uint64_t begin() const { return std::min<uint64_t>(begin_, end_); }
   uint64_t end() const { return end_; }
+  uint64_t bytes() const {
+    const uint64_t first = begin();
+    return std::max(end(), first) - first;
+  }
 
   class Reader {
    public:

@@ -101,6 +101,7 @@ void CountedTree::Descend(Path& path) const {
 
 CountedTree::Path CountedTree::PathToRank(uint64_t rank) const {
   assert(rank <= size());
+  if (rank == size()) return PathToEnd();
   Path path = PathFromRoot();
   for (int height = header_.height; height > 0; --height) {
     Step& branch = path.steps.back();
@@ -114,9 +115,20 @@ CountedTree::Path CountedTree::PathToRank(uint64_t rank) const {
   }
   Step& leaf = path.steps.back();
   path.rank = rank;
-  if (rank == size()) leaf.cell = EndOf(leaf.page.bytes);
-  else
-    for (uint64_t at = path.leaf_rank; at < rank; ++at) leaf.cell = CellAt(leaf.page.bytes, leaf.cell.end);
+  for (uint64_t at = path.leaf_rank; at < rank; ++at) leaf.cell = CellAt(leaf.page.bytes, leaf.cell.end);
+  return path;
+}
+
+CountedTree::Path CountedTree::PathToEnd() const {
+  Path path = PathFromRoot();
+  for (int height = header_.height; height > 0; --height) {
+    Step& branch = path.steps.back();
+    branch.cell = CellBefore(branch.page.bytes, branch.page.bytes.size());
+    path.leaf_rank = size() - CountUnder(branch);
+    Descend(path);
+  }
+  path.rank = size();
+  path.steps.back().cell = EndOf(path.leaf().page.bytes);
   return path;
 }
 

@@ -122,6 +122,7 @@ class CountedTree {
   void Descend(Path& path) const;
   // `rank` may be size(), which leads to the end of the last leaf.
   Path PathToRank(uint64_t rank) const;
+  Path PathToEnd() const;
   // Leads to the first key that is not less than `key`, or to the end of the leaf that `key` belongs in.
   Path PathToKey(std::string_view key) const;
   int CompareWithElement(std::string_view key, const Cell& cell) const;
@@ -143,7 +144,7 @@ class CountedTree {
   std::string MergeWithSibling(const Step& parent, std::string_view page, int height);
   std::string StoreAsChildren(Child first, std::string_view page, int height, Cut cut);
   void ReshapeRoot(Cut cut);
-  void SettleDrift();
+  bool SettleDrift(End end);
 
   Transaction* txn_;
   TreeHome home_;

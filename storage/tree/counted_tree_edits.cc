@@ -21,13 +21,6 @@ uint64_t ElementsUnder(std::string_view page, int height) {
   return count;
 }
 
-// The last cell that starts before `offset`, which is not zero.
-PlacedCell CellBefore(std::string_view page, size_t offset) {
-  PlacedCell cell = CellAt(page, 0);
-  while (cell.end < offset) cell = CellAt(page, cell.end);
-  return cell;
-}
-
 std::string WithChild(std::string_view branch, const PlacedCell& place, const Child& child) {
   std::string cell;
   AppendChild(cell, child);
@@ -156,9 +149,14 @@ void CountedTree::RewriteLeaf(const Path& path, std::string leaf, int64_t gained
   if (header_.height > 0 && !reshapes && (step.at_front || step.at_back || gained == 0)) {
     Store(step.page, std::move(leaf));
     (step.at_front ? header_.front_drift : header_.back_drift) += gained;
-  } else if (reshapes && (header_.front_drift != 0 || header_.back_drift != 0)) {
-    SettleDrift();
-    RewritePath(PathToRank(path.leaf_rank), std::move(leaf), gained, cut);
+  } else if (reshapes) {
+    // The drift of this leaf's own end lies along its path, which is about to be rewritten anyway.
+    const bool front_settled = !step.at_front && SettleDrift(End::kFront);
+    const bool back_settled = !step.at_back && SettleDrift(End::kBack);
+    const std::optional<Path> fresh =
+        front_settled || back_settled ? std::optional(PathToRank(path.leaf_rank)) : std::nullopt;
+    const int64_t drift = std::exchange(header_.front_drift, 0) + std::exchange(header_.back_drift, 0);
+    RewritePath(fresh ? *fresh : path, std::move(leaf), gained + drift, cut);
   } else {
     RewritePath(path, std::move(leaf), gained, cut);
   }
@@ -247,18 +245,17 @@ void CountedTree::ReshapeRoot(Cut cut) {
   }
 }
 
-void CountedTree::SettleDrift() {
-  const auto settle = [this](uint64_t rank, int64_t& drift) {
-    if (drift == 0) return;
-    const Path path = PathToRank(rank);
-    for (int level = 0; level < header_.height; ++level) {
-      const Step& branch = path.steps[level];
-      Store(branch.page, WithCountChanged(branch.page.bytes, branch.cell, drift));
-    }
-    drift = 0;
-  };
-  settle(0, header_.front_drift);
-  settle(size(), header_.back_drift);
+// Returns false if there was none.
+bool CountedTree::SettleDrift(End end) {
+  int64_t& drift = end == End::kFront ? header_.front_drift : header_.back_drift;
+  if (drift == 0) return false;
+  const Path path = PathToRank(end == End::kFront ? 0 : size());
+  for (int level = 0; level < header_.height; ++level) {
+    const Step& branch = path.steps[level];
+    Store(branch.page, WithCountChanged(branch.page.bytes, branch.cell, drift));
+  }
+  drift = 0;
+  return true;
 }
 
 }  // namespace scoria

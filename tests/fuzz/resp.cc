@@ -1,7 +1,6 @@
 // The input is what a client sends. However it is cut into reads, it must give the same requests and the same error.
 #include <cstdlib>
 #include <string>
-#include <utility>
 #include <vector>
 
 #include "protocol/request_queue.h"
@@ -22,11 +21,12 @@ Outcome Parse(std::string_view input, size_t read_bytes, const RequestLimits& li
   try {
     for (size_t offset = 0; offset < input.size(); offset += read_bytes) {
       queue.Append(input.substr(offset, read_bytes));
-      std::vector<std::string> previewed;
-      queue.Preview(1, [&](Request request) { previewed.assign(request.begin(), request.end()); });
-      for (; const std::optional<Request> request = queue.Front(limits); queue.Pop()) {
+      // Taking only a few leaves others parsed when more bytes come.
+      const bool is_last = input.size() - offset <= read_bytes;
+      for (size_t taken = 0; is_last || taken < offset % 3; ++taken, queue.Pop()) {
+        const std::optional<Request> request = queue.Front(limits);
+        if (!request) break;
         outcome.requests.emplace_back(request->begin(), request->end());
-        if (!previewed.empty() && std::exchange(previewed, {}) != outcome.requests.back()) std::abort();
       }
     }
   } catch (const ProtocolError& error) {

@@ -28,7 +28,7 @@ TEST(HotTier, GivesTheLatestRowOrNothingAndKeepsPinnedRows) {
 
     const auto probe = model.lower_bound(std::to_string(random() % 2000));
     if (probe == model.end()) continue;
-    const std::optional<Row> found = tier.Find(probe->first, kNow);
+    const std::optional<Row> found = tier.Find(HashedKey::Of(probe->first), kNow);
     ASSERT_TRUE(found ? found->value() == probe->second.value() : probe->second.group() <= applied) << step;
   }
   applied = UINT64_MAX;
@@ -41,12 +41,12 @@ TEST(HotTier, OnePassOverColdRowsLeavesTheHotOnes) {
   HotTier tier(4 << 20, applied);
   for (int i = 0; i < 2000; ++i) {
     tier.Insert(Numbered(i), kNow);
-    for (int use = 0; use < 3; ++use) tier.Find(std::to_string(i), kNow);
+    for (int use = 0; use < 3; ++use) tier.Find(HashedKey::Of(std::to_string(i)), kNow);
   }
   for (int i = 2000; i < 200'000; ++i) tier.Insert(Numbered(i), kNow);
 
   int kept = 0;
-  for (int i = 0; i < 2000; ++i) kept += tier.Find(std::to_string(i), 0).has_value();
+  for (int i = 0; i < 2000; ++i) kept += tier.Find(HashedKey::Of(std::to_string(i)), 0).has_value();
   EXPECT_EQ(kept, 2000);
   EXPECT_LE(tier.bytes(), 4U << 20);
 }
