@@ -7,13 +7,11 @@
 #include <rocksdb/write_buffer_manager.h>
 
 #include <algorithm>
-#include <filesystem>
 #include <map>
 #include <mutex>
 #include <thread>
 
-#include "encoding/text.h"
-#include "storage/disk/garbage_filter.h"
+#include "storage/disk/database.h"
 #include "storage/disk/options.h"
 #include "storage/disk/rocksdb_compat.h"
 #include "storage/errors.h"
@@ -22,22 +20,6 @@ namespace scoria {
 namespace {
 
 constexpr int kCheckpointAttempts = 3;  // Before 9.6, one can lose a race with a new MANIFEST.
-
-void Check(const rocksdb::Status& status) {
-  if (status.IsNoSpace()) throw OutOfSpace(status.ToString());
-  if (!status.ok()) throw StorageError(status.ToString());
-}
-
-// RocksDB names the file in every complaint about damage, unless it is a log.
-void CheckOpened(const rocksdb::Status& status, const std::filesystem::path& path) {
-  const std::string text = status.ToString();
-  const auto mentions = [&](std::string_view file) { return text.find(file) != std::string::npos; };
-  if (!status.IsCorruption() || mentions(".sst") || mentions("MANIFEST") || mentions("CURRENT")) return Check(status);
-  throw StorageError(
-      fmt::format("its write-ahead log is damaged ({}). To keep the writes before the damage and drop those after it, "
-                  "run: scoria-admin repair --dir {}",
-                  text, Quote(path.parent_path().string())));
-}
 
 struct BlockCounters {
   std::atomic<uint64_t> from_cache = 0;
@@ -61,8 +43,6 @@ class BlockMeter {
   const uint64_t from_cache_ = perf_.block_cache_hit_count;
   const uint64_t from_files_ = perf_.block_read_count;
 };
-
-rocksdb::Slice StoredKey(std::string_view row_key) { return row_key.substr(1); }
 
 // Every stored key starts with an id, a time or a tag, whose first byte is never this.
 rocksdb::Slice StoredEnd(const RowRange& range) {
@@ -108,61 +88,11 @@ void DiskCursor::Settle() {
   key_.append(1, state_->range.begin.front()).append(state_->iterator->key().ToStringView());
 }
 
-class Disk::Snapshot {
- public:
-  explicit Snapshot(rocksdb::DB& db) : managed_(&db) {}
-  const rocksdb::Snapshot* get() const { return managed_.snapshot(); }
-
- private:
-  mutable rocksdb::ManagedSnapshot managed_;
-};
-
-struct Disk::Database {
-  ~Database() {
-    if (!db) return;
-    rocksdb::CancelAllBackgroundWork(db.get(), /*wait=*/true);
-    SetHorizon(nullptr);
-    for (rocksdb::ColumnFamilyHandle* family : handles) db->DestroyColumnFamilyHandle(family).PermitUncheckedError();
-    db->Close().PermitUncheckedError();
-  }
-
-  rocksdb::ColumnFamilyHandle* handle(Family family) const { return handles[static_cast<size_t>(family)]; }
-  rocksdb::ColumnFamilyHandle* handle(std::string_view row_key) const { return handle(FamilyOf(row_key)); }
-
-  void SetHorizon(std::shared_ptr<const Snapshot> horizon) {
-    const std::lock_guard lock(horizon_mutex);
-    garbage_horizon.swap(horizon);
-  }
-
-  // Compactions start before Open returns. Until there is a horizon, this touches nothing that Open sets.
-  bool DeathIsRecorded(std::string_view row_key) {
-    std::unique_lock lock(horizon_mutex);
-    const std::shared_ptr<const Snapshot> horizon = garbage_horizon;
-    lock.unlock();
-    if (!horizon) return false;
-    rocksdb::ReadOptions options = disk_read;
-    options.snapshot = horizon->get();
-    rocksdb::PinnableSlice value;
-    return db->Get(options, handle(row_key), StoredKey(row_key), &value).ok();
-  }
-
-  uint64_t Property(Family family, const std::string& name) const {
-    uint64_t value = 0;
-    db->GetIntProperty(handle(family), name, &value);
-    return value;
-  }
-
-  const rocksdb::ReadOptions disk_read = DiskRead();
-  const rocksdb::ReadOptions cache_only_read = CacheOnlyRead();
-  std::unique_ptr<rocksdb::DB> db;
-  std::vector<rocksdb::ColumnFamilyHandle*> handles;  // Ours by Family, then any others.
-  std::atomic<bool> compactions_cancelled = false;
-  std::mutex horizon_mutex;
-  std::shared_ptr<const Snapshot> garbage_horizon;
-};
-
 struct Disk::State {
-  std::shared_ptr<Database> Open() const;
+  std::shared_ptr<Database> Open() const {
+    return std::make_shared<Database>(options, cache, memtables, volume.Measure().budget());
+  }
+
   std::shared_ptr<Database> Lease() {
     const std::lock_guard lock(mutex);
     return database;
@@ -177,32 +107,6 @@ struct Disk::State {
   std::mutex mutex;
   std::shared_ptr<Database> database = Open();
 };
-
-std::shared_ptr<Disk::Database> Disk::State::Open() const {
-  auto opened = std::make_shared<Database>();
-  const DiskBudget space = volume.Measure().budget();
-  const rocksdb::DBOptions db_options = DatabaseOptions(options, memtables, space);
-
-  std::vector<rocksdb::ColumnFamilyDescriptor> families;
-  for (const Family family : kFamilies) {
-    rocksdb::ColumnFamilyOptions family_options = FamilyOptions(family, options.memory, cache, space);
-    family_options.compaction_filter_factory = NewGarbageFilterFactory(
-        family, [self = opened.get()](std::string_view row_key) { return self->DeathIsRecorded(row_key); });
-    families.emplace_back(std::string(kFamilyNames[static_cast<size_t>(family)]), family_options);
-  }
-
-  // RocksDB opens all families or none. Its default one is unused, and a newer format may have others.
-  std::vector<std::string> existing;
-  if (!rocksdb::DB::ListColumnFamilies(db_options, options.path, &existing).ok()) {
-    existing = {rocksdb::kDefaultColumnFamilyName};
-  }
-  for (const std::string& name : existing) {
-    if (std::ranges::find(kFamilyNames, name) != kFamilyNames.end()) continue;
-    families.emplace_back(name, FamilyOptions(Family::kSystem, options.memory, cache, space));
-  }
-  CheckOpened(OpenRocksDb(db_options, options.path, families, opened->handles, opened->db), options.path);
-  return opened;
-}
 
 Disk::Disk(const DiskOptions& options) : state_(new State{.options = options}) {}
 
@@ -366,7 +270,6 @@ void Disk::Checkpoint(const std::string& path) {
   std::vector<std::string> names;
   Check(env->GetChildren(path, &names));
   for (const std::string& name : names) {
-    const std::shared_ptr<Database> database = state_->Lease();
     if (!name.ends_with(".log")) continue;
     std::unique_ptr<rocksdb::RandomRWFile> log;
     Check(env->NewRandomRWFile(fmt::format("{}/{}", path, name), &log, {}));

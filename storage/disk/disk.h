@@ -120,7 +120,6 @@ class Disk {
   static std::string EngineVersion();
 
  private:
-  struct Database;
   struct State;
   std::unique_ptr<State> state_;
 };
