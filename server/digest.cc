@@ -1,7 +1,9 @@
 #include "server/digest.h"
 
-#include <fmt/format.h>
+#include <absl/strings/escaping.h>
 #include <openssl/evp.h>
+
+#include <stdexcept>
 
 namespace scoria {
 namespace {
@@ -12,12 +14,17 @@ std::string HexDigest(const EVP_MD* algorithm, std::string_view bytes) {
   if (EVP_Digest(bytes.data(), bytes.size(), digest, &size, algorithm, nullptr) != 1) {
     throw std::runtime_error("OpenSSL cannot compute a digest");
   }
-  return fmt::format("{:02x}", fmt::join(digest, digest + size, ""));
+  return absl::BytesToHexString({reinterpret_cast<const char*>(digest), size});
 }
 
 }  // namespace
 
-std::string Sha1Hex(std::string_view bytes) { return HexDigest(EVP_sha1(), bytes); }
+// Every EVAL comes here. Given EVP_sha1(), OpenSSL would search its providers each time.
+std::string Sha1Hex(std::string_view bytes) {
+  static const EVP_MD* const kSha1 = EVP_MD_fetch(nullptr, "SHA1", nullptr);
+  return HexDigest(kSha1, bytes);
+}
+
 std::string Sha256Hex(std::string_view bytes) { return HexDigest(EVP_sha256(), bytes); }
 
 }  // namespace scoria
