@@ -48,6 +48,7 @@ class Link::State {
     if (!options_.tls) return;
     SSL_CTX_up_ref(options_.tls.get());  // Asio takes over one reference.
     tls_.emplace(socket_, tls_context_.emplace(options_.tls.get()));
+    NameServer();
     tls_->async_handshake(asio::ssl::stream_base::client, step_.Handler());
     Finish();
   }
@@ -88,6 +89,14 @@ class Link::State {
                             });
     Finish();
     return endpoints;
+  }
+
+  // A proxy in front of a hosted Redis routes by this name (SNI), which may not be an address.
+  void NameServer() {
+    const std::string& host = options_.address.host;
+    std::error_code is_name;
+    asio::ip::make_address(host, is_name);
+    if (is_name && !host.empty()) SSL_set_tlsext_host_name(tls_->native_handle(), host.c_str());
   }
 
   size_t Finish() {

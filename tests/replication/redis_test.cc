@@ -69,6 +69,15 @@ class RedisMigration : public testing::Test {
     ExpectSound(scoria);
   }
 
+  // Makes one certificate for every server, which is also their authority.
+  std::string TlsFlags() {
+    Process openssl({"openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-nodes",
+                     "-subj", "/CN=group", "-keyout", files_ / "key", "-out", files_ / "crt"});
+    EXPECT_EQ(openssl.Wait(), 0);
+    return fmt::format("--tls-cert-file {0} --tls-key-file {1} --tls-ca-cert-file {0} --tls-replication yes",
+                       files_ / "crt", files_ / "key");
+  }
+
   // Starts Scoria on a copy of the files of a Redis.
   static Process StartOn(const TempDirectory& directory, const Words& flags) {
     Words command = Scoria(fmt::format("--port {} --dir {}", UnusedPort(), directory.path()));
@@ -85,13 +94,7 @@ TEST_F(RedisMigration, FromDebiansWithoutItsDisk) { MoveInAndOut(DebiansRedis(),
 TEST_F(RedisMigration, FromDebiansThroughItsDisk) { MoveInAndOut(DebiansRedis(), "--repl-diskless-sync no", false); }
 
 TEST_F(RedisMigration, OverTls) {
-  ASSERT_EQ(Process({"openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-nodes",
-                     "-subj", "/CN=group", "-keyout", files_ / "key", "-out", files_ / "crt"})
-                .Wait(),
-            0);
-  const std::string tls =
-      fmt::format("--tls-cert-file {0} --tls-key-file {1} --tls-ca-cert-file {0} --tls-replication yes", files_ / "crt",
-                  files_ / "key");
+  const std::string tls = TlsFlags();
   const std::string ports[] = {std::to_string(UnusedPort()), std::to_string(UnusedPort())};
   Node redis(Redis(DebiansRedis(), fmt::format("{} --tls-port {}", tls, ports[0])));
   Node scoria(Scoria(fmt::format("{} --tls-port {} --replicaof 127.0.0.1 {}", tls, ports[1], ports[0])));
@@ -103,6 +106,19 @@ TEST_F(RedisMigration, OverTls) {
   ASSERT_TRUE(Eventually([&] { return chained.Run("GET last") == Bulk("write"); }));
   ExpectCopy(scoria, redis);
   EXPECT_EQ(ContentsOf(chained), ContentsOf(redis));
+}
+
+TEST_F(RedisMigration, TlsNamesTheHostButNotAnAddress) {
+  const std::string tls = TlsFlags();
+  for (const std::string host : {"localhost", "127.0.0.1"}) {
+    const std::string port = std::to_string(UnusedPort());
+    const Process proxy({"stdbuf", "-oL", "openssl", "s_server", "-accept", "127.0.0.1:" + port, "-cert",
+                         files_ / "crt", "-key", files_ / "key", "-trace", "-www"});
+    const Node scoria(Scoria(fmt::format("{} --replicaof {} {}", tls, host, port)));
+    const auto has_traced = [&](std::string_view text) { return proxy.output().find(text) != std::string::npos; };
+    ASSERT_TRUE(Eventually([&] { return has_traced("ServerHello"); })) << proxy.output();
+    EXPECT_EQ(has_traced("extension_type=server_name"), host == "localhost");
+  }
 }
 
 TEST_F(RedisMigration, ACommandThatCannotBeAppliedStopsItLoudly) {
