@@ -39,7 +39,7 @@ def measure(name: str, options: argparse.Namespace) -> list[str]:
     keys = [key(random.randrange(KEYS)) for _ in range(options.rate * options.seconds)]
     with Server(name) as server:
         fill(server)
-        time.sleep(3)  # For the flushes and rewrites that filling has set off.
+        server.settle()
         gets, sets = [encode(["GET", k]) for k in keys], [encode(["SET", k, VALUE]) for k in keys]
         runs = [latencies_us(server.port, gets, len(f"${len(VALUE)}\r\n{VALUE}\r\n"), options.rate),
                 latencies_us(server.port, sets, len("+OK\r\n"), options.rate)]

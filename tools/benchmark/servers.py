@@ -74,6 +74,15 @@ class Server:
             if self.client.info("is_compacting") == "no":
                 break
 
+    def settle(self) -> None:
+        """Waits out the flushes, compactions and rewrites that earlier work has set off."""
+        while True:
+            before = self.cpu_seconds()
+            time.sleep(0.3)
+            is_rewriting = self.name == "Redis" and self.client.info("aof_rewrite_in_progress") != "0"
+            if not is_rewriting and self.cpu_seconds() - before < 0.03:
+                return
+
     def drop_page_cache(self) -> None:
         for path in self.path.rglob("*.sst"):
             with path.open("rb") as file:

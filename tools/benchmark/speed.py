@@ -52,8 +52,10 @@ def add_options(parser: argparse.ArgumentParser) -> None:
 
 
 def measure(server: Server, work: Work) -> Sample:
+    """No row pays for the one before. Its own CPU time and bytes include what it leaves to be done afterwards."""
     cpu_s, written = server.cpu_seconds(), server.written_bytes()
     rate = server.benchmark(work.command, work.requests, work.depth, KEYS)
+    server.settle()
     return Sample(rate, (server.cpu_seconds() - cpu_s) * 1e6 / work.requests,
                   (server.written_bytes() - written) / work.requests)
 
@@ -68,6 +70,7 @@ def run(options: argparse.Namespace) -> None:
                 program = options.against.split() if name == "Other" else ()
                 with Server("Scoria" if program else name, appendfsync=appendfsync, program=program) as server:
                     fill(server)
+                    server.settle()
                     for work in (work for work in works if work.appendfsync == appendfsync):
                         samples[work, name].append(measure(server, work))
 
