@@ -48,7 +48,7 @@ target_link_libraries(scoria_storage
 scoria_layer(server)
 target_link_libraries(scoria_server PUBLIC scoria_protocol scoria_storage
                       PRIVATE absl::strings OpenSSL::SSL ${LUA_CJSON} ${LUA_BITOP} PkgConfig::lua)
-set_property(SOURCE server/version.cc PROPERTY COMPILE_DEFINITIONS SCORIA_VERSION="${PROJECT_VERSION}")
+set_property(SOURCE server/process/version.cc PROPERTY COMPILE_DEFINITIONS SCORIA_VERSION="${PROJECT_VERSION}")
 
 add_executable(scoria-server server/main.cc)
 target_link_libraries(scoria-server PRIVATE scoria_server ${SCORIA_ALLOCATOR})

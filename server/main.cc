@@ -8,12 +8,12 @@
 #include "encoding/text.h"
 #include "server/config/config_file.h"
 #include "server/config/live_config.h"
+#include "server/migration/redis_files.h"
 #include "server/net/network.h"
-#include "server/redis_files.h"
+#include "server/process/service.h"
+#include "server/process/system.h"
+#include "server/process/version.h"
 #include "server/server.h"
-#include "server/service.h"
-#include "server/system.h"
-#include "server/version.h"
 #include "storage/store.h"
 
 // jemalloc reads this. Few arenas, and prompt return of freed pages, keep resident memory near what is in use.

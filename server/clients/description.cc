@@ -46,7 +46,7 @@ std::string DescribeClient(Server& server, const Client& client) {
   const std::shared_ptr<const User> user = client.user();
   const CommandEntry* const command = client.last_command;
   const auto seconds_since = [&](int64_t time_ms) { return std::max<int64_t>(server.NowMs() - time_ms, 0) / 1000; };
-  const auto subscriptions = [&](Subscription kind) { return server.pubsub().NamesOf(client.id, kind).size(); };
+  const auto subscriptions = [&](Subscription kind) { return server.pubsub().CountNamesOf(client.id, kind); };
   const size_t input = client.input_bytes;
   const size_t output = client.outbox.bytes() + client.sending_bytes;
 

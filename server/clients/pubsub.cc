@@ -99,6 +99,12 @@ std::vector<std::string> PubSub::Names(Subscription kind) {
   return names;
 }
 
+size_t PubSub::CountNamesOf(ClientId client, Subscription kind) {
+  const std::lock_guard lock(mutex_);
+  const auto found = IndexOf(kind).by_client.find(client);
+  return found == IndexOf(kind).by_client.end() ? 0 : found->second.size();
+}
+
 std::vector<std::string> PubSub::NamesOf(ClientId client, Subscription kind) {
   const std::lock_guard lock(mutex_);
   const auto found = IndexOf(kind).by_client.find(client);

@@ -33,6 +33,7 @@ class PubSub {
   size_t CountSubscribers(Subscription kind, std::string_view name);
   size_t CountNames(Subscription kind);
   std::vector<std::string> Names(Subscription kind);
+  size_t CountNamesOf(ClientId client, Subscription kind);
   std::vector<std::string> NamesOf(ClientId client, Subscription kind);
 
  private:

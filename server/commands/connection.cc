@@ -3,8 +3,8 @@
 #include "server/commands/common/client_labels.h"
 #include "server/commands/common/databases.h"
 #include "server/dispatch/admission.h"
+#include "server/process/version.h"
 #include "server/server.h"
-#include "server/version.h"
 
 namespace scoria {
 namespace {

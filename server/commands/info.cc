@@ -1,12 +1,12 @@
 // Commands that describe the server.
-#include "server/observe/info.h"
+#include "server/observe/info/info.h"
 
 #include "server/clients/client_registry.h"
 #include "server/config/config.h"
 #include "server/dispatch/call.h"
+#include "server/process/system.h"
+#include "server/process/version.h"
 #include "server/server.h"
-#include "server/system.h"
-#include "server/version.h"
 #include "storage/store.h"
 
 namespace scoria {

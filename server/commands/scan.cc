@@ -2,8 +2,8 @@
 #include <algorithm>
 
 #include "encoding/glob.h"
+#include "server/clients/scan_cursors.h"
 #include "server/commands/common/collections.h"
-#include "server/scan_cursors.h"
 #include "server/server.h"
 #include "storage/keyspace.h"
 

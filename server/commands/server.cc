@@ -2,7 +2,7 @@
 
 #include "server/clients/client.h"
 #include "server/dispatch/call.h"
-#include "server/redis_files.h"
+#include "server/migration/redis_files.h"
 #include "server/saver.h"
 #include "storage/errors.h"
 #include "storage/log.h"

@@ -1,6 +1,6 @@
 #include "server/config/live_config.h"
 
-#include "server/system.h"
+#include "server/process/system.h"
 
 namespace scoria {
 namespace {

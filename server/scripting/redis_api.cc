@@ -5,10 +5,10 @@
 
 #include "encoding/numbers.h"
 #include "server/digest.h"
+#include "server/process/version.h"
 #include "server/scripting/conversions.h"
 #include "server/scripting/libraries.h"
 #include "server/scripting/script_run.h"
-#include "server/version.h"
 #include "storage/log.h"
 
 namespace scoria {

@@ -2,7 +2,7 @@
 
 #include "encoding/text.h"
 #include "server/config/config_file.h"
-#include "server/system.h"
+#include "server/process/system.h"
 #include "tests/support/paths.h"
 
 namespace scoria {

@@ -8,7 +8,7 @@
 
 #include "encoding/glob.h"
 #include "encoding/numbers.h"
-#include "server/scan_cursors.h"
+#include "server/clients/scan_cursors.h"
 
 namespace scoria {
 namespace {

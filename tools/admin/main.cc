@@ -3,8 +3,8 @@
 #include <CLI/CLI.hpp>
 
 #include "encoding/bytes.h"
-#include "server/system.h"
-#include "server/version.h"
+#include "server/process/system.h"
+#include "server/process/version.h"
 #include "storage/budget.h"
 #include "storage/log.h"
 #include "tools/admin/commands.h"

@@ -1,4 +1,4 @@
-#include "server/service.h"
+#include "server/process/service.h"
 
 #include <fcntl.h>
 #include <sys/socket.h>

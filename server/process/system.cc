@@ -1,4 +1,4 @@
-#include "server/system.h"
+#include "server/process/system.h"
 
 #include <sys/resource.h>
 #include <unistd.h>

@@ -1,4 +1,4 @@
-#include "server/append_only_import.h"
+#include "server/migration/append_only_import.h"
 
 #include <algorithm>
 

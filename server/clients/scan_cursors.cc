@@ -1,4 +1,4 @@
-#include "server/scan_cursors.h"
+#include "server/clients/scan_cursors.h"
 
 #include <utility>
 

@@ -1,10 +1,10 @@
-#include "server/redis_files.h"
+#include "server/migration/redis_files.h"
 
 #include <filesystem>
 
 #include "encoding/text.h"
-#include "server/append_only_import.h"
 #include "server/config/setting.h"
+#include "server/migration/append_only_import.h"
 #include "storage/rdb/files.h"
 
 namespace scoria {
