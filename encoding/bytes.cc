@@ -27,6 +27,16 @@ uint64_t ByteReader::U64() {
   return be64toh(big_endian);
 }
 
+uint64_t ByteReader::LongVarint(uint8_t first) {
+  uint64_t value = first & 0x7f;
+  for (int shift = 7; shift < 64; shift += 7) {
+    const uint64_t byte = U8();
+    value |= (byte & 0x7f) << shift;
+    if (byte < 0x80) return value;
+  }
+  Throw("a varint is too long");
+}
+
 void ByteReader::Throw(const char* fault) { throw CorruptData(fault); }
 
 }  // namespace scoria

@@ -41,20 +41,13 @@ class ByteReader {
   uint8_t U8() { return static_cast<uint8_t>(Bytes(1)[0]); }
   uint64_t U64();
   uint64_t Varint() {
-    uint64_t value = U8();
-    if (value < 0x80) [[likely]]
-      return value;
-    value &= 0x7f;
-    for (int shift = 7; shift < 64; shift += 7) {
-      const uint64_t byte = U8();
-      value |= (byte & 0x7f) << shift;
-      if (byte < 0x80) return value;
-    }
-    Throw("a varint is too long");
+    const uint8_t first = U8();
+    return first < 0x80 ? first : LongVarint(first);
   }
   std::string_view Sized() { return Bytes(Varint()); }
 
  private:
+  uint64_t LongVarint(uint8_t first);
   [[noreturn]] static void Throw(const char* fault);
 
   std::string_view rest_;

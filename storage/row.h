@@ -35,7 +35,9 @@ class Row {
     return *this;
   }
   ~Row() {
-    if (block_ != nullptr && block_->references.fetch_sub(1, std::memory_order_acq_rel) == 1) operator delete(block_);
+    if (block_ != nullptr && block_->references.fetch_sub(1, std::memory_order_acq_rel) == 1) {
+      operator delete(block_, sizeof(Block) + block_->key_size + block_->value_size);
+    }
   }
 
   bool exists() const { return block_->exists; }

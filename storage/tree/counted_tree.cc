@@ -27,6 +27,7 @@ CountedTree::CountedTree(Transaction& txn, const TreeHome& home, std::string_vie
 std::string CountedTree::Root() const {
   std::string root;
   if (empty()) return root;
+  root.reserve(sizeof header_ + root_page_.size());
   AppendTreeHeader(root, header_);
   root.append(root_page_);
   return root;
@@ -101,7 +102,10 @@ void CountedTree::Descend(Path& path) const {
 
 CountedTree::Path CountedTree::PathToRank(uint64_t rank) const {
   assert(rank <= size());
-  if (rank == size()) return PathToEnd();
+  return rank == size() ? PathToEnd() : PathToElement(rank);
+}
+
+CountedTree::Path CountedTree::PathToElement(uint64_t rank) const {
   Path path = PathFromRoot();
   for (int height = header_.height; height > 0; --height) {
     Step& branch = path.steps.back();

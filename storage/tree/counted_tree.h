@@ -122,6 +122,7 @@ class CountedTree {
   void Descend(Path& path) const;
   // `rank` may be size(), which leads to the end of the last leaf.
   Path PathToRank(uint64_t rank) const;
+  Path PathToElement(uint64_t rank) const;
   Path PathToEnd() const;
   // Leads to the first key that is not less than `key`, or to the end of the leaf that `key` belongs in.
   Path PathToKey(std::string_view key) const;

@@ -34,11 +34,13 @@ void Stream::Load() {
 }
 
 void Stream::Store(Watchers watchers) {
+  const std::string entries = entries_.Root();
   std::string payload;
+  payload.reserve(sizeof history_ + entries.size());
   AppendStreamHistory(payload, history_);
   AppendVarint(payload, last_tree_);
   AppendSized(payload, groups_.Root());
-  payload += entries_.Root();
+  payload += entries;
   Metadata metadata = key_.metadata();
   metadata.type = ValueType::kStream;
   metadata.backing = Backing::kRows;
