@@ -2,7 +2,6 @@
 
 #include <cstdlib>
 
-#include "encoding/hashing.h"
 #include "encoding/text.h"
 #include "storage/errors.h"
 #include "storage/log.h"
@@ -111,16 +110,6 @@ uint64_t Store::Prefetch(DbIndex db, std::span<const std::string> keys) {
   const uint64_t file_reads = Disk::FileReadsOfThisThread();
   if (cold.size() > 1) disk_.Prefetch(cold);
   return std::min<uint64_t>(Disk::FileReadsOfThisThread() - file_reads, cold.size());
-}
-
-void Store::Warm(DbIndex db, std::span<const std::string_view> keys) {
-  absl::InlinedVector<uint64_t, 32> hashes;
-  std::string row_key = MetadataRowKey(catalog_.keyspace(db), {});
-  for (const std::string_view key : keys) {
-    row_key.resize(kRowPrefixBytes);
-    hashes.push_back(HashForTable(row_key.append(key)));
-  }
-  hot_tier_.Warm(hashes);
 }
 
 void Store::Bury(ObjectId unfinished) {

@@ -77,9 +77,6 @@ class Store {
   // Returns how many of them cost a read of a file, counting a block as one.
   uint64_t Prefetch(DbIndex db, std::span<const std::string> keys);
 
-  // The same one level up: has the processor fetch those of the rows that are in the hot tier.
-  void Warm(DbIndex db, std::span<const std::string_view> keys);
-
   const Clock& clock() const { return clock_; }
   int64_t opened_ms() const { return opened_ms_; }
   const DataDirectory& directory() const { return directory_; }

@@ -8,6 +8,7 @@
 #include "server/observe/stats.h"
 #include "server/scripting/running_scripts.h"
 #include "server/server.h"
+#include "storage/key_warmer.h"
 #include "storage/log.h"
 #include "storage/maintenance/space_monitor.h"
 #include "storage/store.h"
@@ -79,7 +80,9 @@ Pipeline::State Pipeline::Run(Thread thread) {
     try {
       const std::optional<Request> request = requests_.Front(CurrentLimits());
       if (!request) return State::kNeedsInput;
-      if (requests_.TakeFresh() && requests_.size() > 1) WarmKeys();
+      KeyWarmer warmer(server_.store());
+      NoteKeys(warmer);
+      warmer.Fetch();
       if (thread == Thread::kWorker && std::exchange(wants_prefetch_, false)) PrefetchKeys();
       if (const std::optional<State> delay = RunFront(*request, thread)) return *delay;
       requests_.Pop();
@@ -172,14 +175,19 @@ Pipeline::State Pipeline::Park() {
   return State::kParked;
 }
 
+void Pipeline::NoteNextKey(KeyWarmer& warmer) try {
+  if (requests_.Front(CurrentLimits()) && requests_.size() == 1) NoteKeys(warmer);
+} catch (const ProtocolError&) {
+  return;  // Run will meet it too.
+}
+
 // Takes the first argument for the key. A wrong guess costs less than looking up each command would.
-void Pipeline::WarmKeys() {
-  absl::InlinedVector<std::string_view, RequestQueue::kLookahead> keys;
+void Pipeline::NoteKeys(KeyWarmer& warmer) {
+  if (!requests_.TakeFresh()) return;
+  const DbIndex db = client_->session.load().db;
   for (size_t i = 0; i < requests_.size(); ++i) {
-    const Request request = requests_.At(i);
-    if (request.size() > 1 && (keys.empty() || keys.back() != request[1])) keys.push_back(request[1]);
+    if (const Request request = requests_.At(i); request.size() > 1) warmer.Add(db, request[1]);
   }
-  server_.store().Warm(client_->session.load().db, keys);
 }
 
 void Pipeline::PrefetchKeys() {

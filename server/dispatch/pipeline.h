@@ -9,6 +9,8 @@
 
 namespace scoria {
 
+class KeyWarmer;
+
 // Runs one client's requests in order, and leaves the replies in its outbox. It has no socket and no thread: a
 // connection or a test feeds it bytes and calls Run, from one thread at a time.
 class Pipeline {
@@ -31,6 +33,8 @@ class Pipeline {
   ~Pipeline();
 
   void Receive(std::string_view bytes);
+  // Lets a lone request's key be fetched along with other clients'. Run does that itself for a run of requests.
+  void NoteNextKey(KeyWarmer& warmer);
   State Run(Thread thread);
 
   Client& client() const { return *client_; }
@@ -43,7 +47,7 @@ class Pipeline {
   bool IsPaused(const CommandEntry& command);
   void Refuse(const CommandEntry* command, Request request, std::string_view error);
   State Park();
-  void WarmKeys();
+  void NoteKeys(KeyWarmer& warmer);
   void PrefetchKeys();
   void Finish(std::string_view error);
   RequestLimits CurrentLimits();

@@ -39,7 +39,11 @@ void Connection::OnRead(size_t bytes) {
   if (!pipeline_) return input_ended_ ? Close() : Read();
   input_bytes_ = bytes;
   thread_.server().stats().Add(Counter::kBytesReceived, bytes);
-  Pump();
+  thread_.PumpAtEndOfTurn(shared_from_this());
+}
+
+void Connection::Prepare(KeyWarmer& warmer) {
+  if (TakeInput()) pipeline_->NoteNextKey(warmer);
 }
 
 void Connection::OnLogged() {
@@ -62,21 +66,18 @@ void Connection::PumpAfter(std::chrono::milliseconds delay) {
   });
 }
 
-void Connection::Pump() {
-  if (!pipeline_ || pipeline_->client().on_worker) return;
-  const size_t bytes = std::exchange(input_bytes_, 0);
-  if (bytes > 0) {
+// Returns false if the pipeline is gone, or with a worker.
+bool Connection::TakeInput() {
+  if (!pipeline_ || pipeline_->client().on_worker) return false;
+  if (const size_t bytes = std::exchange(input_bytes_, 0); bytes > 0) {
     pipeline_->Receive({input_.data(), bytes});
     if (bytes == input_.size() && bytes < kMaxInputBytes) input_.resize(2 * bytes);
   }
-  const State state = pipeline_->Run(Thread::kNetwork);
-  const GroupId group = pipeline_->client().last_group;
-  const bool could_send = state == State::kNeedsInput && group <= thread_.server().store().committer().logged();
-  if (bytes == 0 || !could_send || awaiting_log_) return Proceed(state);
-  // Fresh replies wait for the end of this turn of the loop, as those of writes must. A program with many connections
-  // is then woken once for all of them.
-  Read();
-  AwaitLog(group);
+  return true;
+}
+
+void Connection::Pump() {
+  if (TakeInput()) Proceed(pipeline_->Run(Thread::kNetwork));
 }
 
 void Connection::RunOnWorker() {

@@ -21,6 +21,8 @@ class Connection : public std::enable_shared_from_this<Connection> {
   Connection(NetworkThread& thread, std::unique_ptr<Transport> transport);
 
   void Start(Peer peer);
+  void Prepare(KeyWarmer& warmer);  // For a Pump that is about to come.
+  void Pump();
   void OnLogged();
 
  private:
@@ -28,7 +30,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
 
   void Read();
   void OnRead(size_t bytes);
-  void Pump();
+  bool TakeInput();
   void PumpSoon();  // From any thread.
   void RunOnWorker();
   void Proceed(State state);

@@ -5,12 +5,15 @@
 
 #include "server/net/connection.h"
 #include "server/server.h"
+#include "storage/clock.h"
+#include "storage/key_warmer.h"
 #include "storage/store.h"
 
 namespace scoria {
 namespace {
 
-constexpr int kMaxTurnsForOneGroup = 16;
+constexpr int64_t kPatienceUs = 50;  // About what a group costs, whatever its size: two thread switches and a write.
+constexpr size_t kWaitersWorthWriting = 64;
 
 }  // namespace
 
@@ -36,23 +39,47 @@ void NetworkThread::Adopt(std::unique_ptr<Transport> transport, Peer peer) {
   });
 }
 
-void NetworkThread::AwaitLog(std::shared_ptr<Connection> connection, GroupId group) {
-  log_waiters_.push_back({std::move(connection), group});
-  awaited_group_ = std::max(awaited_group_, group);
-  wants_log_progress_ = true;
-  if (server_.store().committer().logged() >= group) return NoteLogProgress();
-  ++awaits_;
-  if (!std::exchange(expedite_posted_, true)) ExpediteOnceQuiet(kMaxTurnsForOneGroup);
+void NetworkThread::PumpAtEndOfTurn(std::shared_ptr<Connection> connection) {
+  readers_.push_back(std::move(connection));
+  PostEndOfTurn();
 }
 
-// A group costs two thread switches and a write, whatever its size. So it stays open while each turn of the loop brings
-// more writers. A lone writer waits for one turn.
-void NetworkThread::ExpediteOnceQuiet(int turns_left) {
-  asio::post(context_, [this, turns_left, awaits = awaits_] {
-    if (awaits_ != awaits && turns_left > 0) return ExpediteOnceQuiet(turns_left - 1);
-    expedite_posted_ = false;
-    server_.store().committer().Expedite(awaited_group_);
-  });
+void NetworkThread::AwaitLog(std::shared_ptr<Connection> connection, GroupId group) {
+  log_waiters_.push_back({std::move(connection), group});
+  wants_log_progress_ = true;
+  if (server_.store().committer().logged() >= group) return NoteLogProgress();
+  awaited_group_ = std::max(awaited_group_, group);
+  PostEndOfTurn();
+}
+
+void NetworkThread::PostEndOfTurn() {
+  if (!std::exchange(end_of_turn_posted_, true)) asio::post(context_, [this] { EndTurn(); });
+}
+
+void NetworkThread::EndTurn() {
+  KeyWarmer warmer(server_.store());
+  for (const auto& connection : readers_) connection->Prepare(warmer);
+  warmer.Fetch();
+  for (const auto& connection : readers_) connection->Pump();
+  if (!readers_.empty() && clients_due_back_ > 0) {
+    clients_due_back_ -= std::min(clients_due_back_, readers_.size());
+    last_exchange_us_ = SteadyUs();
+  }
+  readers_.clear();
+  end_of_turn_posted_ = false;
+  ExpediteIfFull();
+}
+
+// Busy clients write again as soon as they are answered. Left alone they split into small groups that take turns, each
+// with a write and perhaps a sync of its own. So a group stays open until the one before is logged, and then for as
+// long as that one's clients keep coming back. A lone writer is back by the time that it writes, and never waits.
+void NetworkThread::ExpediteIfFull() {
+  Committer& committer = server_.store().committer();
+  if (awaited_group_ != committer.logged() + 1) return;
+  const bool has_room = clients_due_back_ > 0 && log_waiters_.size() < kWaitersWorthWriting;
+  if (has_room && SteadyUs() - last_exchange_us_ < kPatienceUs) return PostEndOfTurn();
+  clients_due_back_ = 0;
+  committer.Expedite(std::exchange(awaited_group_, 0));
 }
 
 void NetworkThread::NoteLogProgress() {
@@ -61,10 +88,13 @@ void NetworkThread::NoteLogProgress() {
 
 void NetworkThread::PumpLogWaiters() {
   const GroupId logged = server_.store().committer().logged();
+  clients_due_back_ = 0;
   for (LogWaiter& waiter : std::exchange(log_waiters_, {})) {
+    clients_due_back_ += waiter.group <= logged;
     if (waiter.group <= logged) waiter.connection->OnLogged();
     else AwaitLog(std::move(waiter.connection), waiter.group);
   }
+  last_exchange_us_ = SteadyUs();
 }
 
 }  // namespace scoria

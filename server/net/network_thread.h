@@ -28,6 +28,9 @@ class NetworkThread {
   void NoteLogProgress();
   void Stop();  // Returns once the thread has. The connections stay until this is destroyed.
 
+  // Each turn of the loop reads from every ready socket before it runs anything. So the keys of all are fetched
+  // together, and a program with many connections is woken once for all its replies.
+  void PumpAtEndOfTurn(std::shared_ptr<Connection> connection);
   // Pumps `connection` again once `group` is logged.
   void AwaitLog(std::shared_ptr<Connection> connection, GroupId group);
   void Release(Connection& connection) { connections_.erase(&connection); }
@@ -42,7 +45,9 @@ class NetworkThread {
     GroupId group;
   };
 
-  void ExpediteOnceQuiet(int turns_left);
+  void PostEndOfTurn();
+  void EndTurn();
+  void ExpediteIfFull();
   void PumpLogWaiters();
 
   Server& server_;
@@ -50,9 +55,11 @@ class NetworkThread {
   asio::io_context context_{1};
   std::unordered_map<Connection*, std::shared_ptr<Connection>> connections_;
   std::vector<LogWaiter> log_waiters_;
-  GroupId awaited_group_ = 0;
-  uint64_t awaits_ = 0;
-  bool expedite_posted_ = false;
+  std::vector<std::shared_ptr<Connection>> readers_;  // Those that have had input in this turn.
+  bool end_of_turn_posted_ = false;
+  GroupId awaited_group_ = 0;     // The latest, until it is expedited.
+  size_t clients_due_back_ = 0;   // Answered when the last group was logged, less the inputs since.
+  int64_t last_exchange_us_ = 0;  // When that count last changed.
   std::atomic<bool> wants_log_progress_ = false;
   std::thread thread_;
 };
