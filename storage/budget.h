@@ -15,7 +15,7 @@ struct MemoryBudget {
   uint64_t block_cache() const { return total / 100 * 35; }  // Holds indexes and filters, and is charged for memtables.
   uint64_t memtables() const { return total / 6; }
   uint64_t one_memtable() const { return std::min<uint64_t>(total / 16, 64 << 20); }
-  uint64_t unapplied_groups() const { return std::min<uint64_t>(total / 32, 32 << 20); }
+  uint64_t unlogged_groups() const { return std::min<uint64_t>(total / 32, 32 << 20); }
   uint64_t tracking_table() const { return total / 32; }
   uint64_t script_sources() const { return total / 16; }
 

@@ -48,7 +48,7 @@ void Store::Retune(absl::FunctionRef<void()> change) {
   const MemoryBudget memory{.total = tuning_.memory.total / (on_loan_ ? 2 : 1)};
   disk_.Resize(memory);
   hot_tier_.Resize(tuning_.hot_tier_bytes.value_or(memory.hot_tier()));
-  committer_.Configure(tuning_.sync, memory.unapplied_groups());
+  committer_.Configure(tuning_.sync, memory.unlogged_groups());
   backlog_.SetLimit({std::min(tuning_.backlog.bytes, max_backlog_bytes_),
                      std::min(tuning_.backlog.bytes_while_read, max_backlog_bytes_)});
 }

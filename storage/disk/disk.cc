@@ -170,7 +170,7 @@ DiskCursor Disk::Scan(const RowRange& range) const {
   return DiskCursor(std::move(cursor));
 }
 
-void Disk::Write(std::span<const Row* const> rows, bool sync) {
+void Disk::Write(std::span<const Row* const> rows, bool sync, absl::FunctionRef<void()> on_logged) {
   const std::shared_ptr<Database> database = state_->Lease();
   size_t bytes = 0;
   for (const Row* row : rows) bytes += row->key().size() + row->value().size() + 16;
@@ -183,7 +183,7 @@ void Disk::Write(std::span<const Row* const> rows, bool sync) {
   // SyncWAL is not used: after a failed write to the log it aborts the process, or leaves an error that never clears.
   rocksdb::WriteOptions options;
   options.sync = sync;
-  Check(database->db->Write(options, &batch));
+  Check(WriteNotingLog(*database->db, options, batch, on_logged));
 }
 
 std::shared_ptr<const Disk::Snapshot> Disk::TakeSnapshot() {

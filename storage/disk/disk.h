@@ -1,6 +1,8 @@
 // Rows in RocksDB. Nothing outside this folder sees RocksDB's headers.
 #pragma once
 
+#include <absl/functional/function_ref.h>
+
 #include <cstdint>
 #include <functional>
 #include <memory>
@@ -86,8 +88,10 @@ class Disk {
   void Prefetch(std::span<std::string> row_keys) const;
   DiskCursor Scan(const RowRange& range) const;
 
-  // One atomic write to the log and the memtables. This is the only way that the log is ever synced.
-  void Write(std::span<const Row* const> rows, bool sync);
+  // One atomic write to the log and the memtables. This is the only way that the log is ever synced. `on_logged`
+  // is called as soon as the log is known to hold the rows, when a read may not yet find them. It must not throw.
+  void Write(
+      std::span<const Row* const> rows, bool sync, absl::FunctionRef<void()> on_logged = [] {});
 
   class Snapshot;
   std::shared_ptr<const Snapshot> TakeSnapshot();

@@ -1,6 +1,7 @@
 // Everything that differs between the RocksDB releases from 7.8 to 11.8.
 #pragma once
 
+#include <absl/functional/function_ref.h>
 #include <rocksdb/cache.h>
 #include <rocksdb/db.h>
 #include <rocksdb/version.h>
@@ -27,6 +28,25 @@ inline rocksdb::Status OpenRocksDb(const rocksdb::DBOptions& options, const std:
   rocksdb::DB* opened = nullptr;
   rocksdb::Status status = rocksdb::DB::Open(options, path, families, &handles, &opened);
   db.reset(opened);
+  return status;
+#endif
+}
+
+// Calls `on_logged` if the log takes the batch, and has synced it if it should. Where RocksDB can, it does so before
+// the memtables take it.
+inline rocksdb::Status WriteNotingLog(rocksdb::DB& db, const rocksdb::WriteOptions& options, rocksdb::WriteBatch& batch,
+                                      absl::FunctionRef<void()> on_logged) {
+#if __has_include(<rocksdb/user_write_callback.h>)
+  struct Callback final : rocksdb::UserWriteCallback {
+    explicit Callback(absl::FunctionRef<void()> on_logged) : on_logged(on_logged) {}
+    void OnWriteEnqueued() override {}
+    void OnWalWriteFinish() override { on_logged(); }
+    absl::FunctionRef<void()> on_logged;
+  } callback(on_logged);
+  return db.WriteWithCallback(options, &batch, &callback);
+#else
+  rocksdb::Status status = db.Write(options, &batch);
+  if (status.ok()) on_logged();
   return status;
 #endif
 }

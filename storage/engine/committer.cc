@@ -63,10 +63,10 @@ Committer::~Committer() {
   thread_.join();
 }
 
-void Committer::Configure(SyncPolicy policy, uint64_t max_unapplied_bytes) {
+void Committer::Configure(SyncPolicy policy, uint64_t max_unlogged_bytes) {
   const std::lock_guard lock(mutex_);
   policy_ = policy;
-  max_unapplied_bytes_ = max_unapplied_bytes;
+  max_unlogged_bytes_ = max_unlogged_bytes;
 }
 
 void Committer::SetListener(std::function<void()> listener) {
@@ -99,7 +99,7 @@ GroupId Committer::Add(std::unique_lock<std::mutex> lock, std::span<const Row> r
     open_rows_.push_back(row);
   }
   open_bytes_ += bytes;
-  unapplied_bytes_.store(unapplied_bytes_.load(std::memory_order_relaxed) + bytes, std::memory_order_relaxed);
+  unlogged_bytes_.store(unlogged_bytes_.load(std::memory_order_relaxed) + bytes, std::memory_order_relaxed);
   committed_.store(group, std::memory_order_release);
   ++totals_.transactions;
   const bool wake = open_rows_.size() >= kRowsWorthWriting && !std::exchange(write_wanted_, true);
@@ -166,7 +166,12 @@ void Committer::WaitFor(const std::atomic<GroupId>& mark, GroupId group) {
 
 void Committer::WaitUntilLogged(GroupId group) { WaitFor(logged_, group); }
 void Committer::WaitUntilApplied(GroupId group) { WaitFor(applied_, group); }
-void Committer::Sync() { WaitFor(synced_, ExpediteSync()); }
+
+void Committer::Sync() {
+  const GroupId group = ExpediteSync();
+  WaitFor(synced_, group);
+  WaitFor(applied_, group);
+}
 
 void Committer::SyncWithin(int64_t timeout_ms) {
   const GroupId group = ExpediteSync();
@@ -240,32 +245,36 @@ void Committer::WriteOpenGroup(std::unique_lock<std::mutex>& lock, bool sync) {
                      ProgressRow{.group = group, .next_id = next_id, .offset = backlog_.Append(record)}.Encode());
   batch.push_back(&progress);
   const int64_t started_us = SteadyUs();
-  WriteWhenThereIsRoom(batch, sync);
-  const int64_t elapsed_us = SteadyUs() - started_us;
-  backlog_.Publish();
+  WriteWhenThereIsRoom(batch, sync, [&] {
+    const int64_t elapsed_us = SteadyUs() - started_us;
+    backlog_.Publish();
+    const std::lock_guard logging(mutex_);
+    unlogged_bytes_ -= bytes;
+    catalog_.MarkLogged();
+    if (sync) synced_ = group;
+    logged_ = group;
+    ++totals_.groups;
+    totals_.rows += batch.size();
+    totals_.syncs += sync;
+    totals_.sync_us += sync ? elapsed_us : 0;
+    progress_.notify_all();
+    if (listener_) listener_();
+  });
   if (!has_history && backlog_.bytes() > 0) backlog_.Clear();
   NoteExpiries(batch);
   rows.clear();
 
   lock.lock();
-  unapplied_bytes_ -= bytes;
   applied_ = group;
-  if (sync) synced_ = group;
-  catalog_.MarkLogged();
-  logged_ = group;
-  ++totals_.groups;
-  totals_.rows += batch.size();
-  totals_.syncs += sync;
-  totals_.sync_us += sync ? elapsed_us : 0;
   progress_.notify_all();
-  if (listener_) listener_();
 }
 
 // Given room, RocksDB flushes its memtables and starts a new log, which leaves behind any part of the failed record.
-void Committer::WriteWhenThereIsRoom(std::span<const Row* const> batch, bool sync) {
+void Committer::WriteWhenThereIsRoom(std::span<const Row* const> batch, bool sync,
+                                     absl::FunctionRef<void()> on_logged) {
   for (bool first = true;; first = false) {
     try {
-      return disk_.Write(batch, sync);
+      return disk_.Write(batch, sync, on_logged);
     } catch (const OutOfSpace& error) {
       if (first) Log(LogLevel::kWarning, "Writes are waiting, because the disk is full: {}", error.what());
       disk_.volume().ReleaseBallast();

@@ -9,6 +9,8 @@
 // it was sent, so that an offset means the same on every machine.
 #pragma once
 
+#include <absl/functional/function_ref.h>
+
 #include <atomic>
 #include <condition_variable>
 #include <functional>
@@ -35,8 +37,8 @@ class Committer {
   // Writes and syncs what is left.
   ~Committer();
 
-  void Configure(SyncPolicy policy, uint64_t max_unapplied_bytes);
-  // `listener` runs on the committer's thread each time the marks move. It must be quick.
+  void Configure(SyncPolicy policy, uint64_t max_unlogged_bytes);
+  // `listener` runs on the committer's thread each time a group is logged. It must be quick.
   void SetListener(std::function<void()> listener);
 
   // Adds the rows to the open group and returns its number. Never waits for the disk, and cannot fail. The
@@ -65,11 +67,11 @@ class Committer {
   void WaitUntilLogged(GroupId group);
   void WaitUntilApplied(GroupId group);
   void WaitForRoom();
-  void Sync();
+  void Sync();                          // What is committed is then applied too.
   void SyncWithin(int64_t timeout_ms);  // Returns at the timeout, synced or not.
 
-  // Writers should hold off while too much is waiting to be applied.
-  bool congested() const { return unapplied_bytes_ > max_unapplied_bytes_; }
+  // Writers should hold off while too much is waiting to be logged.
+  bool congested() const { return unlogged_bytes_ > max_unlogged_bytes_; }
 
   GroupId committed() const { return committed_; }
   GroupId logged() const { return logged_; }
@@ -98,7 +100,7 @@ class Committer {
   GroupId Add(std::unique_lock<std::mutex> lock, std::span<const Row> rows, size_t record_bytes);
   void Run();
   void WriteOpenGroup(std::unique_lock<std::mutex>& lock, bool sync);
-  void WriteWhenThereIsRoom(std::span<const Row* const> batch, bool sync);
+  void WriteWhenThereIsRoom(std::span<const Row* const> batch, bool sync, absl::FunctionRef<void()> on_logged);
   void NoteExpiries(std::span<const Row* const> rows);
   void WaitFor(const std::atomic<GroupId>& mark, GroupId group);
 
@@ -128,8 +130,8 @@ class Committer {
   std::atomic<GroupId> logged_;
   std::atomic<GroupId> applied_;
   std::atomic<GroupId> synced_;
-  std::atomic<uint64_t> unapplied_bytes_ = 0;
-  std::atomic<uint64_t> max_unapplied_bytes_ = UINT64_MAX;
+  std::atomic<uint64_t> unlogged_bytes_ = 0;
+  std::atomic<uint64_t> max_unlogged_bytes_ = UINT64_MAX;
   std::atomic<int64_t> earliest_expiry_ms_ = INT64_MAX;
 
   std::thread thread_;

@@ -48,6 +48,21 @@ class RocksDbRules : public testing::Test {
   std::optional<Disk> disk_;
 };
 
+// Replies go out on this signal, and RocksDB's documentation does not say that it follows the sync.
+TEST_F(RocksDbRules, ARowIsCalledLoggedOnlyOnceItIsWrittenAndSynced) {
+  const Row row(RowKey(1), "value");
+  const Row* const batch[] = {&row};
+  int calls = 0;
+  for (const auto fail : {&FaultyFiles::FailWrite, &FaultyFiles::FailSync}) {
+    (files_.*fail)(0);
+    EXPECT_THROW(disk_->Write(batch, /*sync=*/true, [&] { ++calls; }), StorageError);
+    EXPECT_EQ(calls, 0);
+    Reopen();
+  }
+  disk_->Write(batch, /*sync=*/true, [&] { ++calls; });
+  EXPECT_EQ(calls, 1);
+}
+
 TEST_F(RocksDbRules, ScanThatCannotReadTheNextFileFailsRatherThanEndsEarly) {
   FillCold();
   const auto count_across_files = [&] {
