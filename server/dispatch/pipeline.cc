@@ -83,7 +83,6 @@ Pipeline::State Pipeline::Run(Thread thread) {
       KeyWarmer warmer(server_.store());
       NoteKeys(warmer);
       warmer.Fetch();
-      if (thread == Thread::kWorker && std::exchange(wants_prefetch_, false)) PrefetchKeys();
       if (const std::optional<State> delay = RunFront(*request, thread)) return *delay;
       requests_.Pop();
       client_->input_bytes.store(requests_.bytes(), std::memory_order_relaxed);
@@ -128,13 +127,11 @@ std::optional<Pipeline::State> Pipeline::RunFront(Request request, Thread thread
 
   if (MayWrite(*command) && server_.store().congested()) return State::kCongested;
   if (FlagsOf(*command) & (kGrows | kMayWrite) && server_.space_monitor().holds_growth()) return State::kAwaitingSpace;
-  switch (executor_.Execute(*client_, *command, requests_, thread)) {
-    case Executor::Result::kDone: return std::nullopt;
-    case Executor::Result::kLockBusy: return Park();
-    case Executor::Result::kNeedsDisk: wants_prefetch_ = true; break;
-    case Executor::Result::kNeedsWorker: break;
-  }
-  return State::kNeedsWorker;
+  if (thread == Thread::kWorker && wants_prefetch_) PrefetchKeys(*command, request);
+  const Executor::Result result = executor_.Execute(*client_, *command, requests_, thread);
+  if (thread == Thread::kNetwork) wants_prefetch_ = result == Executor::Result::kNeedsDisk;
+  if (result == Executor::Result::kDone) return std::nullopt;
+  return result == Executor::Result::kLockBusy ? Park() : State::kNeedsWorker;
 }
 
 uint32_t Pipeline::FlagsOf(const CommandEntry& command) const {
@@ -190,16 +187,14 @@ void Pipeline::NoteKeys(KeyWarmer& warmer) {
   }
 }
 
-void Pipeline::PrefetchKeys() {
+// So that a command does not hold many locks through many reads. It costs a second lookup of each key and overlaps no
+// reads, since RocksDB makes them one at a time, so a lone key is left to its command.
+void Pipeline::PrefetchKeys(const CommandEntry& command, Request request) {
   std::vector<std::string> keys;
-  for (size_t i = 0; i < requests_.size(); ++i) {
-    const Request request = requests_.At(i);
-    const CommandEntry* const command = FindCommand(request);
-    if (command == nullptr || !command->accepts(request.size())) continue;
-    ForEachKey(*command, request, [&](std::string_view key, uint16_t /*use*/) {
-      if (keys.size() < kMaxKeysToPrefetch) keys.emplace_back(key);
-    });
-  }
+  ForEachKey(command, request, [&](std::string_view key, uint16_t /*use*/) {
+    if (keys.size() < kMaxKeysToPrefetch) keys.emplace_back(key);
+  });
+  if (keys.size() < 2) return;
   server_.stats().Add(Counter::kColdReads, server_.store().Prefetch(client_->session.load().db, keys));
 }
 

@@ -48,7 +48,7 @@ class Pipeline {
   void Refuse(const CommandEntry* command, Request request, std::string_view error);
   State Park();
   void NoteKeys(KeyWarmer& warmer);
-  void PrefetchKeys();
+  void PrefetchKeys(const CommandEntry& command, Request request);
   void Finish(std::string_view error);
   RequestLimits CurrentLimits();
 

@@ -374,6 +374,13 @@ TEST_F(DiskTrouble, WaitaofSyncsAndAWaitForReplicasLastsUntilItsTimeout) {
   EXPECT_EQ(client_->Receive(), Integer(0));
 }
 
+TEST_F(DiskTrouble, EachColdKeyOfOneCommandIsReadFromItsFileOnce) {
+  Fill("k", 500);
+  Reopen();
+  EXPECT_EQ(Run("EXISTS k0001 k0200 k0400 k0200"), Integer(4));
+  EXPECT_EQ(Info("cold_reads"), 3);
+}
+
 TEST_F(DiskTrouble, InfoTellsColdReadsFromHotOnesAndAScanLeavesTheHotSet) {
   Fill("k", 500);
   Reopen();
