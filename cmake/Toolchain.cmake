@@ -8,6 +8,7 @@ endif()
 set(CMAKE_INTERPROCEDURAL_OPTIMIZATION_RELEASE ON)
 
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers)
+add_compile_options($<$<CXX_COMPILER_ID:Clang>:-fsized-deallocation>) # The default in GCC, and from Clang 19.
 if(SCORIA_WERROR)
   add_compile_options(-Werror)
 endif()
