@@ -8,7 +8,8 @@
 namespace scoria {
 namespace {
 
-enum Item : char { kPut = 'P', kDelete = 'D', kLock = 'L', kGate = 'G', kEffect = 'E' };
+// The first byte of each item in a record.
+constexpr char kPut = 'P', kDelete = 'D', kLock = 'L', kGate = 'G', kEffect = 'E';
 
 constexpr size_t kNumberBytes = sizeof(uint64_t);
 constexpr size_t kHeaderBytes = 2 * kNumberBytes;

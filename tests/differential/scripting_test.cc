@@ -92,8 +92,8 @@ TEST(SameAsRedis, LuaValuesAndLibraries) {
       "cjson.encode({1, {a = 'b/c'}, {}, 1e15, 0.1}), cjson.decode('[1,[2],\"x\",null]')",
       "cjson.decode('{')",
       "cjson.decode_array_with_array_mt(), cjson.encode(cjson.decode('[[]]'))",
-      "cjson.encode({setmetatable({}, {__is_cjson_array = true}), setmetatable({1, x = 2}, {__is_cjson_array = "
-      "true})})",
+      "cjson.encode({setmetatable({}, {__is_cjson_array = true})})",
+      "cjson.encode({setmetatable({1, x = 2}, {__is_cjson_array = true})})",
       R"lua((function(json)
               json.decode_array_with_array_mt(true)
               local value = json.decode([=[ [[ ], {}, {"a":[]}, "[]\"[]\\", [null], [[]]] ]=])
