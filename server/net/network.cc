@@ -2,10 +2,12 @@
 
 #include <algorithm>
 #include <asio/signal_set.hpp>
+#include <future>
 
 #include "server/config/live_config.h"
 #include "server/net/network_thread.h"
 #include "server/net/tls_transport.h"
+#include "server/process/system.h"
 #include "server/server.h"
 #include "storage/store.h"
 
@@ -20,6 +22,17 @@ size_t NetworkThreadCount(const Config& config) {
 
 // Workers mostly wait for the disk, which does best with many reads in flight.
 size_t WorkerCount() { return std::clamp(4 * std::thread::hardware_concurrency(), 16U, 64U); }
+
+// Busy workers far outnumber the cores. As equals of a network thread they would hold up the clients of hot keys.
+// Asio has no hook for a pool's threads, so they inherit their name and priority from the one that makes it.
+std::unique_ptr<asio::thread_pool> StartWorkers() {
+  const auto start = [] {
+    pthread_setname_np(pthread_self(), "worker");
+    LowerThreadPriority();
+    return std::make_unique<asio::thread_pool>(WorkerCount());
+  };
+  return std::async(std::launch::async, start).get();
+}
 
 void HandOver(Socket socket, const Listener& listener, const Config& config, NetworkThread& thread) {
   Peer peer = listener.Prepare(socket, config);
@@ -40,9 +53,9 @@ class Network::State {
   explicit State(const Config& config) : listeners_(OpenListeners(context_, config)) {}
 
   void Serve(Server& server, const std::function<void()>& on_ready) {
-    asio::thread_pool workers(WorkerCount());
+    const auto workers = StartWorkers();
     for (size_t i = NetworkThreadCount(*server.config().Get()); i > 0; --i) {
-      threads_.push_back(std::make_unique<NetworkThread>(server, workers));
+      threads_.push_back(std::make_unique<NetworkThread>(server, *workers));
     }
     Committer& committer = server.store().committer();
     committer.SetListener([this] {
@@ -66,7 +79,7 @@ class Network::State {
     context_.poll();  // The cancelled accepts hold sockets of the network threads.
     for (const auto& thread : threads_) thread->Stop();
     server.StopBackgroundWork();
-    workers.join();
+    workers->join();
     committer.SetListener(nullptr);
     threads_.clear();
   }

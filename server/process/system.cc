@@ -1,5 +1,7 @@
 #include "server/process/system.h"
 
+#include <pthread.h>
+#include <sched.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -61,6 +63,13 @@ uint64_t RaiseOpenFileLimit() {
   getrlimit(RLIMIT_NOFILE, &limit);
   const rlimit raised{.rlim_cur = limit.rlim_max, .rlim_max = limit.rlim_max};
   return setrlimit(RLIMIT_NOFILE, &raised) == 0 ? raised.rlim_cur : limit.rlim_cur;
+}
+
+void LowerThreadPriority() {
+  constexpr int kNiceness = 3;
+  const sched_param no_priority{};
+  pthread_setschedparam(pthread_self(), SCHED_BATCH, &no_priority);
+  setpriority(PRIO_PROCESS, gettid(), getpriority(PRIO_PROCESS, gettid()) + kNiceness);
 }
 
 }  // namespace scoria

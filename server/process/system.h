@@ -1,4 +1,4 @@
-// What the operating system says of this process and its machine.
+// What the operating system says of this process and its machine, and what the process asks of it.
 #pragma once
 
 #include <cstdint>
@@ -15,5 +15,9 @@ uint64_t PeakResidentBytes();
 
 // RocksDB keeps every table file open, beside the clients' sockets. Returns the new limit.
 uint64_t RaiseOpenFileLimit();
+
+// When the cores are full, this thread gets about half the share of another, and does not preempt one as it wakes.
+// The threads that it starts inherit that. It cannot be undone, and is a hint: the system may refuse it.
+void LowerThreadPriority();
 
 }  // namespace scoria

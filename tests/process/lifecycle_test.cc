@@ -1,7 +1,9 @@
 #include <gmock/gmock.h>
+#include <sched.h>
 
 #include <csignal>
 #include <filesystem>
+#include <set>
 
 #include "tests/support/process.h"
 #include "tests/support/values.h"
@@ -61,6 +63,18 @@ TEST(Lifecycle, EachObstacleToStartingIsOneClearLine) {
   EXPECT_THAT(Refusal({"--port", free_port, "--dir", other / "file/data"}), HasSubstr("it is not writable"));
   EXPECT_THAT(Refusal({"--appendfsync", "often"}), HasSubstr("'appendfsync': argument(s) must be one of"));
   EXPECT_THAT(Refusal({other / "missing.conf"}), HasSubstr("No such file or directory"));
+}
+
+TEST(Lifecycle, OnlyWorkersRunAtALowerPriority) {
+  const ServerProcess server;
+  const std::string process_id = InfoField(server.Connect()->Run("INFO"), "process_id");
+  std::set<std::string> lowered;
+  for (const auto& thread : std::filesystem::directory_iterator("/proc/" + process_id + "/task")) {
+    if (sched_getscheduler(std::stoi(thread.path().filename())) == SCHED_BATCH) {
+      lowered.insert(ReadFile(thread.path() / "comm"));
+    }
+  }
+  EXPECT_THAT(lowered, testing::ElementsAre("worker\n"));
 }
 
 TEST(Lifecycle, HelpAndVersionSayWhatTheyShould) {
