@@ -107,9 +107,7 @@ uint64_t Store::Prefetch(DbIndex db, std::span<const std::string> keys) {
     std::string row_key = MetadataRowKey(catalog_.keyspace(db), key);
     if (!hot_tier_.Find(HashedKey::Of(row_key), /*now_s=*/0)) cold.push_back(std::move(row_key));
   }
-  const uint64_t file_reads = Disk::FileReadsOfThisThread();
-  if (cold.size() > 1) disk_.Prefetch(cold);
-  return std::min<uint64_t>(Disk::FileReadsOfThisThread() - file_reads, cold.size());
+  return cold.size() > 1 ? disk_.Prefetch(cold) : 0;
 }
 
 void Store::Bury(ObjectId unfinished) {

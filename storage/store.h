@@ -73,8 +73,7 @@ class Store {
   // Makes garbage of an object that was written in part.
   void Bury(ObjectId unfinished);
 
-  // Reads those of the keys' rows that are not in memory into the block cache, together. Takes no locks.
-  // Returns how many of them cost a read of a file, counting a block as one.
+  // Calls Disk::Prefetch for those of the keys' rows that are not in the hot tier. Takes no locks.
   uint64_t Prefetch(DbIndex db, std::span<const std::string> keys);
 
   const Clock& clock() const { return clock_; }

@@ -144,9 +144,9 @@ std::optional<Row> Disk::GetIfCached(std::string_view row_key) const {
   return ToRow(row_key, status, value);
 }
 
-void Disk::Prefetch(std::span<std::string> row_keys) const {
+uint64_t Disk::Prefetch(std::span<std::string> row_keys) const {
   const std::shared_ptr<Database> database = state_->Lease();
-  if (row_keys.empty()) return;
+  if (row_keys.empty()) return 0;
   const BlockMeter meter(state_->blocks);
   std::ranges::sort(row_keys);
   std::vector<rocksdb::Slice> keys;
@@ -154,8 +154,10 @@ void Disk::Prefetch(std::span<std::string> row_keys) const {
   keys.erase(std::unique(keys.begin(), keys.end()), keys.end());  // Before 9.0, MultiGet mishandles duplicates.
   std::vector<rocksdb::PinnableSlice> values(keys.size());
   std::vector<rocksdb::Status> statuses(keys.size());
+  const uint64_t file_reads = FileReadsOfThisThread();
   database->db->MultiGet(database->disk_read, database->handle(row_keys.front()), keys.size(), keys.data(),
                          values.data(), statuses.data(), /*sorted_input=*/true);
+  return std::min<uint64_t>(FileReadsOfThisThread() - file_reads, keys.size());
 }
 
 DiskCursor Disk::Scan(const RowRange& range) const {

@@ -85,7 +85,8 @@ class Disk {
   // Never touches a file: returns nothing if the answer is not in a memtable or the block cache.
   std::optional<Row> GetIfCached(std::string_view row_key) const;
   // Brings rows of one family into the block cache. Errors are left for the reads that follow.
-  void Prefetch(std::span<std::string> row_keys) const;
+  // Returns how many of them cost a read of a file, counting a block as one.
+  uint64_t Prefetch(std::span<std::string> row_keys) const;
   DiskCursor Scan(const RowRange& range) const;
 
   // One atomic write to the log and the memtables. This is the only way that the log is ever synced. `on_logged`

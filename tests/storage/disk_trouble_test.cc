@@ -376,6 +376,7 @@ TEST_F(DiskTrouble, WaitaofSyncsAndAWaitForReplicasLastsUntilItsTimeout) {
 
 TEST_F(DiskTrouble, EachColdKeyOfOneCommandIsReadFromItsFileOnce) {
   Fill("k", 500);
+  ASSERT_EQ(Run("COMPACT"), Ok());  // So that no compaction replaces the file under the command.
   Reopen();
   EXPECT_EQ(Run("EXISTS k0001 k0200 k0400 k0200"), Integer(4));
   EXPECT_EQ(Info("cold_reads"), 3);
