@@ -32,9 +32,13 @@ protobuf_generate(TARGET scoria_messages IMPORT_DIRS ${PROJECT_SOURCE_DIR})
 target_include_directories(scoria_messages SYSTEM PUBLIC ${PROJECT_BINARY_DIR})
 target_link_libraries(scoria_messages PUBLIC protobuf::libprotobuf-lite)
 
+scoria_layer(base)
+target_link_libraries(scoria_base PUBLIC fmt::fmt absl::function_ref absl::strings Threads::Threads
+                      PRIVATE FastFloat::fast_float OpenSSL::Crypto PkgConfig::xxhash spdlog::spdlog)
+set_property(SOURCE base/version.cc PROPERTY COMPILE_DEFINITIONS SCORIA_VERSION="${PROJECT_VERSION}")
+
 scoria_layer(encoding)
-target_link_libraries(scoria_encoding PUBLIC fmt::fmt absl::function_ref
-                      PRIVATE scoria_messages absl::strings PkgConfig::xxhash FastFloat::fast_float nlohmann_json::nlohmann_json)
+target_link_libraries(scoria_encoding PUBLIC scoria_base PRIVATE scoria_messages nlohmann_json::nlohmann_json)
 
 scoria_layer(protocol)
 target_link_libraries(scoria_protocol PUBLIC scoria_encoding)
@@ -42,15 +46,14 @@ target_link_libraries(scoria_protocol PUBLIC scoria_encoding)
 scoria_layer(storage)
 target_link_libraries(scoria_storage
                       PUBLIC scoria_encoding absl::inlined_vector absl::flat_hash_map absl::flat_hash_set absl::btree
-                             absl::cleanup absl::time Threads::Threads
-                      PRIVATE RocksDB::rocksdb-shared spdlog::spdlog)
+                             absl::cleanup absl::time
+                      PRIVATE RocksDB::rocksdb-shared)
 
 scoria_layer(server)
 target_link_libraries(scoria_server PUBLIC scoria_protocol scoria_storage
-                      PRIVATE absl::strings OpenSSL::SSL ${LUA_CJSON} ${LUA_BITOP} PkgConfig::lua)
-set_property(SOURCE server/process/version.cc PROPERTY COMPILE_DEFINITIONS SCORIA_VERSION="${PROJECT_VERSION}")
+                      PRIVATE OpenSSL::SSL ${LUA_CJSON} ${LUA_BITOP} PkgConfig::lua)
 
-add_executable(scoria-server server/main.cc)
+add_executable(scoria-server server/app/main.cc)
 target_link_libraries(scoria-server PRIVATE scoria_server ${SCORIA_ALLOCATOR})
 
 file(GLOB admin_sources CONFIGURE_DEPENDS tools/admin/*.cc)

@@ -2,11 +2,11 @@
 
 #include <fmt/core.h>
 
+#include "base/checksum.h"
+#include "base/file_names.h"
+#include "base/text.h"
 #include "encoding/backup.pb.h"
 #include "encoding/bytes.h"
-#include "encoding/checksum.h"
-#include "encoding/file_names.h"
-#include "encoding/text.h"
 
 namespace scoria {
 namespace {

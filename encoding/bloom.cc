@@ -5,8 +5,8 @@
 #include <cmath>
 #include <numbers>
 
+#include "base/hashing.h"
 #include "encoding/bytes.h"
-#include "encoding/hashing.h"
 
 namespace scoria::bloom {
 namespace {

@@ -4,8 +4,8 @@
 #include <bit>
 #include <utility>
 
+#include "base/hashing.h"
 #include "encoding/bytes.h"
-#include "encoding/hashing.h"
 
 namespace scoria::cuckoo {
 namespace {

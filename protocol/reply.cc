@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <charconv>
 
-#include "encoding/numbers.h"
+#include "base/numbers.h"
 
 namespace scoria {
 namespace {

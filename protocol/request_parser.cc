@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "encoding/numbers.h"
-#include "encoding/text.h"
+#include "base/numbers.h"
+#include "base/text.h"
 
 namespace scoria {
 namespace {

@@ -1,6 +1,6 @@
 #include "protocol/value.h"
 
-#include "encoding/numbers.h"
+#include "base/numbers.h"
 #include "protocol/reply.h"
 
 namespace scoria {

@@ -6,7 +6,7 @@
 #include <cmath>
 #include <vector>
 
-#include "encoding/numbers.h"
+#include "base/numbers.h"
 #include "encoding/rdb/packed.h"
 
 namespace scoria::rdb {

@@ -6,7 +6,7 @@
 
 #include <algorithm>
 
-#include "encoding/numbers.h"
+#include "base/numbers.h"
 #include "encoding/rdb/io.h"
 
 namespace scoria::rdb {

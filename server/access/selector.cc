@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "encoding/glob.h"
-#include "encoding/text.h"
+#include "base/glob.h"
+#include "base/text.h"
 
 namespace scoria {
 namespace {

@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "server/dispatch/command_table.h"
+#include "server/spec/command_table.h"
 
 namespace scoria {
 

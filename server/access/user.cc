@@ -6,8 +6,8 @@
 #include <algorithm>
 #include <sstream>
 
-#include "encoding/text.h"
-#include "server/digest.h"
+#include "base/digest.h"
+#include "base/text.h"
 
 namespace scoria {
 namespace {

@@ -10,10 +10,10 @@
 #include <string>
 #include <vector>
 
+#include "base/address.h"
 #include "protocol/request.h"
 #include "server/clients/outbox.h"
 #include "server/clients/session.h"
-#include "server/net/address.h"
 
 namespace scoria {
 

@@ -5,10 +5,10 @@
 #include <algorithm>
 
 #include "server/access/user.h"
+#include "server/app/server.h"
 #include "server/clients/pubsub.h"
 #include "server/clients/tracking.h"
-#include "server/dispatch/command_table.h"
-#include "server/server.h"
+#include "server/spec/command_table.h"
 
 namespace scoria {
 namespace {

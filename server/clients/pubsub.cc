@@ -1,6 +1,6 @@
 #include "server/clients/pubsub.h"
 
-#include "encoding/glob.h"
+#include "base/glob.h"
 
 namespace scoria {
 namespace {

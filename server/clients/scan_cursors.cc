@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "storage/random.h"
+#include "base/random.h"
 
 namespace scoria {
 namespace {

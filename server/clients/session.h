@@ -4,7 +4,7 @@
 #include <string>
 
 #include "protocol/reply.h"
-#include "storage/effects.h"
+#include "storage/log/effects.h"
 
 namespace scoria {
 

@@ -1,10 +1,10 @@
-#include "server/access/access_control.h"
+#include "base/random.h"
 #include "server/access/denial_log.h"
+#include "server/app/server.h"
+#include "server/clients/access_control.h"
 #include "server/config/setting.h"
 #include "server/config/text_file.h"
-#include "server/dispatch/admission.h"
-#include "server/server.h"
-#include "storage/random.h"
+#include "server/exec/admission.h"
 
 namespace scoria {
 namespace {

@@ -1,7 +1,7 @@
 // The subcommands of MEMORY that talk to jemalloc.
 #include <jemalloc/jemalloc.h>
 
-#include "server/dispatch/call.h"
+#include "server/exec/call.h"
 
 // The tests, and builds with a sanitizer, have another allocator.
 #pragma weak mallctl

@@ -2,7 +2,7 @@
 #include <optional>
 #include <vector>
 
-#include "encoding/numbers.h"
+#include "base/numbers.h"
 #include "server/commands/common/bit_offsets.h"
 #include "storage/types/bitmap.h"
 

@@ -2,9 +2,9 @@
 
 #include <fmt/chrono.h>
 
-#include "encoding/file_names.h"
-#include "server/dispatch/call.h"
-#include "server/server.h"
+#include "base/file_names.h"
+#include "server/app/server.h"
+#include "server/exec/call.h"
 
 namespace scoria {
 namespace {

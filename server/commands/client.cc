@@ -2,7 +2,7 @@
 
 #include "server/clients/description.h"
 #include "server/commands/common/client_labels.h"
-#include "server/dispatch/call.h"
+#include "server/exec/call.h"
 
 namespace scoria {
 namespace {

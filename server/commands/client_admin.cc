@@ -2,12 +2,12 @@
 #include <algorithm>
 #include <functional>
 
-#include "server/access/access_control.h"
+#include "server/app/server.h"
+#include "server/clients/access_control.h"
 #include "server/clients/blocked_clients.h"
 #include "server/clients/description.h"
 #include "server/clients/pause.h"
-#include "server/dispatch/call.h"
-#include "server/server.h"
+#include "server/exec/call.h"
 
 namespace scoria {
 namespace {

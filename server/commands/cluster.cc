@@ -1,5 +1,5 @@
 // The commands of cluster mode, answered as a standalone Redis does. Clients probe with them, and ACL rules name them.
-#include "server/dispatch/call.h"
+#include "server/exec/call.h"
 
 namespace scoria {
 namespace {

@@ -1,9 +1,9 @@
 // COMMAND, which describes the command table.
 #include <algorithm>
 
-#include "encoding/glob.h"
-#include "server/dispatch/call.h"
-#include "server/dispatch/syntax.h"
+#include "base/glob.h"
+#include "server/exec/call.h"
+#include "server/spec/syntax.h"
 
 namespace scoria {
 namespace {

@@ -1,14 +1,14 @@
 #include <map>
 #include <set>
 
-#include "encoding/glob.h"
-#include "server/access/access_control.h"
+#include "base/glob.h"
+#include "server/app/server.h"
+#include "server/clients/access_control.h"
 #include "server/config/config_file.h"
 #include "server/config/live_config.h"
 #include "server/config/setting.h"
-#include "server/dispatch/call.h"
-#include "server/observe/stats.h"
-#include "server/server.h"
+#include "server/exec/call.h"
+#include "server/stats/stats.h"
 
 namespace scoria {
 namespace {

@@ -1,10 +1,10 @@
-#include "server/access/access_control.h"
+#include "base/version.h"
+#include "server/app/server.h"
+#include "server/clients/access_control.h"
 #include "server/clients/client.h"
 #include "server/commands/common/client_labels.h"
 #include "server/commands/common/databases.h"
-#include "server/dispatch/admission.h"
-#include "server/process/version.h"
-#include "server/server.h"
+#include "server/exec/admission.h"
 
 namespace scoria {
 namespace {

@@ -1,7 +1,7 @@
 #include "server/commands/common/databases.h"
 
+#include "server/app/server.h"
 #include "server/clients/watches.h"
-#include "server/server.h"
 
 namespace scoria {
 namespace {

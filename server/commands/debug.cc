@@ -4,8 +4,8 @@
 
 #include "server/clients/client.h"
 #include "server/config/config.h"
-#include "server/dispatch/admission.h"
-#include "server/dispatch/call.h"
+#include "server/exec/admission.h"
+#include "server/exec/call.h"
 #include "storage/types/inspect.h"
 #include "storage/types/string.h"
 

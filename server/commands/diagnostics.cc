@@ -1,12 +1,12 @@
 // MONITOR, SLOWLOG and LATENCY.
 #include <bit>
 
-#include "server/dispatch/call.h"
-#include "server/observe/latency_monitor.h"
-#include "server/observe/monitors.h"
-#include "server/observe/slow_log.h"
-#include "server/observe/stats.h"
-#include "server/server.h"
+#include "server/app/server.h"
+#include "server/exec/call.h"
+#include "server/stats/latency_monitor.h"
+#include "server/stats/monitors.h"
+#include "server/stats/slow_log.h"
+#include "server/stats/stats.h"
 
 namespace scoria {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "server/dispatch/command.h"
+#include "server/spec/command.h"
 
 namespace scoria {
 

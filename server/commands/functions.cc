@@ -1,12 +1,12 @@
 #include "server/scripting/functions.h"
 
+#include "base/glob.h"
 #include "encoding/bytes.h"
-#include "encoding/glob.h"
 #include "encoding/rdb/payload.h"
+#include "server/app/server.h"
 #include "server/commands/common/script_arguments.h"
 #include "server/scripting/running_scripts.h"
 #include "server/scripting/shebang.h"
-#include "server/server.h"
 
 namespace scoria {
 namespace {

@@ -1,4 +1,4 @@
-#include "encoding/numbers.h"
+#include "base/numbers.h"
 #include "server/commands/common/arithmetic.h"
 #include "server/commands/common/collections.h"
 #include "storage/types/hash.h"

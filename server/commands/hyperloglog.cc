@@ -1,6 +1,6 @@
 #include "storage/types/hyperloglog.h"
 
-#include "server/dispatch/call.h"
+#include "server/exec/call.h"
 
 namespace scoria {
 namespace {

@@ -2,7 +2,7 @@
 #include <algorithm>
 
 #include "server/commands/common/deadlines.h"
-#include "server/replication/links.h"
+#include "server/link/link_options.h"
 #include "storage/rdb/dump.h"
 
 namespace scoria {

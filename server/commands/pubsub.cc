@@ -1,8 +1,8 @@
 #include "server/clients/pubsub.h"
 
-#include "encoding/glob.h"
-#include "server/dispatch/call.h"
-#include "server/server.h"
+#include "base/glob.h"
+#include "server/app/server.h"
+#include "server/exec/call.h"
 
 namespace scoria {
 namespace {

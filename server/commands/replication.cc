@@ -2,14 +2,14 @@
 
 #include <algorithm>
 
+#include "base/numbers.h"
 #include "encoding/handshake.h"
-#include "encoding/numbers.h"
+#include "server/app/server.h"
 #include "server/config/live_config.h"
-#include "server/dispatch/call.h"
+#include "server/exec/call.h"
 #include "server/replication/failover.h"
 #include "server/replication/replicas.h"
-#include "server/server.h"
-#include "storage/store.h"
+#include "storage/engine/store.h"
 
 namespace scoria {
 namespace {

@@ -1,11 +1,11 @@
 // Commands that look through a database for keys.
 #include <algorithm>
 
-#include "encoding/glob.h"
+#include "base/glob.h"
+#include "server/app/server.h"
 #include "server/clients/scan_cursors.h"
 #include "server/commands/common/collections.h"
-#include "server/server.h"
-#include "storage/keyspace.h"
+#include "storage/engine/keyspace.h"
 
 namespace scoria {
 namespace {

@@ -1,7 +1,7 @@
+#include "server/app/server.h"
 #include "server/commands/common/script_arguments.h"
 #include "server/scripting/running_scripts.h"
 #include "server/scripting/scripts.h"
-#include "server/server.h"
 
 namespace scoria {
 namespace {

@@ -1,13 +1,13 @@
-#include "server/server.h"
+#include "server/app/server.h"
 
+#include "base/errors.h"
+#include "base/log.h"
+#include "server/app/redis_files.h"
 #include "server/clients/client.h"
-#include "server/dispatch/call.h"
-#include "server/migration/redis_files.h"
-#include "server/saver.h"
-#include "storage/errors.h"
-#include "storage/log.h"
+#include "server/exec/call.h"
+#include "storage/backup/saver.h"
+#include "storage/engine/store.h"
 #include "storage/maintenance/reclaimer.h"
-#include "storage/store.h"
 
 namespace scoria {
 namespace {

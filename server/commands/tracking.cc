@@ -1,8 +1,8 @@
 // The subcommands of CLIENT for client-side caching.
 #include "server/clients/tracking.h"
 
-#include "server/dispatch/call.h"
-#include "server/server.h"
+#include "server/app/server.h"
+#include "server/exec/call.h"
 
 namespace scoria {
 namespace {

@@ -1,10 +1,10 @@
 #include <algorithm>
 
+#include "server/app/server.h"
 #include "server/clients/watches.h"
-#include "server/dispatch/admission.h"
-#include "server/dispatch/execution.h"
-#include "server/dispatch/multi.h"
-#include "server/server.h"
+#include "server/exec/admission.h"
+#include "server/exec/execution.h"
+#include "server/exec/multi.h"
 
 namespace scoria {
 namespace {

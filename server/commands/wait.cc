@@ -1,10 +1,10 @@
 // WAIT and WAITAOF. The write-ahead log stands for the append-only file.
+#include "server/app/server.h"
 #include "server/clients/blocked_clients.h"
 #include "server/commands/common/blocking.h"
-#include "server/dispatch/execution.h"
+#include "server/exec/execution.h"
 #include "server/replication/replicas.h"
-#include "server/server.h"
-#include "storage/store.h"
+#include "storage/engine/store.h"
 
 namespace scoria {
 namespace {

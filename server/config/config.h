@@ -8,13 +8,13 @@
 #include <string>
 #include <vector>
 
+#include "base/address.h"
+#include "base/log.h"
 #include "server/config/keyspace_events.h"
-#include "server/net/address.h"
 #include "storage/backup/policy.h"
-#include "storage/durability.h"
-#include "storage/eviction_policy.h"
-#include "storage/limits.h"
-#include "storage/log.h"
+#include "storage/engine/limits.h"
+#include "storage/log/durability.h"
+#include "storage/maintenance/eviction_policy.h"
 
 struct ssl_ctx_st;
 

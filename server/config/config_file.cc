@@ -11,7 +11,7 @@
 #include <sstream>
 #include <vector>
 
-#include "encoding/text.h"
+#include "base/text.h"
 #include "server/access/user.h"
 #include "server/config/text_file.h"
 

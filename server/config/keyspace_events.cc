@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "storage/effects.h"
+#include "storage/log/effects.h"
 
 namespace scoria {
 namespace {

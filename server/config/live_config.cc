@@ -1,6 +1,6 @@
 #include "server/config/live_config.h"
 
-#include "server/process/system.h"
+#include "base/system.h"
 
 namespace scoria {
 namespace {

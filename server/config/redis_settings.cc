@@ -1,6 +1,6 @@
 #include "server/config/redis_settings.h"
 
-#include "encoding/text.h"
+#include "base/text.h"
 
 namespace scoria {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <charconv>
 
-#include "encoding/numbers.h"
+#include "base/numbers.h"
 
 namespace scoria {
 namespace {

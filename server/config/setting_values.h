@@ -5,7 +5,7 @@
 
 #include <vector>
 
-#include "encoding/text.h"
+#include "base/text.h"
 #include "server/config/setting.h"
 
 namespace scoria {

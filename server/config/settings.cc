@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "encoding/numbers.h"
+#include "base/numbers.h"
 #include "server/config/filter_limits.h"
 #include "server/config/redis_settings.h"
 #include "server/config/setting_values.h"

@@ -7,9 +7,9 @@
 #include <filesystem>
 #include <fstream>
 
-#include "encoding/text.h"
+#include "base/file.h"
+#include "base/text.h"
 #include "server/config/setting.h"
-#include "storage/file.h"
 
 namespace scoria {
 namespace {

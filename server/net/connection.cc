@@ -2,9 +2,9 @@
 
 #include <asio/post.hpp>
 
-#include "server/observe/stats.h"
-#include "server/server.h"
-#include "storage/store.h"
+#include "server/app/server.h"
+#include "server/stats/stats.h"
+#include "storage/engine/store.h"
 
 namespace scoria {
 namespace {

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "server/dispatch/pipeline.h"
+#include "server/exec/pipeline.h"
 #include "server/net/network_thread.h"
 #include "server/net/transport.h"
 

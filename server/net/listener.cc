@@ -6,7 +6,7 @@
 #include <cstring>
 #include <filesystem>
 
-#include "encoding/text.h"
+#include "base/text.h"
 
 namespace scoria {
 namespace {

@@ -4,12 +4,12 @@
 #include <asio/signal_set.hpp>
 #include <future>
 
+#include "base/system.h"
+#include "server/app/server.h"
 #include "server/config/live_config.h"
 #include "server/net/network_thread.h"
 #include "server/net/tls_transport.h"
-#include "server/process/system.h"
-#include "server/server.h"
-#include "storage/store.h"
+#include "storage/engine/store.h"
 
 namespace scoria {
 namespace {

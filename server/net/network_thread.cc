@@ -3,11 +3,11 @@
 #include <asio/executor_work_guard.hpp>
 #include <asio/post.hpp>
 
+#include "base/clock.h"
+#include "server/app/server.h"
 #include "server/net/connection.h"
-#include "server/server.h"
-#include "storage/clock.h"
-#include "storage/key_warmer.h"
-#include "storage/store.h"
+#include "storage/engine/key_warmer.h"
+#include "storage/engine/store.h"
 
 namespace scoria {
 namespace {

@@ -2,15 +2,15 @@
 
 #include <algorithm>
 
+#include "base/progress.h"
+#include "server/app/server.h"
 #include "server/clients/client_registry.h"
 #include "server/clients/pause.h"
-#include "server/dispatch/executor.h"
-#include "server/replication/links.h"
+#include "server/exec/executor.h"
+#include "server/link/link_options.h"
 #include "server/replication/replicas.h"
 #include "server/replication/replication.h"
-#include "server/server.h"
-#include "storage/progress.h"
-#include "storage/store.h"
+#include "storage/engine/store.h"
 
 namespace scoria {
 

@@ -5,7 +5,7 @@
 #include <optional>
 #include <thread>
 
-#include "server/net/address.h"
+#include "base/address.h"
 
 namespace scoria {
 

@@ -3,15 +3,15 @@
 #include <filesystem>
 #include <thread>
 
-#include "encoding/checksum.h"
+#include "base/checksum.h"
+#include "base/errors.h"
+#include "base/random.h"
 #include "protocol/value.h"
+#include "server/app/server.h"
 #include "server/config/live_config.h"
-#include "server/observe/stats.h"
 #include "server/replication/wire.h"
-#include "server/server.h"
-#include "storage/errors.h"
+#include "server/stats/stats.h"
 #include "storage/maintenance/checkpoints.h"
-#include "storage/random.h"
 #include "storage/rdb/files.h"
 
 namespace scoria {

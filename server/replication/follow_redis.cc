@@ -1,9 +1,9 @@
 // Following a Redis: an RDB file, then its commands. Each transaction carries the offset that it brings us to, so after
 // a crash the stream resumes at the first command that the data does not hold.
-#include "encoding/numbers.h"
+#include "base/numbers.h"
+#include "server/app/server.h"
 #include "server/replication/replayer.h"
 #include "server/replication/upstream.h"
-#include "server/server.h"
 #include "storage/rdb/files.h"
 
 namespace scoria {

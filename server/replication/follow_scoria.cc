@@ -1,11 +1,11 @@
 // Following a Scoria: a checkpoint, then its records. See wire.h.
+#include "base/checksum.h"
+#include "base/file_names.h"
+#include "base/numbers.h"
 #include "encoding/bytes.h"
-#include "encoding/checksum.h"
-#include "encoding/file_names.h"
-#include "encoding/numbers.h"
 #include "server/replication/upstream.h"
 #include "server/replication/wire.h"
-#include "storage/replication/record.h"
+#include "storage/log/record.h"
 
 namespace scoria {
 namespace {

@@ -4,11 +4,11 @@
 
 #include <condition_variable>
 
+#include "base/progress.h"
 #include "encoding/handshake.h"
+#include "server/app/server.h"
 #include "server/replication/replayer.h"
 #include "server/replication/upstream.h"
-#include "server/server.h"
-#include "storage/progress.h"
 
 namespace scoria {
 namespace {

@@ -5,7 +5,7 @@
 #include <string>
 #include <thread>
 
-#include "server/net/address.h"
+#include "base/address.h"
 
 namespace scoria {
 

@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include "server/access/user.h"
-#include "server/dispatch/multi.h"
-#include "server/server.h"
-#include "storage/store.h"
+#include "server/app/server.h"
+#include "server/exec/multi.h"
+#include "storage/engine/store.h"
 
 namespace scoria {
 namespace {

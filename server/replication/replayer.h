@@ -5,7 +5,7 @@
 #include <stdexcept>
 
 #include "server/clients/client.h"
-#include "server/dispatch/executor.h"
+#include "server/exec/executor.h"
 
 namespace scoria {
 

@@ -5,12 +5,12 @@
 #include <algorithm>
 #include <thread>
 
+#include "base/progress.h"
+#include "server/app/server.h"
 #include "server/clients/blocked_clients.h"
 #include "server/config/live_config.h"
 #include "server/replication/feed.h"
-#include "server/server.h"
-#include "storage/progress.h"
-#include "storage/store.h"
+#include "storage/engine/store.h"
 
 namespace scoria {
 namespace {

@@ -9,8 +9,8 @@
 #include <string>
 #include <vector>
 
+#include "base/address.h"
 #include "server/clients/client.h"
-#include "server/net/address.h"
 
 namespace scoria {
 

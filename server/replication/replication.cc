@@ -1,10 +1,10 @@
 #include "server/replication/replication.h"
 
-#include "encoding/text.h"
+#include "base/text.h"
+#include "server/app/server.h"
 #include "server/clients/blocked_clients.h"
 #include "server/config/live_config.h"
-#include "server/server.h"
-#include "storage/store.h"
+#include "storage/engine/store.h"
 
 namespace scoria {
 

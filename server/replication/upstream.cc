@@ -1,12 +1,12 @@
 #include "server/replication/upstream.h"
 
+#include "base/progress.h"
+#include "server/app/server.h"
 #include "server/clients/client_registry.h"
-#include "server/replication/links.h"
+#include "server/link/link_options.h"
 #include "server/replication/replayer.h"
 #include "server/replication/replicas.h"
-#include "server/server.h"
 #include "storage/maintenance/reclaimer.h"
-#include "storage/progress.h"
 
 namespace scoria {
 namespace {

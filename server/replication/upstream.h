@@ -5,10 +5,10 @@
 #include <stop_token>
 
 #include "protocol/request_queue.h"
-#include "server/dispatch/executor.h"
-#include "server/net/link.h"
+#include "server/exec/executor.h"
+#include "server/link/link.h"
 #include "server/replication/follower.h"
-#include "storage/store.h"
+#include "storage/engine/store.h"
 
 namespace scoria {
 

@@ -7,7 +7,7 @@
 #include <utility>
 
 #include "server/scripting/sandbox.h"
-#include "storage/transaction.h"
+#include "storage/engine/transaction.h"
 
 namespace scoria {
 namespace {

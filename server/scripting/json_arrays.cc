@@ -5,8 +5,8 @@
 
 #include <lua.hpp>
 
+#include "base/random.h"
 #include "server/scripting/interpreter.h"
-#include "storage/random.h"
 
 namespace scoria {
 namespace {

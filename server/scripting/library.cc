@@ -2,12 +2,12 @@
 
 #include <lua.hpp>
 
+#include "base/clock.h"
 #include "server/scripting/conversions.h"
 #include "server/scripting/redis_api.h"
 #include "server/scripting/sandbox.h"
 #include "server/scripting/script_run.h"
 #include "server/scripting/shebang.h"
-#include "storage/clock.h"
 
 namespace scoria {
 namespace {

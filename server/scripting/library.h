@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "server/dispatch/call.h"
+#include "server/exec/call.h"
 #include "server/scripting/interpreter.h"
 
 namespace scoria {

@@ -3,13 +3,13 @@
 
 #include <lua.hpp>
 
-#include "encoding/numbers.h"
-#include "server/digest.h"
-#include "server/process/version.h"
+#include "base/digest.h"
+#include "base/log.h"
+#include "base/numbers.h"
+#include "base/version.h"
 #include "server/scripting/conversions.h"
 #include "server/scripting/libraries.h"
 #include "server/scripting/script_run.h"
-#include "storage/log.h"
 
 namespace scoria {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <utility>
 
-#include "server/dispatch/command_error.h"
-#include "storage/clock.h"
+#include "base/clock.h"
+#include "server/spec/command_error.h"
 
 namespace scoria {
 namespace {

@@ -2,16 +2,16 @@
 
 #include <lua.hpp>
 
+#include "base/clock.h"
+#include "base/errors.h"
 #include "server/access/user.h"
+#include "server/app/server.h"
 #include "server/clients/client.h"
 #include "server/config/config.h"
-#include "server/dispatch/admission.h"
-#include "server/dispatch/execution.h"
+#include "server/exec/admission.h"
+#include "server/exec/execution.h"
 #include "server/scripting/conversions.h"
 #include "server/scripting/shebang.h"
-#include "server/server.h"
-#include "storage/clock.h"
-#include "storage/errors.h"
 
 namespace scoria {
 namespace {

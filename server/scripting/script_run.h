@@ -3,10 +3,10 @@
 #include <optional>
 #include <string>
 
-#include "server/dispatch/call.h"
+#include "server/exec/call.h"
 #include "server/scripting/interpreter.h"
 #include "server/scripting/running_scripts.h"
-#include "storage/disk_budget.h"
+#include "storage/rocks/disk_budget.h"
 
 namespace scoria {
 

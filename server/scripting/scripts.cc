@@ -4,8 +4,8 @@
 
 #include <lua.hpp>
 
+#include "base/digest.h"
 #include "server/config/config.h"
-#include "server/digest.h"
 #include "server/scripting/conversions.h"
 #include "server/scripting/sandbox.h"
 #include "server/scripting/script_run.h"

@@ -8,7 +8,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "server/dispatch/call.h"
+#include "server/exec/call.h"
 #include "server/scripting/interpreter.h"
 
 namespace scoria {

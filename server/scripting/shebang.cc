@@ -5,8 +5,8 @@
 #include <span>
 #include <sstream>
 
-#include "encoding/text.h"
-#include "server/dispatch/command_error.h"
+#include "base/text.h"
+#include "server/spec/command_error.h"
 
 namespace scoria {
 namespace {

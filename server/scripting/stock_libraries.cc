@@ -3,10 +3,10 @@
 #include <cmath>
 #include <random>
 
+#include "base/random.h"
 #include "server/scripting/guard.h"
 #include "server/scripting/libraries.h"
 #include "server/scripting/sandbox.h"
-#include "storage/random.h"
 
 extern "C" int luaopen_bit(lua_State* lua);
 

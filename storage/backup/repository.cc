@@ -10,12 +10,12 @@
 #include <map>
 #include <set>
 
+#include "base/checksum.h"
+#include "base/errors.h"
+#include "base/numbers.h"
+#include "base/text.h"
 #include "encoding/bytes.h"
-#include "encoding/checksum.h"
-#include "encoding/numbers.h"
-#include "encoding/text.h"
-#include "storage/errors.h"
-#include "storage/new_data_directory.h"
+#include "storage/rocks/new_data_directory.h"
 
 namespace scoria {
 namespace {

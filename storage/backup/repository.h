@@ -12,9 +12,9 @@
 #include <string>
 #include <vector>
 
+#include "base/file.h"
+#include "base/progress.h"
 #include "encoding/backup_manifest.h"
-#include "storage/file.h"
-#include "storage/progress.h"
 
 namespace scoria {
 

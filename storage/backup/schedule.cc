@@ -7,8 +7,8 @@
 #include <stdexcept>
 #include <vector>
 
-#include "encoding/numbers.h"
-#include "encoding/text.h"
+#include "base/numbers.h"
+#include "base/text.h"
 
 namespace scoria {
 namespace {

@@ -1,10 +1,10 @@
 #include "storage/backup/scheduled_backups.h"
 
-#include "encoding/text.h"
+#include "base/log.h"
+#include "base/text.h"
 #include "storage/backup/policy.h"
 #include "storage/backup/repository.h"
 #include "storage/backup/schedule.h"
-#include "storage/log.h"
 #include "storage/maintenance/checkpoints.h"
 
 namespace scoria {

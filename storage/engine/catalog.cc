@@ -2,10 +2,10 @@
 
 #include <fmt/core.h>
 
+#include "base/errors.h"
+#include "base/random.h"
 #include "encoding/bytes.h"
-#include "storage/disk/disk.h"
-#include "storage/errors.h"
-#include "storage/random.h"
+#include "storage/rocks/disk.h"
 
 namespace scoria {
 namespace {

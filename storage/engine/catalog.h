@@ -7,9 +7,9 @@
 #include <span>
 #include <vector>
 
-#include "storage/effects.h"
 #include "storage/engine/catalog_change.h"
-#include "storage/row.h"
+#include "storage/log/effects.h"
+#include "storage/rocks/row.h"
 
 namespace scoria {
 

@@ -12,7 +12,7 @@
 #include <span>
 #include <string_view>
 
-#include "storage/row.h"
+#include "storage/rocks/row.h"
 
 namespace scoria {
 

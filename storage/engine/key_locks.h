@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "encoding/system_rows.h"
-#include "storage/engine/lock_set.h"
+#include "storage/log/lock_set.h"
 
 namespace scoria {
 

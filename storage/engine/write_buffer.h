@@ -8,7 +8,7 @@
 #include <string_view>
 #include <vector>
 
-#include "storage/row.h"
+#include "storage/rocks/row.h"
 
 namespace scoria {
 

@@ -5,10 +5,10 @@
 #include <algorithm>
 #include <set>
 
-#include "encoding/text.h"
-#include "storage/key.h"
+#include "base/text.h"
+#include "storage/engine/key.h"
+#include "storage/engine/store.h"
 #include "storage/maintenance/check_value.h"
-#include "storage/store.h"
 
 namespace scoria {
 namespace {

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "storage/progress.h"
+#include "base/progress.h"
 
 namespace scoria {
 

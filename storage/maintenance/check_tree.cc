@@ -1,7 +1,7 @@
 #include "storage/maintenance/check_tree.h"
 
-#include "storage/disk/disk.h"
 #include "storage/maintenance/check_value.h"
+#include "storage/rocks/disk.h"
 
 namespace scoria {
 namespace {

@@ -6,15 +6,15 @@
 #include <bit>
 #include <cmath>
 
+#include "base/numbers.h"
 #include "encoding/bloom.h"
 #include "encoding/cuckoo.h"
 #include "encoding/hash_rows.h"
-#include "encoding/numbers.h"
 #include "encoding/packed_members.h"
 #include "encoding/score.h"
 #include "encoding/stream_rows.h"
-#include "storage/disk/disk.h"
 #include "storage/maintenance/check_tree.h"
+#include "storage/rocks/disk.h"
 #include "storage/types/string.h"
 
 namespace scoria {

@@ -8,8 +8,8 @@
 #include <string>
 #include <string_view>
 
+#include "base/hashing.h"
 #include "encoding/bytes.h"
-#include "encoding/hashing.h"
 #include "encoding/metadata.h"
 
 namespace scoria {

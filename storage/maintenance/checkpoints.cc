@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "encoding/file_names.h"
-#include "storage/errors.h"
-#include "storage/random.h"
+#include "base/errors.h"
+#include "base/file_names.h"
+#include "base/random.h"
 
 namespace scoria {
 

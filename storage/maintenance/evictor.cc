@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "storage/key.h"
-#include "storage/random.h"
+#include "base/random.h"
+#include "storage/engine/key.h"
 #include "storage/types/inspect.h"
 
 namespace scoria {

@@ -9,7 +9,7 @@
 #include <string>
 #include <vector>
 
-#include "storage/eviction_policy.h"
+#include "storage/maintenance/eviction_policy.h"
 #include "storage/maintenance/reclaimer.h"
 #include "storage/maintenance/sweeper.h"
 

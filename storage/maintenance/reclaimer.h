@@ -11,7 +11,7 @@
 #include <mutex>
 #include <vector>
 
-#include "storage/store.h"
+#include "storage/engine/store.h"
 
 namespace scoria {
 

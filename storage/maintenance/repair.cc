@@ -2,9 +2,9 @@
 
 #include <filesystem>
 
-#include "storage/disk/disk.h"
-#include "storage/errors.h"
-#include "storage/replication/backlog.h"
+#include "base/errors.h"
+#include "storage/log/backlog.h"
+#include "storage/rocks/disk.h"
 
 namespace scoria {
 namespace {

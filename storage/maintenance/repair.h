@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "encoding/system_rows.h"
-#include "storage/data_directory.h"
-#include "storage/effects.h"
+#include "storage/log/effects.h"
+#include "storage/rocks/data_directory.h"
 
 namespace scoria {
 

@@ -1,6 +1,6 @@
 #include "storage/maintenance/space_monitor.h"
 
-#include "storage/log.h"
+#include "base/log.h"
 
 namespace scoria {
 namespace {

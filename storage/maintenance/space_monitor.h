@@ -6,7 +6,7 @@
 #include <chrono>
 #include <mutex>
 
-#include "storage/eviction_policy.h"
+#include "storage/maintenance/eviction_policy.h"
 #include "storage/maintenance/reclaimer.h"
 
 namespace scoria {

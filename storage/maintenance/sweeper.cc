@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <vector>
 
-#include "encoding/text.h"
-#include "storage/errors.h"
-#include "storage/key.h"
-#include "storage/log.h"
-#include "storage/store.h"
+#include "base/errors.h"
+#include "base/log.h"
+#include "base/text.h"
+#include "storage/engine/key.h"
+#include "storage/engine/store.h"
 #include "storage/types/hash.h"
 
 namespace scoria {

@@ -5,7 +5,7 @@
 #include <mutex>
 #include <string>
 
-#include "storage/transaction.h"
+#include "storage/engine/transaction.h"
 
 namespace scoria {
 

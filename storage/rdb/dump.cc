@@ -5,10 +5,10 @@
 #include <cassert>
 #include <cmath>
 
-#include "encoding/numbers.h"
+#include "base/errors.h"
+#include "base/numbers.h"
 #include "encoding/rdb/packed.h"
 #include "encoding/rdb/payload.h"
-#include "storage/errors.h"
 #include "storage/types/hash.h"
 #include "storage/types/list.h"
 #include "storage/types/set.h"

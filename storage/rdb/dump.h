@@ -4,7 +4,7 @@
 
 #include "encoding/rdb/format.h"
 #include "encoding/rdb/io.h"
-#include "storage/key.h"
+#include "storage/engine/key.h"
 
 namespace scoria::rdb {
 

@@ -4,7 +4,7 @@
 #include <cstdio>
 #include <filesystem>
 
-#include "storage/keyspace.h"
+#include "storage/engine/keyspace.h"
 #include "storage/rdb/dump.h"
 #include "storage/rdb/files.h"
 

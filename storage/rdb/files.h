@@ -4,10 +4,10 @@
 #include <cstdint>
 #include <string>
 
+#include "base/progress.h"
 #include "encoding/rdb/io.h"
-#include "storage/limits.h"
-#include "storage/progress.h"
-#include "storage/store.h"
+#include "storage/engine/limits.h"
+#include "storage/engine/store.h"
 
 namespace scoria::rdb {
 

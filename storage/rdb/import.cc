@@ -2,12 +2,12 @@
 
 #include <filesystem>
 
-#include "encoding/numbers.h"
-#include "encoding/text.h"
-#include "storage/errors.h"
-#include "storage/new_data_directory.h"
+#include "base/errors.h"
+#include "base/numbers.h"
+#include "base/text.h"
 #include "storage/rdb/files.h"
 #include "storage/rdb/load.h"
+#include "storage/rocks/new_data_directory.h"
 
 namespace scoria::rdb {
 namespace {

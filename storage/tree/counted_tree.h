@@ -21,7 +21,7 @@
 #include <vector>
 
 #include "encoding/tree_page.h"
-#include "storage/transaction.h"
+#include "storage/engine/transaction.h"
 #include "storage/tree/rank_range.h"
 
 namespace scoria {

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "storage/errors.h"
+#include "base/errors.h"
 
 namespace scoria {
 namespace {

@@ -5,7 +5,7 @@
 #include <string_view>
 
 #include "encoding/bloom.h"
-#include "storage/key.h"
+#include "storage/engine/key.h"
 
 namespace scoria {
 

@@ -1,6 +1,6 @@
 #include "storage/types/consumer_group.h"
 
-#include "storage/key.h"
+#include "storage/engine/key.h"
 
 namespace scoria {
 namespace {

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cassert>
 
+#include "base/random.h"
 #include "encoding/hash_rows.h"
-#include "storage/random.h"
 #include "storage/tree/counted_tree.h"
 
 namespace scoria {

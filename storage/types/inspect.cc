@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <cmath>
 
-#include "encoding/numbers.h"
-#include "storage/row_cursor.h"
-#include "storage/store.h"
+#include "base/numbers.h"
+#include "storage/engine/row_cursor.h"
+#include "storage/engine/store.h"
 #include "storage/types/list.h"
 
 namespace scoria {

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <string_view>
 
-#include "storage/key.h"
+#include "storage/engine/key.h"
 
 namespace scoria {
 

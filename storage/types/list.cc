@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "encoding/numbers.h"
+#include "base/numbers.h"
 
 namespace scoria {
 namespace {

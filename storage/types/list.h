@@ -7,7 +7,7 @@
 #include <string>
 #include <string_view>
 
-#include "storage/key.h"
+#include "storage/engine/key.h"
 #include "storage/tree/counted_tree.h"
 
 namespace scoria {

@@ -4,8 +4,8 @@
 
 #include <vector>
 
-#include "storage/random.h"
-#include "storage/row_cursor.h"
+#include "base/random.h"
+#include "storage/engine/row_cursor.h"
 
 namespace scoria {
 namespace {

@@ -12,7 +12,7 @@
 #include <string_view>
 
 #include "encoding/packed_members.h"
-#include "storage/key.h"
+#include "storage/engine/key.h"
 
 namespace scoria {
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "encoding/numbers.h"
+#include "base/numbers.h"
 
 namespace scoria {
 namespace {

@@ -7,7 +7,7 @@
 #include <queue>
 #include <vector>
 
-#include "storage/row_cursor.h"
+#include "storage/engine/row_cursor.h"
 
 namespace scoria {
 namespace {

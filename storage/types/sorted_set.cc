@@ -4,8 +4,8 @@
 #include <cmath>
 #include <vector>
 
+#include "base/random.h"
 #include "encoding/score.h"
-#include "storage/random.h"
 
 namespace scoria {
 namespace {

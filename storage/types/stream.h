@@ -9,7 +9,7 @@
 #include <string_view>
 #include <vector>
 
-#include "storage/key.h"
+#include "storage/engine/key.h"
 #include "storage/types/consumer_group.h"
 
 namespace scoria {

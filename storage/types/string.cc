@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
+#include "base/errors.h"
 #include "encoding/hyperloglog.h"
-#include "storage/errors.h"
 
 namespace scoria {
 namespace {

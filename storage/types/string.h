@@ -6,8 +6,8 @@
 #include <string>
 #include <string_view>
 
-#include "storage/key.h"
-#include "storage/row_cursor.h"
+#include "storage/engine/key.h"
+#include "storage/engine/row_cursor.h"
 
 namespace scoria {
 

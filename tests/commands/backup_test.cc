@@ -2,10 +2,10 @@
 
 #include <filesystem>
 
-#include "encoding/checksum.h"
-#include "encoding/text.h"
+#include "base/checksum.h"
+#include "base/text.h"
 #include "storage/backup/repository.h"
-#include "storage/data_directory.h"
+#include "storage/rocks/data_directory.h"
 #include "tests/support/command_test.h"
 
 namespace scoria {

@@ -6,7 +6,7 @@
 #include <filesystem>
 
 #include "encoding/metadata.h"
-#include "storage/store.h"
+#include "storage/engine/store.h"
 #include "tests/support/command_test.h"
 
 namespace scoria {

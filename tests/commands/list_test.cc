@@ -1,4 +1,4 @@
-#include "storage/store.h"
+#include "storage/engine/store.h"
 #include "tests/support/command_test.h"
 
 namespace scoria {

@@ -1,7 +1,7 @@
 // Requests that arrive together, and repeat a command on a key, share a transaction. No client may be able to tell.
 #include <fmt/core.h>
 
-#include "storage/store.h"
+#include "storage/engine/store.h"
 #include "tests/support/command_test.h"
 #include "tests/support/generator.h"
 

@@ -1,8 +1,8 @@
 #include <gmock/gmock.h>
 
-#include "server/dispatch/pipeline.h"
-#include "storage/errors.h"
-#include "storage/store.h"
+#include "base/errors.h"
+#include "server/exec/pipeline.h"
+#include "storage/engine/store.h"
 #include "tests/support/command_test.h"
 #include "tests/support/faulty_files.h"
 

@@ -1,5 +1,5 @@
 #include "encoding/metadata.h"
-#include "storage/store.h"
+#include "storage/engine/store.h"
 #include "tests/support/command_test.h"
 
 namespace scoria {

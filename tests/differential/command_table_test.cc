@@ -5,8 +5,8 @@
 #include <map>
 #include <set>
 
-#include "encoding/glob.h"
-#include "encoding/text.h"
+#include "base/glob.h"
+#include "base/text.h"
 #include "tests/differential/comparison.h"
 #include "tests/support/command_test.h"
 #include "tests/support/process.h"

@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <deque>
 
-#include "encoding/text.h"
+#include "base/text.h"
 #include "tests/support/process.h"
 #include "tests/support/test_server.h"
 #include "tests/support/values.h"

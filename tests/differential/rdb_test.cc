@@ -4,8 +4,8 @@
 #include <filesystem>
 #include <random>
 
+#include "base/text.h"
 #include "encoding/rdb/payload.h"
-#include "encoding/text.h"
 #include "storage/maintenance/check.h"
 #include "storage/rdb/files.h"
 #include "tests/differential/comparison.h"

@@ -1,8 +1,8 @@
 // The input is an RDB file, which comes in small pieces. It must load, or be refused with one of the two errors that
 // name an offset.
-#include "storage/errors.h"
+#include "base/errors.h"
+#include "storage/engine/transaction.h"
 #include "storage/rdb/files.h"
-#include "storage/transaction.h"
 #include "tests/fuzz/scratch_store.h"
 
 namespace scoria {

@@ -1,7 +1,7 @@
 // The input is a RESTORE payload without its checksum, which a fuzzer could not guess. It must be refused, or make a
 // value whose DUMP can be restored in turn.
+#include "base/errors.h"
 #include "encoding/rdb/payload.h"
-#include "storage/errors.h"
 #include "storage/rdb/dump.h"
 #include "storage/rdb/load.h"
 #include "tests/fuzz/scratch_store.h"

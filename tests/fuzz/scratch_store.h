@@ -1,7 +1,7 @@
 #pragma once
 
-#include "storage/limits.h"
-#include "storage/store.h"
+#include "storage/engine/limits.h"
+#include "storage/engine/store.h"
 #include "tests/support/fake_clock.h"
 #include "tests/support/paths.h"
 

@@ -4,7 +4,7 @@
 
 #include <csignal>
 
-#include "encoding/text.h"
+#include "base/text.h"
 
 namespace scoria {
 namespace {

@@ -1,12 +1,12 @@
-#include "storage/replication/backlog.h"
+#include "storage/log/backlog.h"
 
 #include <gtest/gtest.h>
 
 #include <random>
 
+#include "base/errors.h"
 #include "encoding/bytes.h"
-#include "storage/errors.h"
-#include "storage/replication/record.h"
+#include "storage/log/record.h"
 #include "tests/support/paths.h"
 
 namespace scoria {

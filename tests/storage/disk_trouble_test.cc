@@ -8,7 +8,7 @@
 #include <random>
 #include <thread>
 
-#include "server/dispatch/pipeline.h"
+#include "server/exec/pipeline.h"
 #include "storage/maintenance/reclaimer.h"
 #include "storage/maintenance/space_monitor.h"
 #include "tests/support/fake_clock.h"

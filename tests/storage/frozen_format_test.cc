@@ -1,7 +1,7 @@
 // What the first release stored, every later one must read, and go on writing to.
 #include <gmock/gmock.h>
 
-#include "encoding/text.h"
+#include "base/text.h"
 #include "storage/backup/repository.h"
 #include "storage/maintenance/check.h"
 #include "tests/support/fake_clock.h"

@@ -3,8 +3,8 @@
 #include <gtest/gtest.h>
 #include <rocksdb/table.h>
 
-#include "storage/disk/options.h"
-#include "storage/errors.h"
+#include "base/errors.h"
+#include "storage/rocks/options.h"
 #include "tests/support/faulty_files.h"
 #include "tests/support/paths.h"
 

@@ -1,9 +1,9 @@
 #include <map>
 #include <random>
 
-#include "storage/errors.h"
+#include "base/errors.h"
+#include "storage/engine/row_cursor.h"
 #include "storage/maintenance/reclaimer.h"
-#include "storage/row_cursor.h"
 #include "storage/types/hash.h"
 #include "storage/types/string.h"
 #include "tests/support/faulty_files.h"

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "storage/store.h"
+#include "storage/engine/store.h"
 
 namespace scoria {
 

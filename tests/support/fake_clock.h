@@ -3,7 +3,7 @@
 #include <atomic>
 #include <chrono>
 
-#include "storage/clock.h"
+#include "base/clock.h"
 
 namespace scoria {
 

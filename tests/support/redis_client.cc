@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "encoding/text.h"
+#include "base/text.h"
 
 namespace scoria {
 

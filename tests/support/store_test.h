@@ -4,8 +4,8 @@
 
 #include <memory>
 
-#include "storage/key.h"
-#include "storage/store.h"
+#include "storage/engine/key.h"
+#include "storage/engine/store.h"
 #include "tests/support/fake_clock.h"
 #include "tests/support/paths.h"
 

@@ -2,10 +2,10 @@
 
 #include <thread>
 
-#include "encoding/text.h"
+#include "base/text.h"
 #include "server/config/config_file.h"
-#include "server/dispatch/pipeline.h"
-#include "storage/store.h"
+#include "server/exec/pipeline.h"
+#include "storage/engine/store.h"
 
 namespace scoria {
 

@@ -4,8 +4,8 @@
 #include <memory>
 #include <string>
 
-#include "server/server.h"
-#include "storage/clock.h"
+#include "base/clock.h"
+#include "server/app/server.h"
 #include "tests/support/paths.h"
 #include "tests/support/redis_client.h"
 

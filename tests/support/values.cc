@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <ostream>
 
-#include "encoding/text.h"
+#include "base/text.h"
 
 namespace scoria {
 

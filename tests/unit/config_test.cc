@@ -1,8 +1,8 @@
 #include <gmock/gmock.h>
 
-#include "encoding/text.h"
+#include "base/system.h"
+#include "base/text.h"
 #include "server/config/config_file.h"
-#include "server/process/system.h"
 #include "tests/support/paths.h"
 
 namespace scoria {

@@ -2,8 +2,8 @@
 #include <fmt/format.h>
 #include <gtest/gtest.h>
 
-#include "storage/replication/record.h"
-#include "storage/store.h"
+#include "storage/engine/store.h"
+#include "storage/log/record.h"
 #include "tests/support/command_test.h"
 
 namespace scoria {

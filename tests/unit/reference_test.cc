@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <map>
 
-#include "encoding/text.h"
+#include "base/text.h"
 #include "server/config/setting.h"
-#include "server/dispatch/command_table.h"
+#include "server/spec/command_table.h"
 #include "tests/support/paths.h"
 
 namespace scoria {

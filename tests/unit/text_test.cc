@@ -1,4 +1,4 @@
-#include "encoding/text.h"
+#include "base/text.h"
 
 #include <gtest/gtest.h>
 
@@ -6,8 +6,8 @@
 #include <random>
 #include <regex>
 
-#include "encoding/glob.h"
-#include "encoding/numbers.h"
+#include "base/glob.h"
+#include "base/numbers.h"
 #include "server/clients/scan_cursors.h"
 
 namespace scoria {

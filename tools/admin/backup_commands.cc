@@ -2,12 +2,12 @@
 
 #include <filesystem>
 
+#include "base/checksum.h"
+#include "base/clock.h"
+#include "base/text.h"
 #include "encoding/bytes.h"
-#include "encoding/checksum.h"
-#include "encoding/text.h"
 #include "storage/backup/repository.h"
-#include "storage/clock.h"
-#include "storage/data_directory.h"
+#include "storage/rocks/data_directory.h"
 #include "tools/admin/commands.h"
 #include "tools/admin/terminal.h"
 

@@ -1,13 +1,13 @@
 #include <fmt/core.h>
 
-#include "encoding/text.h"
-#include "storage/disk/disk.h"
-#include "storage/errors.h"
-#include "storage/keyspace.h"
+#include "base/errors.h"
+#include "base/text.h"
+#include "storage/engine/keyspace.h"
 #include "storage/maintenance/check.h"
 #include "storage/maintenance/repair.h"
 #include "storage/rdb/dump.h"
 #include "storage/rdb/files.h"
+#include "storage/rocks/disk.h"
 #include "tools/admin/commands.h"
 #include "tools/admin/terminal.h"
 

@@ -2,11 +2,11 @@
 
 #include <CLI/CLI.hpp>
 
+#include "base/log.h"
+#include "base/system.h"
+#include "base/version.h"
 #include "encoding/bytes.h"
-#include "server/process/system.h"
-#include "server/process/version.h"
-#include "storage/budget.h"
-#include "storage/log.h"
+#include "storage/rocks/budget.h"
 #include "tools/admin/commands.h"
 #include "tools/admin/terminal.h"
 

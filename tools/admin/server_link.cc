@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
-#include "encoding/text.h"
-#include "server/net/link.h"
+#include "base/text.h"
+#include "server/link/link.h"
 
 namespace scoria {
 

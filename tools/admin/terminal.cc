@@ -7,7 +7,7 @@
 #include <atomic>
 #include <csignal>
 
-#include "storage/progress.h"
+#include "base/progress.h"
 
 namespace scoria {
 namespace {

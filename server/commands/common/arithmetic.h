@@ -4,7 +4,7 @@
 #include <cmath>
 #include <cstdint>
 
-#include "server/dispatch/command_error.h"
+#include "server/spec/command_error.h"
 
 namespace scoria {
 

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <string_view>
 
-#include "server/dispatch/call.h"
+#include "server/exec/call.h"
 
 namespace scoria {
 

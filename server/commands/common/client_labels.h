@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <string_view>
 
-#include "server/dispatch/command_error.h"
+#include "server/spec/command_error.h"
 
 namespace scoria {
 

@@ -1,7 +1,7 @@
 #include "server/commands/common/collections.h"
 
-#include "encoding/glob.h"
-#include "encoding/numbers.h"
+#include "base/glob.h"
+#include "base/numbers.h"
 
 namespace scoria {
 

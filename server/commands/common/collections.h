@@ -5,7 +5,7 @@
 #include <optional>
 #include <string_view>
 
-#include "server/dispatch/call.h"
+#include "server/exec/call.h"
 
 namespace scoria {
 

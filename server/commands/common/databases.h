@@ -2,7 +2,7 @@
 
 #include <string_view>
 
-#include "server/dispatch/call.h"
+#include "server/exec/call.h"
 
 namespace scoria {
 

@@ -2,7 +2,7 @@
 
 #include <string_view>
 
-#include "server/dispatch/arguments.h"
+#include "server/spec/arguments.h"
 
 namespace scoria {
 

@@ -5,9 +5,9 @@
 #include <string>
 #include <string_view>
 
-#include "encoding/numbers.h"
+#include "base/numbers.h"
 #include "server/config/filter_limits.h"
-#include "server/dispatch/call.h"
+#include "server/exec/call.h"
 
 namespace scoria {
 

@@ -6,7 +6,7 @@
 #include <string_view>
 
 #include "encoding/geohash.h"
-#include "server/dispatch/call.h"
+#include "server/exec/call.h"
 #include "storage/types/sorted_set.h"
 
 namespace scoria {

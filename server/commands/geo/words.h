@@ -4,7 +4,7 @@
 #include <fmt/core.h>
 
 #include "encoding/geohash.h"
-#include "server/dispatch/call.h"
+#include "server/exec/call.h"
 
 namespace scoria {
 

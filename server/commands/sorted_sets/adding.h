@@ -3,7 +3,7 @@
 
 #include <span>
 
-#include "server/dispatch/call.h"
+#include "server/exec/call.h"
 #include "storage/types/sorted_set.h"
 
 namespace scoria {

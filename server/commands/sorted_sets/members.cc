@@ -1,7 +1,7 @@
 // The commands that find a sorted set's members by name, or at random.
 #include <absl/container/inlined_vector.h>
 
-#include "encoding/numbers.h"
+#include "base/numbers.h"
 #include "server/commands/common/collections.h"
 #include "server/commands/sorted_sets/adding.h"
 #include "server/commands/sorted_sets/replies.h"

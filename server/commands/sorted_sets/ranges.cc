@@ -1,7 +1,7 @@
 // The commands that read, count or remove a range of a sorted set. Each turns its bounds into ranks first.
 #include <functional>
 
-#include "encoding/numbers.h"
+#include "base/numbers.h"
 #include "server/commands/common/collections.h"
 #include "server/commands/sorted_sets/replies.h"
 

@@ -1,6 +1,6 @@
 #include "server/commands/streams/common.h"
 
-#include "encoding/numbers.h"
+#include "base/numbers.h"
 
 namespace scoria {
 namespace {

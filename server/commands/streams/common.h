@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "server/dispatch/call.h"
+#include "server/exec/call.h"
 #include "storage/types/stream.h"
 
 namespace scoria {

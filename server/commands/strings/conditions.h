@@ -5,8 +5,8 @@
 #include <string>
 #include <string_view>
 
-#include "encoding/hashing.h"
-#include "server/dispatch/arguments.h"
+#include "base/hashing.h"
+#include "server/spec/arguments.h"
 #include "storage/types/string.h"
 
 namespace scoria {

@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <limits>
 
-#include "encoding/numbers.h"
+#include "base/numbers.h"
 #include "server/commands/common/arithmetic.h"
 #include "server/commands/common/deadlines.h"
 #include "storage/types/string.h"

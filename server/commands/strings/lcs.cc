@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <vector>
 
-#include "server/dispatch/call.h"
+#include "server/exec/call.h"
 #include "storage/types/string.h"
 
 namespace scoria {

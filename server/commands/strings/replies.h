@@ -1,6 +1,6 @@
 #pragma once
 
-#include "server/dispatch/call.h"
+#include "server/exec/call.h"
 #include "storage/types/string.h"
 
 namespace scoria {

@@ -1,0 +1,82 @@
+#include <fmt/core.h>
+
+#include <csignal>
+#include <cstdlib>
+#include <string>
+#include <vector>
+
+#include "base/system.h"
+#include "base/text.h"
+#include "base/version.h"
+#include "server/app/redis_files.h"
+#include "server/app/server.h"
+#include "server/app/service.h"
+#include "server/config/config_file.h"
+#include "server/config/live_config.h"
+#include "server/net/network.h"
+#include "storage/engine/store.h"
+
+// jemalloc reads this. Few arenas, and prompt return of freed pages, keep resident memory near what is in use.
+extern "C" const char* const malloc_conf = "narenas:2,background_thread:true,dirty_decay_ms:1000,muzzy_decay_ms:0";
+
+namespace scoria {
+namespace {
+
+void PrintHelp() {
+  fmt::print(
+      "Usage: scoria-server [config-file] [--name value ...]\n"
+      "       scoria-server --help | --version\n\n"
+      "The file has the syntax of redis.conf, and flags override it. Settings, with their defaults:\n");
+  for (const Setting& setting : AllSettings()) {
+    if (setting.use != Setting::Use::kTakesEffect) continue;
+    fmt::print("\n  --{} {}\n      {}\n", setting.name, Quote(setting.value.print({})), setting.help);
+  }
+}
+
+void Serve(const Config& config) {
+  Service service(config);
+  OpenLog(config.logfile);
+  if (config.syslog_enabled) AlsoLogToSyslog(config.syslog_ident, config.syslog_facility);
+  SetLogLevel(config.loglevel);
+  for (const auto& [name, value] : config.ignored) {
+    Log(LogLevel::kNotice, "The setting '{}' has no effect. {}", name, FindSetting(name)->help);
+  }
+  std::signal(SIGPIPE, SIG_IGN);
+  if (const uint64_t files = RaiseOpenFileLimit(); std::cmp_less(files, config.maxclients)) {
+    Log(LogLevel::kWarning, "The limit of {} open files is too low for maxclients and the data files", files);
+  }
+
+  Network network(config);  // First, so that a port in use leaves the data directory untouched.
+  ImportRedisFiles(*LiveConfig(config).Get());
+  WarnOfStaleRdbFile(config);
+  Server server(config, {});
+  Log(LogLevel::kNotice, "Scoria {} on RocksDB {}, with data in {} and a memory budget of {} MB", ScoriaVersion(),
+      Disk::EngineVersion(), Quote(server.store().directory().path()),
+      server.config().Get()->limits.memory.total >> 20);
+  network.Serve(server, [&] { service.AnnounceReady(); });
+}
+
+int Main(const std::vector<std::string>& arguments) {
+  const std::string first = arguments.empty() ? "" : arguments.front();
+  if (first == "--help" || first == "-h") {
+    PrintHelp();
+  } else if (first == "--version" || first == "-v") {
+    fmt::print("Scoria {} (RocksDB {})\n", ScoriaVersion(), Disk::EngineVersion());
+  } else {
+    Serve(ParseCommandLine(arguments));
+    Log(LogLevel::kNotice, "The log is synced. Stopped.");
+  }
+  return EXIT_SUCCESS;
+}
+
+}  // namespace
+}  // namespace scoria
+
+int main(int argc, char** argv) {
+  try {
+    return scoria::Main({argv + 1, argv + argc});
+  } catch (const std::exception& error) {
+    fmt::print(stderr, "scoria-server: {}\n", error.what());
+    return EXIT_FAILURE;
+  }
+}

@@ -1,0 +1,70 @@
+// Commands that describe the server.
+#include "base/system.h"
+#include "base/version.h"
+#include "server/app/server.h"
+#include "server/clients/client_registry.h"
+#include "server/commands/info/info.h"
+#include "server/config/config.h"
+#include "server/exec/call.h"
+#include "storage/engine/store.h"
+
+namespace scoria {
+namespace {
+
+void Info(Call& call) { call.reply.Verbatim(InfoText(call, call.args.Rest())); }
+
+void MemoryStats(Call& call) {
+  Store& store = call.server.store();
+  uint64_t client_bytes = 0;
+  for (const auto& client : call.server.clients().All()) {
+    client_bytes += client->input_bytes + client->queued_bytes + client->outbox.bytes();
+  }
+  int64_t keys = 0;
+  for (DbIndex db = 0; db < call.txn.databases(); ++db) keys += call.txn.Counts(db).keys;
+  const uint64_t resident = ResidentBytes();
+
+  Reply& reply = call.reply;
+  reply.Map(6);
+  reply.Field("peak.allocated", std::max(resident, PeakResidentBytes()));
+  reply.Field("total.allocated", resident);
+  reply.Field("clients.normal", client_bytes);
+  reply.Field("keys.count", keys);
+  reply.Field("hot-tier.bytes", store.hot_tier().bytes());
+  reply.Field("block-cache.bytes", store.disk().cache_bytes());
+}
+
+void MemoryDoctor(Call& call) {
+  const uint64_t resident = ResidentBytes();
+  const uint64_t budget = call.config.limits.memory.total;
+  call.reply.Verbatim(
+      fmt::format("The process holds {} MB, of a budget of {} MB.{}\n", resident >> 20, budget >> 20,
+                  resident > budget ? " CLIENT LIST shows whether clients' buffers are the cause." : ""));
+}
+
+void Lolwut(Call& call) {
+  if (call.args.Accept("VERSION", 1)) call.args.NextInt64();
+  call.reply.Verbatim(fmt::format(
+      "     .o O\n    /\"\"\\\n   / o .\\\n  /. O  o\\\n /o . o  .\\\n\nScoria {}, answering as Redis ver. {}\n",
+      ScoriaVersion(), kRedisVersion));
+}
+
+void ModuleList(Call& call) { call.reply.Array(0); }
+
+// clang-format off
+constexpr Command kCommands[] = {
+    {.name = "info", .arity = AtLeast(1), .flags = kAnyTime, .categories = kDangerousCategory, .run = Info,
+     .syntax = "[section...]", .summary = "Reports the server's state and statistics."},
+    {.name = "lolwut", .arity = AtLeast(1), .flags = kReadOnly | kFast, .run = Lolwut, .syntax = "[VERSION version]",
+     .summary = "Draws a cinder cone, and gives the version."},
+    {.name = "memory|doctor", .arity = Exactly(2), .run = MemoryDoctor, .summary = "Compares memory with its budget."},
+    {.name = "memory|stats", .arity = Exactly(2), .run = MemoryStats, .summary = "Says what memory is used for."},
+    {.name = "module|list", .arity = Exactly(2), .flags = kAdmin | kNoScript, .run = ModuleList,
+     .summary = "Lists the modules, of which there are none."},
+};
+// clang-format on
+
+}  // namespace
+
+CommandFamily InfoCommands() { return {"server", 0, kCommands}; }
+
+}  // namespace scoria

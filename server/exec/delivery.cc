@@ -1,0 +1,74 @@
+#include "server/exec/delivery.h"
+
+#include "server/app/server.h"
+#include "server/clients/blocked_clients.h"
+#include "server/clients/pubsub.h"
+#include "server/clients/tracking.h"
+#include "server/clients/watches.h"
+#include "server/config/config.h"
+
+namespace scoria {
+namespace {
+
+void PublishKeyEvent(PubSub& pubsub, const Effect& event, const PushTerms& terms) {
+  const auto publish = [&](EventChannel form, std::string_view prefix, std::string_view topic,
+                           std::string_view message) {
+    if (!(terms.config.keyspace_events.channels & form)) return;
+    pubsub.Publish(Subscription::kChannel, fmt::format("__{}@{}__:{}", prefix, event.db, topic), message, terms);
+  };
+  publish(kByKey, "keyspace", event.key, event.text);
+  publish(kByEvent, "keyevent", event.text, event.key);
+  if (event.subkeys.empty() || terms.config.keyspace_events.channels < kSubkeysByKey) return;
+
+  std::string list;
+  for (const std::string& subkey : event.subkeys)
+    list += fmt::format("{}{}:{}", list.empty() ? "" : ",", subkey.size(), subkey);
+  publish(kSubkeysByKey, "subkeyspace", event.key, event.text + '|' + list);
+  publish(kSubkeysByEvent, "subkeyevent", event.text, fmt::format("{}:{}|{}", event.key.size(), event.key, list));
+  if (event.key.find('\n') == std::string::npos) {  // Which is what separates the two.
+    for (const std::string& subkey : event.subkeys)
+      publish(kByKeyAndSubkey, "subkeyspaceitem", event.key + '\n' + subkey, event.text);
+  }
+  publish(kSubkeysByEventAndKey, "subkeyspaceevent", event.text + '|' + event.key, list);
+}
+
+}  // namespace
+
+void DeliverEffects(Server& server, const Config& config, const Transaction& txn, const Client* author,
+                    std::deque<DbKey>& ready_keys) {
+  // A message may well announce a write that its author made just before.
+  const PushTerms terms{author != nullptr ? author->last_group : txn.depends_on(), config};
+  const ClientId author_id = author != nullptr ? author->id : 0;
+  bool invalidated_all = false;
+  for (const Effect& effect : txn.effects()) {
+    switch (effect.kind) {
+      case Effect::Kind::kKeyChanged:
+        server.watches().BreakKey(effect.db, effect.key);
+        server.tracking().Invalidate(effect.key, author_id, terms);
+        [[fallthrough]];
+      case Effect::Kind::kKeyReady: server.blocked_clients().MarkReady(effect.db, effect.key, ready_keys); break;
+      case Effect::Kind::kKeyRead:
+        server.tracking().NoteRead(author_id, effect.key,
+                                   {.keys = static_cast<uint64_t>(config.tracking_table_max_keys),
+                                    .bytes = config.limits.memory.tracking_table()},
+                                   terms);
+        invalidated_all = false;
+        break;
+      case Effect::Kind::kKeyEvent: PublishKeyEvent(server.pubsub(), effect, terms); break;
+      case Effect::Kind::kFlushed:
+      case Effect::Kind::kSwapped:
+        server.watches().BreakExistingKeys(effect.db);
+        if (!std::exchange(invalidated_all, true)) server.tracking().InvalidateAll(terms);
+        server.blocked_clients().MarkAllReady(effect.db, ready_keys);
+        break;
+      case Effect::Kind::kMessage:
+        server.pubsub().Publish(Subscription::kChannel, effect.key, effect.text, terms);
+        break;
+      case Effect::Kind::kShardMessage:
+        server.pubsub().Publish(Subscription::kShard, effect.key, effect.text, terms);
+        break;
+    }
+  }
+}
+
+}  // namespace scoria

@@ -1,0 +1,32 @@
+#include "server/exec/multi.h"
+
+#include "server/app/server.h"
+#include "server/clients/watches.h"
+#include "server/config/config.h"
+#include "server/spec/command_error.h"
+
+namespace scoria {
+
+void Enqueue(Client& client, const CommandEntry& command, Request request, const Config& config) {
+  MultiState& multi = client.multi;
+  if (multi.spoiled) return;
+  size_t bytes = client.queued_bytes + sizeof(MultiState::Queued);
+  for (const std::string_view word : request) bytes += sizeof(std::string) + sizeof(std::string_view) + word.size();
+  if (bytes > config.max_request_bytes()) {
+    throw Error("the transaction would be larger than the {} bytes that maxmemory and client-query-buffer-limit allow",
+                config.max_request_bytes());
+  }
+  multi.queue.push_back({&command, OwnedRequest(request)});
+  multi.flags |= command.flags;
+  client.queued_bytes = bytes;
+  client.queued_commands = std::ssize(multi.queue);
+}
+
+void CloseMulti(Server& server, Client& client) {
+  server.watches().Forget(client);
+  client.multi = {};
+  client.queued_bytes = 0;
+  client.queued_commands = -1;
+}
+
+}  // namespace scoria

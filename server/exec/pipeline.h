@@ -1,0 +1,63 @@
+#pragma once
+
+#include <memory>
+#include <string_view>
+
+#include "protocol/request_queue.h"
+#include "server/clients/client.h"
+#include "server/exec/executor.h"
+
+namespace scoria {
+
+class KeyWarmer;
+
+// Runs one client's requests in order, and leaves the replies in its outbox. It has no socket and no thread: a
+// connection or a test feeds it bytes and calls Run, from one thread at a time.
+class Pipeline {
+ public:
+  // Why Run returned.
+  enum class State {
+    kNeedsInput,
+    kNeedsWorker,    // Call Run on a worker.
+    kHasMore,        // It has had its turn. Call Run again, on the network thread.
+    kOutputFull,     // Until the outbox drains.
+    kCongested,      // Until what is committed now has been logged.
+    kAwaitingSpace,  // Until evicted keys have given up theirs. Call Run again in a while.
+    kParked,         // Until the client is woken.
+    kBlocked,        // Until the client is woken, or its `blocked_until_ms` comes.
+    kFinished,       // Send what is in the outbox, and close.
+  };
+
+  // Registers the client. One that may not connect gets its error, and is finished at once.
+  Pipeline(Server& server, Peer peer, std::function<void()> wake);
+  ~Pipeline();
+
+  void Receive(std::string_view bytes);
+  // Lets a lone request's key be fetched along with other clients'. Run does that itself for a run of requests.
+  void NoteNextKey(KeyWarmer& warmer);
+  State Run(Thread thread);
+
+  Client& client() const { return *client_; }
+
+ private:
+  std::optional<State> Obstacle(Thread thread);
+  std::optional<State> RunFront(Request request, Thread thread);
+  uint32_t FlagsOf(const CommandEntry& command) const;
+  bool MayWrite(const CommandEntry& command) const;
+  bool IsPaused(const CommandEntry& command);
+  void Refuse(const CommandEntry* command, Request request, std::string_view error);
+  State Park();
+  void NoteKeys(KeyWarmer& warmer);
+  void PrefetchKeys(const CommandEntry& command, Request request);
+  void Finish(std::string_view error);
+  RequestLimits CurrentLimits();
+
+  Server& server_;
+  const std::shared_ptr<Client> client_;
+  Executor executor_;
+  RequestQueue requests_;
+  int64_t parked_since_us_ = 0;  // For the request at the front.
+  bool wants_prefetch_ = false;
+};
+
+}  // namespace scoria

@@ -1,7 +1,0 @@
-#include "server/process/version.h"
-
-namespace scoria {
-
-std::string_view ScoriaVersion() { return SCORIA_VERSION; }
-
-}  // namespace scoria

@@ -1,0 +1,168 @@
+#include "server/spec/command_table.h"
+
+#include <absl/container/flat_hash_map.h>
+
+#include <algorithm>
+#include <map>
+
+#include "base/text.h"
+#include "server/commands/families.h"
+#include "server/exec/call.h"
+
+namespace scoria {
+namespace {
+
+constexpr size_t kMaxNameBytes = 48;
+
+constexpr CategoryName kCategoryNames[] = {
+    {kKeyspaceCategory, "keyspace"},
+    {kReadCategory, "read"},
+    {kWriteCategory, "write"},
+    {kSetCategory, "set"},
+    {kSortedSetCategory, "sortedset"},
+    {kListCategory, "list"},
+    {kHashCategory, "hash"},
+    {kStringCategory, "string"},
+    {kBitmapCategory, "bitmap"},
+    {kHyperLogLogCategory, "hyperloglog"},
+    {kGeoCategory, "geo"},
+    {kStreamCategory, "stream"},
+    {kPubSubCategory, "pubsub"},
+    {kAdminCategory, "admin"},
+    {kFastCategory, "fast"},
+    {kSlowCategory, "slow"},
+    {kBlockingCategory, "blocking"},
+    {kDangerousCategory, "dangerous"},
+    {kConnectionCategory, "connection"},
+    {kTransactionCategory, "transaction"},
+    {kScriptingCategory, "scripting"},
+    {kBloomCategory, "bloom"},
+    {kCuckooCategory, "cuckoo"},
+};
+
+uint32_t ImpliedCategories(const CommandEntry& command) {
+  uint32_t categories = command.has(kFast) ? kFastCategory : kSlowCategory;
+  if (command.has(kWrite)) categories |= kWriteCategory;
+  if (command.has(kReadOnly) && !(command.categories & kScriptingCategory)) categories |= kReadCategory;
+  if (command.has(kAdmin)) categories |= kAdminCategory | kDangerousCategory;
+  if (command.has(kPubSub)) categories |= kPubSubCategory;
+  if (command.has(kBlocking)) categories |= kBlockingCategory;
+  return categories;
+}
+
+std::string_view ContainerName(std::string_view name) { return name.substr(0, name.find('|')); }
+
+void Help(Call& call) {
+  const CommandEntry& container = *call.command.container;
+  call.reply.Array(1 + 2 * container.subcommands.size());
+  call.reply.Status(Uppercase(container.name) + " takes one of these subcommands:");
+  for (const CommandEntry* subcommand : container.subcommands) {
+    const std::string word = Uppercase(subcommand->name.substr(container.name.size() + 1));
+    call.reply.Status(subcommand->syntax.empty() ? word : fmt::format("{} {}", word, subcommand->syntax));
+    call.reply.Status(fmt::format("    {}", subcommand->summary));
+  }
+}
+
+class Table {
+ public:
+  Table() {
+    for (const CommandFamily& family : AllFamilies()) {
+      for (const Command& command : family.commands) Add(command, family);
+    }
+    for (const CommandFamily& family : AllFamilies()) {
+      for (const Command& command : family.commands) AddContainerAndHelp(command, family);
+    }
+    entries_.reserve(rows_.size());
+    for (const auto& [name, row] : rows_) {
+      CommandEntry& entry = entries_.emplace_back(row);
+      entry.name = name;
+      entry.id = entries_.size() - 1;
+      by_name_[entry.name] = &entry;
+      if (ContainerName(name) == name) continue;
+      CommandEntry* const container = by_name_.at(ContainerName(name));
+      container->subcommands.push_back(&entry);
+      entry.container = container;
+    }
+  }
+
+  std::span<const CommandEntry> entries() const { return entries_; }
+
+  const CommandEntry* Find(std::string_view name) const {
+    if (name.size() > kMaxNameBytes) return nullptr;
+    char lowercase[kMaxNameBytes];
+    std::ranges::transform(name, lowercase, [](char c) { return c >= 'A' && c <= 'Z' ? char(c - 'A' + 'a') : c; });
+    const auto found = by_name_.find(std::string_view(lowercase, name.size()));
+    return found == by_name_.end() ? nullptr : found->second;
+  }
+
+ private:
+  void Add(const Command& command, const CommandFamily& family) {
+    CommandEntry entry{command};
+    entry.group = family.group;
+    entry.categories |= family.categories;
+    entry.categories |= ImpliedCategories(entry);
+    rows_.try_emplace(std::string(command.name), std::move(entry));
+  }
+
+  void AddContainerAndHelp(const Command& command, const CommandFamily& family) {
+    const std::string container(ContainerName(command.name));
+    if (container == command.name) return;
+    const std::string help = container + "|help";
+    Add({.name = container, .arity = AtLeast(2), .summary = "Takes a subcommand."}, {.group = family.group});
+    Add({.name = help, .arity = Exactly(2), .flags = kAnyTime, .run = Help, .summary = "Lists the subcommands."},
+        family);
+  }
+
+  std::map<std::string, CommandEntry> rows_;
+  std::vector<CommandEntry> entries_;
+  absl::flat_hash_map<std::string_view, CommandEntry*> by_name_;
+};
+
+const Table& TheTable() {
+  static const Table table;
+  return table;
+}
+
+CommandError UnknownCommandError(Request request) {
+  constexpr size_t kMaxBytes = 128;
+  std::string arguments;
+  for (size_t i = 1; i < request.size() && arguments.size() < kMaxBytes; ++i) {
+    arguments += fmt::format("'{}' ", Excerpt(request[i], kMaxBytes - arguments.size()));
+  }
+  return Error("unknown command '{}'{}{}", Excerpt(request[0]),
+               arguments.empty() ? "" : ", with args beginning with: ", arguments);
+}
+
+const CommandEntry* FindTopLevel(std::string_view name) {
+  const CommandEntry* const command = FindCommand(name);
+  return command != nullptr && command->container == nullptr ? command : nullptr;
+}
+
+}  // namespace
+
+std::span<const CommandEntry> AllCommands() { return TheTable().entries(); }
+
+const CommandEntry* FindCommand(std::string_view name) { return TheTable().Find(name); }
+
+const CommandEntry* FindCommand(Request request) {
+  const CommandEntry* const command = FindTopLevel(request[0]);
+  if (command == nullptr || command->subcommands.empty() || request.size() == 1) return command;
+  return FindCommand(fmt::format("{}|{}", command->name, request[1].substr(0, kMaxNameBytes)));
+}
+
+const CommandEntry& ResolveCommand(Request request) {
+  if (const CommandEntry* const command = FindCommand(request)) return *command;
+  if (FindTopLevel(request[0]) == nullptr) throw UnknownCommandError(request);
+  throw Error("unknown subcommand '{}'. Try {} HELP.", Excerpt(request[1]), Uppercase(request[0]));
+}
+
+std::span<const CategoryName> AllCategories() { return kCategoryNames; }
+
+std::optional<Category> FindCategory(std::string_view name) {
+  for (const CategoryName& entry : kCategoryNames) {
+    if (EqualsIgnoringCase(entry.name, name)) return entry.category;
+  }
+  return std::nullopt;
+}
+
+}  // namespace scoria

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "server/spec/command.h"
+
+namespace scoria {
+
+// A command's row, with what the table works out from it. `categories` is complete.
+struct CommandEntry : Command {
+  size_t id = 0;  // Its position in AllCommands.
+  std::string_view group;
+  const CommandEntry* container = nullptr;
+  std::vector<const CommandEntry*> subcommands;
+
+  bool has(uint32_t any_of_flags) const { return (flags & any_of_flags) != 0; }
+  bool accepts(size_t words) const { return arity >= 0 ? words == size_t(arity) : words >= size_t(-arity); }
+};
+
+// Every command, container and subcommand, in order of name.
+std::span<const CommandEntry> AllCommands();
+
+// By a name such as "GET" or "config|get", in any case. Null if there is none.
+const CommandEntry* FindCommand(std::string_view name);
+// The command or subcommand that a request names, whatever its arity. Null if there is none.
+const CommandEntry* FindCommand(Request request);
+
+// The same, but throws Redis's errors for an unknown name.
+const CommandEntry& ResolveCommand(Request request);
+
+struct CategoryName {
+  Category category;
+  std::string_view name;
+};
+std::span<const CategoryName> AllCategories();
+std::optional<Category> FindCategory(std::string_view name);
+
+}  // namespace scoria

@@ -1,0 +1,50 @@
+#include "storage/engine/row_cursor.h"
+
+#include "storage/engine/store.h"
+
+namespace scoria {
+
+RowCursor::RowCursor(Transaction& txn, RowRange range) : txn_(txn), range_(std::move(range)), stored_(OpenStored()) {
+  Settle(range_.begin);
+}
+
+DiskCursor RowCursor::OpenStored() {
+  txn_.RequireWorker();
+  // An object's rows change only under its key's lock, whose last group the transaction depends on already.
+  if (!HoldsObjects(FamilyOf(range_.begin))) txn_.DependOnEverything();
+  txn_.store().committer().WaitUntilApplied(txn_.depends_on());
+  spills_seen_ = txn_.spills_;
+  return txn_.store().disk().Scan(range_);
+}
+
+void RowCursor::Next() {
+  if (!written_ && txn_.writes_.rows().empty() && spills_seen_ == txn_.spills_) return stored_.Next();
+  std::string after = std::string(key()) + '\0';
+  if (stored_.valid() && stored_.key() < after) stored_.Next();
+  Settle(std::move(after));
+}
+
+void RowCursor::Seek(std::string_view row_key) {
+  std::string from(row_key);
+  stored_.Seek(from);
+  Settle(std::move(from));
+}
+
+void RowCursor::Settle(std::string from) {
+  if (spills_seen_ != txn_.spills_) {  // Rows have left the transaction for a part of the disk that stored_ cannot see.
+    stored_ = OpenStored();
+    stored_.Seek(from);
+  }
+  written_.reset();
+  while (const Row* const own = txn_.writes_.FirstAtOrAfter(from)) {
+    if (own->key() >= range_.end || (stored_.valid() && stored_.key() < own->key())) return;
+    if (own->exists()) {
+      written_ = *own;
+      return;
+    }
+    if (stored_.valid() && stored_.key() == own->key()) stored_.Next();
+    from.assign(own->key()).push_back('\0');
+  }
+}
+
+}  // namespace scoria

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <optional>
+#include <string_view>
+
+#include "storage/engine/transaction.h"
+#include "storage/rocks/disk.h"
+
+namespace scoria {
+
+// Walks a range of rows forwards as a transaction sees them: every committed write (invariant I4), under its own. The
+// transaction may write meanwhile, and the cursor sees whatever is written ahead of it. Needs a worker.
+class RowCursor {
+ public:
+  RowCursor(Transaction& txn, RowRange range);
+
+  bool valid() const { return written_ || stored_.valid(); }
+  // Both are valid until the cursor moves.
+  std::string_view key() const { return written_ ? written_->key() : stored_.key(); }
+  std::string_view value() const { return written_ ? written_->value() : stored_.value(); }
+
+  void Next();
+  // To the first row at or after `row_key`, which must not precede the range.
+  void Seek(std::string_view row_key);
+
+ private:
+  DiskCursor OpenStored();
+  // Moves to the first live row at or after `from`, given that stored_ is at its own first such row.
+  void Settle(std::string from);
+
+  Transaction& txn_;
+  RowRange range_;
+  uint64_t spills_seen_ = 0;
+  DiskCursor stored_;
+  std::optional<Row> written_;  // The current row, if it is the transaction's own.
+};
+
+}  // namespace scoria

@@ -1,0 +1,191 @@
+// A command is straight-line code over a Transaction, which buffers its writes, reads them back, and collects its
+// effects. Nothing is visible to others until Commit, so a transaction can always be dropped and run again.
+//
+// That is how a network thread avoids waiting. Its transactions see only memory and have a small allowance of work;
+// past either they throw Restart, and the same code runs again on a worker. A key that was not locked up front is
+// try-locked on first use, and if it is busy the transaction restarts with that key in its set.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "storage/engine/catalog_change.h"
+#include "storage/engine/limits.h"
+#include "storage/engine/write_buffer.h"
+#include "storage/log/effects.h"
+#include "storage/log/lock_set.h"
+
+namespace scoria {
+
+class Store;
+struct Records;
+
+enum class Thread { kNetwork, kWorker };
+
+// Not a std::exception, so that no handler of errors mistakes it for one.
+struct Restart {};
+
+enum class RestartReason { kNone, kNeedsWorker, kNeedsDisk, kNeedsLock };
+
+// What the transaction did, for statistics.
+struct TransactionTally {
+  uint32_t keys_found = 0;
+  uint32_t keys_missed = 0;
+  uint32_t keys_expired = 0;
+  uint32_t members_expired = 0;
+  uint32_t hot_reads = 0;
+  uint32_t cached_reads = 0;
+  uint32_t cold_reads = 0;
+};
+
+class Transaction {
+ public:
+  // Only key events of the classes in `wanted_events` are collected.
+  Transaction(Store& store, const Limits& limits, Thread thread, uint32_t wanted_events = 0);
+  Transaction(const Transaction&) = delete;
+  // Drops whatever was not committed, and releases the locks.
+  ~Transaction();
+
+  // ---- Starting, restarting and finishing ----
+
+  // Takes the locks, then reads the clock. A network thread that finds a stripe busy gets it back, and must not go on.
+  [[nodiscard]] std::optional<Stripe> Begin(const LockSet& locks);
+
+  // On a replica, what a transaction writes (the expiry of a key that it opened, say) is dropped when it commits.
+  bool read_only() const { return read_only_; }
+  // Marks it as the replay of what Redis has done already. It may write on a replica, and finds nothing due: Redis
+  // says what expires, and when.
+  void Replay() { replay_ = true, read_only_ = false; }
+
+  // Each of these throws Restart unless the transaction has what it names.
+  void RequireWorker();
+  void RequireLock(std::string_view key);
+  void RequireGate();
+  // Accounts for work, in units of about one row read from memory. Reads and writes charge for themselves.
+  void Charge(uint64_t units) {
+    if (units > allowance_) RequireWorker();
+    else allowance_ -= units;
+  }
+
+  // Stays set even if Restart is caught. Such a transaction must be dropped, and run again with `locks()`.
+  RestartReason restart_reason() const { return restart_reason_; }
+  LockSet locks() const;
+
+  // There is one savepoint, at first the beginning. Each command of a MULTI or a script moves it.
+  void Savepoint();
+  void RollBack();
+  // Leaves no trace of what followed the savepoint, not even a Restart, so that what preceded it can commit.
+  void Retreat();
+  // Undoes everything, so that Commit has nothing to do.
+  void Abort();
+
+  // Hands the writes to the open commit group. The locks stay held, so that effects are delivered in commit order.
+  void Commit();
+  // The same for a mirror's transaction, which has begun with the records' locks and done nothing else.
+  void Commit(Records records);
+
+  // The group that must be logged before anything that this transaction read or wrote is shown to a client.
+  GroupId depends_on() const { return depends_on_; }
+
+  // ---- Rows. The caller holds the lock of the key that they belong to. For ranges, see RowCursor. ----
+
+  enum class Use { kCounts, kIgnored };  // Whether a read shows in the row's access statistics.
+  Row Get(std::string_view row_key, Use use = Use::kCounts);
+  void Put(Row row);
+  void Put(std::string_view row_key, std::string_view value) { Put(Row(row_key, value)); }
+  void Delete(std::string_view row_key) { Put(Row::Absent(row_key)); }
+
+  // ---- Objects ----
+
+  // An id for the rows of a new value, which are garbage unless a key names the object by the time of Commit. Nobody
+  // else can see them until then, so a large value goes to disk as it is built, and takes bounded memory.
+  ObjectId NewObject();
+  void NoteObjectNamed(ObjectId object);
+
+  // ---- Databases ----
+
+  DbIndex databases() const;
+  KeyspaceId keyspace(DbIndex db) const;
+  KeyCounts Counts(DbIndex db);
+  void ChangeCounts(KeyspaceId keyspace, const KeyCounts& delta) { catalog_change_.CountsOf(keyspace) += delta; }
+  // Both take the gate, and constant time.
+  void Flush(DbIndex db);
+  void Swap(DbIndex a, DbIndex b);
+
+  // ---- Effects ----
+
+  void AddEffect(Effect effect);
+  void Notify(EventClass event_class, std::string_view event, DbIndex db, std::string_view key, Subkeys subkeys);
+  // Counts other memory that is held until the commit against the transaction's limit.
+  void Reserve(size_t bytes);
+  std::span<const Effect> effects() const { return effects_; }
+
+  // ---- Context ----
+
+  int64_t now_ms() const { return now_us_ / 1000; }
+  int64_t now_us() const { return now_us_; }
+  int64_t expiry_clock_ms() const { return replay_ ? 0 : now_ms(); }  // What deadlines are held against.
+  const Limits& limits() const { return limits_; }
+  Thread thread() const { return thread_; }
+  Store& store() const { return store_; }
+  uint64_t HashOfMember(std::string_view member) const;
+  TransactionTally& tally() { return tally_; }
+
+ private:
+  friend class RowCursor;
+
+  struct NewObjectState {
+    ObjectId id;
+    bool named = false;
+    bool spilled = false;  // Some of its rows are committed already.
+  };
+
+  [[noreturn]] void RestartFor(RestartReason reason);
+  void NoteLocked(Stripe stripe);
+  void CheckSize() const;
+  void DependOnEverything();
+  std::vector<KeyspaceId>& RemappedKeyspaces();
+  NewObjectState* FindNewObject(ObjectId object);
+  NewObjectState* NewOwnerOf(const Row& row);
+  void DiscardUnnamedRows();
+  void Spill();
+  void DropWrites();
+  void Publish(std::span<Row> rows, GroupId group);
+  void MarkStripes();
+  uint32_t now_s() const { return now_us_ / 1'000'000; }
+
+  Store& store_;
+  const Limits& limits_;
+  const Thread thread_;
+  const uint32_t wanted_events_;
+  int64_t now_us_ = 0;
+  uint64_t allowance_;
+  bool read_only_ = false;
+  bool replay_ = false;
+
+  LockSet held_;
+  RestartReason restart_reason_ = RestartReason::kNone;
+  std::optional<Stripe> wanted_stripe_;
+  bool wants_gate_ = false;
+  GroupId depends_on_ = 0;
+
+  WriteBuffer writes_;
+  CatalogChange catalog_change_;
+  absl::InlinedVector<Effect, 2> effects_;
+  size_t effect_bytes_ = 0;
+  std::vector<NewObjectState> new_objects_;  // In order of id.
+  size_t spill_at_bytes_;
+  uint64_t spills_ = 0;
+  TransactionTally tally_;
+
+  struct {
+    CatalogChange catalog_change;
+    size_t effects = 0;
+    size_t new_objects = 0;
+  } savepoint_;
+};
+
+}  // namespace scoria

@@ -1,0 +1,142 @@
+#include "storage/log/backlog.h"
+
+#include <algorithm>
+#include <filesystem>
+#include <ranges>
+#include <utility>
+
+#include "base/errors.h"
+#include "base/log.h"
+#include "base/numbers.h"
+
+namespace scoria {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::string_view kPrefix = "backlog-";
+
+uint64_t FileBytes(const BacklogLimit& limit) { return std::clamp<uint64_t>(limit.bytes / 16, 64 << 10, 16 << 20); }
+
+}  // namespace
+
+bool Backlog::IsFileOfOurs(std::string_view name) { return name.starts_with(kPrefix); }
+
+std::string Backlog::PathOf(uint64_t start) const { return fmt::format("{}/{}{}", folder_, kPrefix, start); }
+
+void Backlog::Remove(uint64_t start) const {
+  std::error_code ignored;
+  fs::remove(PathOf(start), ignored);
+}
+
+// What is cut off must not come back after a power cut, where other records will have taken its offsets.
+void Backlog::Open(uint64_t end) {
+  std::set<uint64_t, std::greater<>> found;
+  for (const fs::path& path : fs::directory_iterator(folder_)) {
+    const std::string name = path.filename();
+    if (!IsFileOfOurs(name)) continue;
+    if (const auto start = ParseUint64(name.substr(kPrefix.size()))) found.insert(*start);
+  }
+  std::set<uint64_t> kept;
+  uint64_t begin = end;
+  for (const uint64_t start : found) {
+    const uint64_t size = fs::file_size(PathOf(start));
+    if (start >= begin || start + size < begin) {
+      fs::remove(PathOf(start));
+      continue;
+    }
+    if (start + size > begin) {
+      fs::resize_file(PathOf(start), begin - start);
+      File(PathOf(start)).Sync();
+    }
+    kept.insert(begin = start);
+  }
+  if (kept.size() < found.size()) SyncDirectory(folder_);
+
+  const std::lock_guard lock(mutex_);
+  last_file_.reset();
+  starts_ = std::move(kept);
+  begin_ = begin;
+  end_ = appended_ = end;
+}
+
+uint64_t Backlog::Append(std::string_view records) {
+  if (records.empty()) return appended_;
+  const uint64_t start = std::exchange(appended_, appended_ + records.size());
+  try {
+    std::unique_lock lock(mutex_);
+    if (!last_file_ || start - last_file_start_ >= FileBytes(limit_)) {
+      starts_.insert(last_file_start_ = start);
+      lock.unlock();
+      last_file_.emplace(PathOf(start), File::Mode::kCreate);
+    } else {
+      lock.unlock();
+    }
+    last_file_->Write(records);
+  } catch (const StorageError& error) {
+    if (begin_ < start) Log(LogLevel::kWarning, "Dropping the backlog for replicas: {}", error.what());
+    Clear();
+  }
+  return appended_;
+}
+
+void Backlog::Publish() {
+  if (end_ == appended_) return;
+  {
+    const std::lock_guard lock(mutex_);
+    end_ = appended_;
+  }
+  published_.notify_all();
+  while (const std::optional<uint64_t> spent = TakeSpentFile()) Remove(*spent);
+}
+
+std::optional<uint64_t> Backlog::TakeSpentFile() {
+  const std::lock_guard lock(mutex_);
+  if (starts_.size() < 2) return std::nullopt;
+  const uint64_t next = *std::next(starts_.begin());
+  const bool is_read = std::ranges::any_of(readers_, [&](const Reader* reader) { return reader->offset_ < next; });
+  if (end_ - next < std::max(limit_.bytes, is_read ? limit_.bytes_while_read : 0)) return std::nullopt;
+  begin_ = next;
+  return starts_.extract(starts_.begin()).value();
+}
+
+void Backlog::Clear() {
+  last_file_.reset();
+  std::unique_lock lock(mutex_);
+  const std::set<uint64_t> starts = std::exchange(starts_, {});
+  begin_ = appended_;
+  lock.unlock();
+  for (const uint64_t start : starts) Remove(start);
+}
+
+void Backlog::SetLimit(const BacklogLimit& limit) {
+  const std::lock_guard lock(mutex_);
+  limit_ = limit;
+}
+
+Backlog::Reader::Reader(Backlog& backlog, uint64_t offset) : backlog_(backlog), offset_(offset) {
+  const std::lock_guard lock(backlog_.mutex_);
+  backlog_.readers_.insert(this);
+}
+
+Backlog::Reader::~Reader() {
+  const std::lock_guard lock(backlog_.mutex_);
+  backlog_.readers_.erase(this);
+}
+
+std::string_view Backlog::Reader::Read(std::span<char> buffer, std::chrono::milliseconds patience) {
+  std::unique_lock lock(backlog_.mutex_);
+  if (!backlog_.published_.wait_for(lock, patience, [&] { return backlog_.end_ > offset_; })) return {};
+  if (offset_ < backlog_.begin_) throw StorageError("the backlog no longer reaches back that far");
+  const uint64_t start = *std::prev(backlog_.starts_.upper_bound(offset_));
+  const uint64_t most_bytes = std::min<uint64_t>(buffer.size(), backlog_.end_ - offset_);
+  lock.unlock();
+
+  if (!file_ || start != file_start_) file_.emplace(backlog_.PathOf(file_start_ = start));
+  const std::string_view bytes = file_->ReadAt(offset_ - start, buffer.first(most_bytes));
+  if (bytes.empty()) throw StorageError("a file of the backlog has been cut short");
+  offset_ += bytes.size();
+  return bytes;
+}
+
+}  // namespace scoria

@@ -1,0 +1,123 @@
+#include "storage/log/record.h"
+
+#include <bitset>
+
+#include "base/hashing.h"
+#include "encoding/bytes.h"
+
+namespace scoria {
+namespace {
+
+// The first byte of each item in a record.
+constexpr char kPut = 'P', kDelete = 'D', kLock = 'L', kGate = 'G', kEffect = 'E';
+
+constexpr size_t kNumberBytes = sizeof(uint64_t);
+constexpr size_t kHeaderBytes = 2 * kNumberBytes;
+
+// Each store forgets a death once its own compactions have dealt with the rows.
+bool ForgetsADeath(const Row& row) {
+  return !row.exists() &&
+         (IsSystemRow(row.key(), SystemTag::kDeadObject) || IsSystemRow(row.key(), SystemTag::kDeadKeyspace));
+}
+
+void Require(bool holds) {
+  if (!holds) throw CorruptData("a record from the primary is damaged");
+}
+
+Effect ReadEffect(ByteReader& in) {
+  Effect effect{.kind = Effect::Kind{in.U8()},
+                .db = static_cast<DbIndex>(in.Varint()),
+                .key = std::string(in.Sized()),
+                .text = std::string(in.Sized())};
+  Require(effect.kind < Effect::Kind::kKeyRead);
+  for (uint64_t count = in.Varint(); count > 0; --count) effect.subkeys.emplace_back(in.Sized());
+  return effect;
+}
+
+std::string_view ReadRowKey(ByteReader& in) {
+  const std::string_view row_key = in.Sized();
+  Require(row_key.size() > 1 && FamilyOf(row_key) <= kFamilies.back());
+  return row_key;
+}
+
+void ReadBody(ByteReader in, Records& records, std::bitset<kStripes>& stripes) {
+  records.next_id = in.Varint();
+  while (!in.empty()) {
+    switch (in.U8()) {
+      case kPut: {
+        const std::string_view row_key = ReadRowKey(in);
+        records.rows.emplace_back(row_key, in.Sized());
+        break;
+      }
+      case kDelete: records.rows.push_back(Row::Absent(ReadRowKey(in))); break;
+      case kLock: stripes.set(in.Varint() % kStripes); break;
+      case kGate: stripes.set(); break;
+      case kEffect: records.effects.push_back(ReadEffect(in)); break;
+      default: Require(false);
+    }
+  }
+}
+
+}  // namespace
+
+void AppendNotes(std::string& notes, const LockSet& locks, std::span<const Effect> effects) {
+  if (locks.is_gate()) {
+    notes += kGate;
+  } else {
+    for (const Stripe stripe : locks) AppendVarint(notes += kLock, stripe);
+  }
+  for (const Effect& effect : effects) {
+    if (effect.kind == Effect::Kind::kKeyRead) continue;
+    AppendU8(notes += kEffect, static_cast<uint8_t>(effect.kind));
+    AppendVarint(notes, effect.db);
+    AppendSized(notes, effect.key);
+    AppendSized(notes, effect.text);
+    AppendVarint(notes, effect.subkeys.size());
+    for (const std::string& subkey : effect.subkeys) AppendSized(notes, subkey);
+  }
+}
+
+std::string EncodeRecord(uint64_t offset, uint64_t next_id, std::span<const Row* const> rows, std::string_view notes) {
+  size_t most_bytes = 64 + notes.size();
+  for (const Row* row : rows) most_bytes += 16 + row->key().size() + row->value().size();
+  std::string record(kHeaderBytes, '\0');
+  record.reserve(most_bytes);
+  AppendVarint(record, next_id);
+  const size_t items_start = record.size();
+  for (const Row* row : rows) {
+    if (ForgetsADeath(*row)) continue;
+    AppendSized(record += row->exists() ? kPut : kDelete, row->key());
+    if (row->exists()) AppendSized(record, row->value());
+  }
+  record += notes;
+  if (record.size() == items_start) return {};
+
+  std::string header;
+  AppendU64(header, record.size() - kHeaderBytes);
+  AppendU64(header, HashBytes(header, offset));
+  record.replace(0, kHeaderBytes, header);
+  AppendU64(record, HashBytes(std::string_view(record).substr(kHeaderBytes), offset));
+  return record;
+}
+
+Records Records::Decode(uint64_t offset, std::string_view input) {
+  Records records;
+  std::bitset<kStripes> stripes;
+  for (ByteReader in(input); in.rest().size() >= kHeaderBytes + kNumberBytes;) {
+    const uint64_t seed = offset + records.bytes.size();
+    const std::string_view length = in.Bytes(kNumberBytes);
+    Require(in.U64() == HashBytes(length, seed));
+    const uint64_t body_bytes = ByteReader(length).U64();
+    if (in.rest().size() - kNumberBytes < body_bytes) break;
+    const std::string_view body = in.Bytes(body_bytes);
+    Require(in.U64() == HashBytes(body, seed));
+    ReadBody(ByteReader(body), records, stripes);
+    records.bytes = input.substr(0, input.size() - in.rest().size());
+  }
+  for (size_t stripe = 0; stripe < kStripes; ++stripe) {
+    if (stripes[stripe]) records.locks.Add(stripe);
+  }
+  return records;
+}
+
+}  // namespace scoria

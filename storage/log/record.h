@@ -1,0 +1,41 @@
+// A commit group as replicas receive it. A record's place in the history is its offset: the bytes of all before it.
+//
+//   record   length:u64 check:u64 body check:u64    (XXH3 of the length and of the body, seeded with the offset)
+//   body     next_id:varint item*
+//   item     'P' row_key:sized value:sized
+//            'D' row_key:sized
+//            'L' stripe:varint                      (to be locked while the rows are written)
+//            'G'                                    (every stripe)
+//            'E' kind:u8 db:varint key:sized text:sized count:varint subkey:sized*
+#pragma once
+
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "storage/log/effects.h"
+#include "storage/log/lock_set.h"
+#include "storage/rocks/row.h"
+
+namespace scoria {
+
+// Appends the items for one transaction's locks and effects.
+void AppendNotes(std::string& notes, const LockSet& locks, std::span<const Effect> effects);
+
+// Returns nothing if the group holds nothing for a replica.
+std::string EncodeRecord(uint64_t offset, uint64_t next_id, std::span<const Row* const> rows, std::string_view notes);
+
+// Records that follow one another, taken together.
+struct Records {
+  // Reads the whole ones at the front of `input`, which lies at `offset`. Throws CorruptData.
+  static Records Decode(uint64_t offset, std::string_view input);
+
+  std::string_view bytes;
+  uint64_t next_id = 0;
+  std::vector<Row> rows;  // In the order of their writing.
+  LockSet locks;
+  std::vector<Effect> effects;
+};
+
+}  // namespace scoria

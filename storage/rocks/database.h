@@ -1,0 +1,55 @@
+// An open RocksDB. Only Disk uses this.
+#pragma once
+
+#include <rocksdb/db.h>
+#include <rocksdb/snapshot.h>
+
+#include <atomic>
+#include <memory>
+#include <mutex>
+#include <vector>
+
+#include "storage/rocks/disk.h"
+#include "storage/rocks/options.h"
+
+namespace scoria {
+
+// Throws StorageError, or OutOfSpace.
+void Check(const rocksdb::Status& status);
+
+inline rocksdb::Slice StoredKey(std::string_view row_key) { return row_key.substr(1); }
+
+class Disk::Snapshot {
+ public:
+  explicit Snapshot(rocksdb::DB& db) : managed_(&db) {}
+  const rocksdb::Snapshot* get() const { return managed_.snapshot(); }
+
+ private:
+  mutable rocksdb::ManagedSnapshot managed_;
+};
+
+class Database {
+ public:
+  Database(const DiskOptions& options, const std::shared_ptr<rocksdb::Cache>& cache,
+           std::shared_ptr<rocksdb::WriteBufferManager> memtables, const DiskBudget& space);
+  ~Database();
+
+  rocksdb::ColumnFamilyHandle* handle(Family family) const { return handles[static_cast<size_t>(family)]; }
+  rocksdb::ColumnFamilyHandle* handle(std::string_view row_key) const { return handle(FamilyOf(row_key)); }
+  uint64_t Property(Family family, const std::string& name) const;
+  void SetHorizon(std::shared_ptr<const Disk::Snapshot> horizon);
+
+  const rocksdb::ReadOptions disk_read = DiskRead();
+  const rocksdb::ReadOptions cache_only_read = CacheOnlyRead();
+  std::unique_ptr<rocksdb::DB> db;
+  std::vector<rocksdb::ColumnFamilyHandle*> handles;  // Ours by Family, then any others.
+  std::atomic<bool> compactions_cancelled = false;
+
+ private:
+  bool DeathIsRecorded(std::string_view row_key);
+
+  std::mutex horizon_mutex_;
+  std::shared_ptr<const Disk::Snapshot> garbage_horizon_;
+};
+
+}  // namespace scoria

@@ -1,0 +1,306 @@
+#include "storage/rocks/disk.h"
+
+#include <fmt/core.h>
+#include <rocksdb/convenience.h>
+#include <rocksdb/perf_context.h>
+#include <rocksdb/utilities/checkpoint.h>
+#include <rocksdb/write_buffer_manager.h>
+
+#include <algorithm>
+#include <map>
+#include <mutex>
+#include <thread>
+
+#include "base/errors.h"
+#include "storage/rocks/database.h"
+#include "storage/rocks/options.h"
+#include "storage/rocks/rocksdb_compat.h"
+
+namespace scoria {
+namespace {
+
+constexpr int kCheckpointAttempts = 3;  // Before 9.6, one can lose a race with a new MANIFEST.
+
+struct BlockCounters {
+  std::atomic<uint64_t> from_cache = 0;
+  std::atomic<uint64_t> from_files = 0;
+};
+
+// Adds the blocks that this thread reads while it lives to the counters.
+class BlockMeter {
+ public:
+  explicit BlockMeter(BlockCounters& counters) : counters_(counters) {
+    rocksdb::SetPerfLevel(rocksdb::PerfLevel::kEnableCount);
+  }
+  ~BlockMeter() {
+    if (const uint64_t blocks = perf_.block_cache_hit_count - from_cache_) counters_.from_cache += blocks;
+    if (const uint64_t blocks = perf_.block_read_count - from_files_) counters_.from_files += blocks;
+  }
+
+ private:
+  BlockCounters& counters_;
+  const rocksdb::PerfContext& perf_ = *rocksdb::get_perf_context();
+  const uint64_t from_cache_ = perf_.block_cache_hit_count;
+  const uint64_t from_files_ = perf_.block_read_count;
+};
+
+// Every stored key starts with an id, a time or a tag, whose first byte is never this.
+rocksdb::Slice StoredEnd(const RowRange& range) {
+  return FamilyOf(range.end) == FamilyOf(range.begin) ? StoredKey(range.end) : "\xff";
+}
+
+Row ToRow(std::string_view row_key, const rocksdb::Status& status, const rocksdb::Slice& value) {
+  if (status.IsNotFound()) return Row::Absent(row_key);
+  Check(status);
+  return {row_key, value.ToStringView()};
+}
+
+}  // namespace
+
+struct DiskCursor::State {
+  std::shared_ptr<const void> lease;  // Keeps the database open.
+  RowRange range;
+  rocksdb::Slice end;
+  std::unique_ptr<rocksdb::Iterator> iterator;
+};
+
+DiskCursor::DiskCursor(std::unique_ptr<State> state) : state_(std::move(state)) { Seek(state_->range.begin); }
+DiskCursor::DiskCursor(DiskCursor&&) noexcept = default;
+DiskCursor& DiskCursor::operator=(DiskCursor&&) noexcept = default;
+DiskCursor::~DiskCursor() = default;
+
+std::string_view DiskCursor::value() const { return state_->iterator->value().ToStringView(); }
+
+void DiskCursor::Next() {
+  state_->iterator->Next();
+  Settle();
+}
+
+void DiskCursor::Seek(std::string_view row_key) {
+  if (row_key >= state_->range.end) return key_.clear();
+  state_->iterator->Seek(StoredKey(row_key));
+  Settle();
+}
+
+void DiskCursor::Settle() {
+  key_.clear();
+  if (!state_->iterator->Valid()) return Check(state_->iterator->status());
+  key_.append(1, state_->range.begin.front()).append(state_->iterator->key().ToStringView());
+}
+
+struct Disk::State {
+  std::shared_ptr<Database> Open() const {
+    return std::make_shared<Database>(options, cache, memtables, volume.Measure().budget());
+  }
+
+  std::shared_ptr<Database> Lease() {
+    const std::lock_guard lock(mutex);
+    return database;
+  }
+
+  const DiskOptions options;
+  Volume volume{options.env, options.path};
+  BlockCounters blocks;
+  const std::shared_ptr<rocksdb::Cache> cache = NewBlockCache(options.memory);
+  const std::shared_ptr<rocksdb::WriteBufferManager> memtables =
+      std::make_shared<rocksdb::WriteBufferManager>(options.memory.memtables(), cache);
+  std::mutex mutex;
+  std::shared_ptr<Database> database = Open();
+};
+
+Disk::Disk(const DiskOptions& options) : state_(new State{.options = options}) {}
+
+// New leases are not held back, since a thread that has one may need another before it lets go.
+void Disk::Reopen(const std::function<void()>& meanwhile) {
+  std::unique_lock lock(state_->mutex);
+  while (state_->database.use_count() > 1) {
+    lock.unlock();
+    std::this_thread::sleep_for(std::chrono::milliseconds(1));
+    lock.lock();
+  }
+  state_->database.reset();
+  state_->volume.ReleaseBallast();
+  meanwhile();
+  state_->database = state_->Open();
+}
+
+Disk::~Disk() = default;
+
+Row Disk::Get(std::string_view row_key) const {
+  const std::shared_ptr<Database> database = state_->Lease();
+  const BlockMeter meter(state_->blocks);
+  rocksdb::PinnableSlice value;
+  const auto status = database->db->Get(database->disk_read, database->handle(row_key), StoredKey(row_key), &value);
+  return ToRow(row_key, status, value);
+}
+
+std::optional<Row> Disk::GetIfCached(std::string_view row_key) const {
+  const std::shared_ptr<Database> database = state_->Lease();
+  const BlockMeter meter(state_->blocks);
+  rocksdb::PinnableSlice value;
+  const auto status =
+      database->db->Get(database->cache_only_read, database->handle(row_key), StoredKey(row_key), &value);
+  if (status.IsIncomplete() || status.IsTimedOut()) return std::nullopt;
+  return ToRow(row_key, status, value);
+}
+
+uint64_t Disk::Prefetch(std::span<std::string> row_keys) const {
+  const std::shared_ptr<Database> database = state_->Lease();
+  if (row_keys.empty()) return 0;
+  const BlockMeter meter(state_->blocks);
+  std::ranges::sort(row_keys);
+  std::vector<rocksdb::Slice> keys;
+  for (const std::string& row_key : row_keys) keys.push_back(StoredKey(row_key));
+  keys.erase(std::unique(keys.begin(), keys.end()), keys.end());  // Before 9.0, MultiGet mishandles duplicates.
+  std::vector<rocksdb::PinnableSlice> values(keys.size());
+  std::vector<rocksdb::Status> statuses(keys.size());
+  const uint64_t file_reads = FileReadsOfThisThread();
+  database->db->MultiGet(database->disk_read, database->handle(row_keys.front()), keys.size(), keys.data(),
+                         values.data(), statuses.data(), /*sorted_input=*/true);
+  return std::min<uint64_t>(FileReadsOfThisThread() - file_reads, keys.size());
+}
+
+DiskCursor Disk::Scan(const RowRange& range) const {
+  const std::shared_ptr<Database> database = state_->Lease();
+  auto cursor = std::make_unique<DiskCursor::State>();
+  cursor->lease = database;
+  cursor->range = range;
+  cursor->end = StoredEnd(cursor->range);
+  rocksdb::ReadOptions options = database->disk_read;
+  options.iterate_upper_bound = &cursor->end;
+  cursor->iterator.reset(database->db->NewIterator(options, database->handle(range.begin)));
+  return DiskCursor(std::move(cursor));
+}
+
+void Disk::Write(std::span<const Row* const> rows, bool sync, absl::FunctionRef<void()> on_logged) {
+  const std::shared_ptr<Database> database = state_->Lease();
+  size_t bytes = 0;
+  for (const Row* row : rows) bytes += row->key().size() + row->value().size() + 16;
+  rocksdb::WriteBatch batch(bytes);
+  for (const Row* row : rows) {
+    rocksdb::ColumnFamilyHandle* const family = database->handle(row->key());
+    const rocksdb::Slice key = StoredKey(row->key());
+    Check(row->exists() ? batch.Put(family, key, row->value()) : batch.Delete(family, key));
+  }
+  // SyncWAL is not used: after a failed write to the log it aborts the process, or leaves an error that never clears.
+  rocksdb::WriteOptions options;
+  options.sync = sync;
+  Check(WriteNotingLog(*database->db, options, batch, on_logged));
+}
+
+std::shared_ptr<const Disk::Snapshot> Disk::TakeSnapshot() {
+  return std::make_shared<const Snapshot>(*state_->Lease()->db);
+}
+
+void Disk::SetGarbageHorizon(std::shared_ptr<const Snapshot> synced) { state_->Lease()->SetHorizon(std::move(synced)); }
+
+void Disk::Compact(const RowRange& range) {
+  const std::shared_ptr<Database> database = state_->Lease();
+  rocksdb::CompactRangeOptions options;
+  options.exclusive_manual_compaction = false;
+  options.bottommost_level_compaction = rocksdb::BottommostLevelCompaction::kForceOptimized;
+  const rocksdb::Slice begin = StoredKey(range.begin);
+  const rocksdb::Slice end = StoredEnd(range);
+  const auto status = database->db->CompactRange(options, database->handle(range.begin), &begin, &end);
+  if (!status.IsManualCompactionPaused()) Check(status);
+}
+
+void Disk::CancelCompactions() {
+  const std::shared_ptr<Database> database = state_->Lease();
+  if (!database->compactions_cancelled.exchange(true)) database->db->DisableManualCompaction();
+}
+
+void Disk::AllowCompactions() {
+  const std::shared_ptr<Database> database = state_->Lease();
+  if (database->compactions_cancelled.exchange(false)) database->db->EnableManualCompaction();
+}
+
+void Disk::FlushMemtables() {
+  const std::shared_ptr<Database> database = state_->Lease();
+  Check(database->db->Flush({}, database->handles));
+  // Tables that a read still held when their compaction ended are deleted by the next job. An empty flush is not one.
+  Check(database->db->DisableFileDeletions());
+  Check(EnableFileDeletions(*database->db));
+}
+
+uint64_t Disk::ApproximateBytes(const RowRange& range) const {
+  const std::shared_ptr<Database> database = state_->Lease();
+  rocksdb::SizeApproximationOptions options;
+  options.include_memtables = true;
+  const rocksdb::Range stored(StoredKey(range.begin), StoredEnd(range));
+  uint64_t bytes = 0;
+  Check(database->db->GetApproximateSizes(options, database->handle(range.begin), &stored, 1, &bytes));
+  return bytes;
+}
+
+FamilyUsage Disk::Usage(Family family) const {
+  const std::shared_ptr<Database> database = state_->Lease();
+  using Properties = rocksdb::DB::Properties;
+  std::map<std::string, std::string> files;
+  if (!database->db->GetMapProperty(database->handle(family), Properties::kAggregatedTableProperties, &files)) {
+    throw StorageError("the properties of a table file cannot be read");
+  }
+  const auto sum = [&](const std::string& a, const std::string& b) {
+    return database->Property(family, a) + database->Property(family, b);
+  };
+  return {.bytes = sum(Properties::kLiveSstFilesSize, Properties::kCurSizeAllMemTables),
+          .entries = std::stoull(files.at("num_entries")) +
+                     sum(Properties::kNumEntriesActiveMemTable, Properties::kNumEntriesImmMemTables),
+          .tombstones = std::stoull(files.at("num_deletions")) +
+                        sum(Properties::kNumDeletesActiveMemTable, Properties::kNumDeletesImmMemTables)};
+}
+
+void Disk::VerifyChecksums() const {
+  const std::shared_ptr<Database> database = state_->Lease();
+  Check(database->db->VerifyChecksum(database->disk_read));
+}
+
+void Disk::Checkpoint(const std::string& path) {
+  const std::shared_ptr<Database> database = state_->Lease();
+  rocksdb::Checkpoint* created = nullptr;
+  Check(rocksdb::Checkpoint::Create(database->db.get(), &created));
+  const std::unique_ptr<rocksdb::Checkpoint> checkpoint(created);
+  rocksdb::Status status;
+  for (int attempt = 0; attempt < kCheckpointAttempts; ++attempt) {
+    status = checkpoint->CreateCheckpoint(path);
+    if (status.ok()) break;
+  }
+  Check(status);
+
+  // Before 9.4, a log that was linked rather than copied may not have been synced.
+  rocksdb::Env* const env = database->db->GetEnv();
+  std::vector<std::string> names;
+  Check(env->GetChildren(path, &names));
+  for (const std::string& name : names) {
+    if (!name.ends_with(".log")) continue;
+    std::unique_ptr<rocksdb::RandomRWFile> log;
+    Check(env->NewRandomRWFile(fmt::format("{}/{}", path, name), &log, {}));
+    Check(log->Fsync());
+  }
+}
+
+WritePressure Disk::Pressure() const {
+  const std::shared_ptr<Database> database = state_->Lease();
+  using Properties = rocksdb::DB::Properties;
+  WritePressure pressure{.bytes_per_second = database->Property(Family::kSystem, Properties::kActualDelayedWriteRate),
+                         .stopped = database->Property(Family::kSystem, Properties::kIsWriteStopped) != 0};
+  for (const Family family : kFamilies) {
+    pressure.compaction_debt += database->Property(family, Properties::kEstimatePendingCompactionBytes);
+  }
+  return pressure;
+}
+
+BlockReads Disk::block_reads() const { return {state_->blocks.from_cache, state_->blocks.from_files}; }
+uint64_t Disk::FileReadsOfThisThread() { return rocksdb::get_perf_context()->block_read_count; }
+Volume& Disk::volume() { return state_->volume; }
+
+void Disk::Resize(const MemoryBudget& memory) {
+  state_->cache->SetCapacity(memory.block_cache());
+  state_->memtables->SetBufferSize(memory.memtables());
+}
+
+uint64_t Disk::cache_bytes() const { return state_->cache->GetUsage(); }
+
+std::string Disk::EngineVersion() { return rocksdb::GetRocksVersionAsString(); }
+
+}  // namespace scoria

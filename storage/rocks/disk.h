@@ -1,0 +1,132 @@
+// Rows in RocksDB. Nothing outside this folder sees RocksDB's headers.
+#pragma once
+
+#include <absl/functional/function_ref.h>
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "encoding/row_key.h"
+#include "storage/rocks/budget.h"
+#include "storage/rocks/row.h"
+#include "storage/rocks/volume.h"
+
+namespace scoria {
+
+// What opening does about damage inside the write-ahead log. A torn last record is not damage.
+enum class LogDamage {
+  kRefuse,
+  kDropRest,  // Keeps what precedes it, which is a state that the store was once in.
+  kSkip,      // Keeps what follows it too, which is not: only for finding out what the log held.
+};
+
+struct DiskOptions {
+  std::string path;
+  MemoryBudget memory;
+  rocksdb::Env* env = nullptr;  // Tests inject faults through it.
+  LogDamage log_damage = LogDamage::kRefuse;
+};
+
+// Walks a range of rows forwards, as they were when it was made. Throws StorageError rather than end early.
+class DiskCursor {
+ public:
+  struct State;
+  explicit DiskCursor(std::unique_ptr<State> state);
+  DiskCursor(DiskCursor&&) noexcept;
+  DiskCursor& operator=(DiskCursor&&) noexcept;
+  ~DiskCursor();
+
+  bool valid() const { return !key_.empty(); }
+  std::string_view key() const { return key_; }
+  std::string_view value() const;
+  void Next();
+  void Seek(std::string_view row_key);
+
+ private:
+  void Settle();
+
+  std::unique_ptr<State> state_;
+  std::string key_;
+};
+
+struct FamilyUsage {
+  uint64_t bytes = 0;  // In files and memtables.
+  uint64_t entries = 0;
+  uint64_t tombstones = 0;  // Among the entries.
+};
+
+// How far flushes and compactions are behind the writers.
+struct WritePressure {
+  uint64_t compaction_debt = 0;   // The bytes to rewrite to bring every level within its size.
+  uint64_t bytes_per_second = 0;  // To which writes are being slowed, or 0.
+  bool stopped = false;
+
+  bool is_stalled() const { return stopped || bytes_per_second != 0; }
+};
+
+// Counts the blocks that reads of single rows have needed. Scans and compactions are left out.
+struct BlockReads {
+  uint64_t from_cache = 0;
+  uint64_t from_files = 0;
+};
+
+// Thread-safe. Every failure is a StorageError, and a full disk is OutOfSpace.
+class Disk {
+ public:
+  explicit Disk(const DiskOptions& options);
+  ~Disk();
+
+  Row Get(std::string_view row_key) const;
+  // Never touches a file: returns nothing if the answer is not in a memtable or the block cache.
+  std::optional<Row> GetIfCached(std::string_view row_key) const;
+  // Brings rows of one family into the block cache. Errors are left for the reads that follow.
+  // Returns how many of them cost a read of a file, counting a block as one.
+  uint64_t Prefetch(std::span<std::string> row_keys) const;
+  DiskCursor Scan(const RowRange& range) const;
+
+  // One atomic write to the log and the memtables. This is the only way that the log is ever synced. `on_logged`
+  // is called as soon as the log is known to hold the rows, when a read may not yet find them. It must not throw.
+  void Write(
+      std::span<const Row* const> rows, bool sync, absl::FunctionRef<void()> on_logged = [] {});
+
+  class Snapshot;
+  std::shared_ptr<const Snapshot> TakeSnapshot();
+  // Compactions drop the rows of whatever is recorded as dead in `synced`; of nothing, if it is null.
+  void SetGarbageHorizon(std::shared_ptr<const Snapshot> synced);
+
+  void Compact(const RowRange& range);
+  void CancelCompactions();  // Makes Compact return, now and until AllowCompactions.
+  void AllowCompactions();
+  void FlushMemtables();
+  uint64_t ApproximateBytes(const RowRange& range) const;
+  FamilyUsage Usage(Family family) const;
+  WritePressure Pressure() const;
+  BlockReads block_reads() const;
+  static uint64_t FileReadsOfThisThread();
+  Volume& volume();
+
+  // Reads every block of every table file.
+  void VerifyChecksums() const;
+
+  // Makes a durable copy, of hard links where it can, in a directory that must not exist.
+  void Checkpoint(const std::string& path);
+
+  // Waits until no call or cursor is using the rows, closes them, runs `meanwhile`, and opens whatever is then at the
+  // same path. Other calls wait. If this throws, the disk is of no more use.
+  void Reopen(const std::function<void()>& meanwhile);
+
+  void Resize(const MemoryBudget& memory);
+  uint64_t cache_bytes() const;
+  static std::string EngineVersion();
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace scoria
