@@ -48,10 +48,12 @@ target_link_libraries(scoria_storage
                       PUBLIC scoria_encoding absl::inlined_vector absl::flat_hash_map absl::flat_hash_set absl::btree
                              absl::cleanup absl::time
                       PRIVATE RocksDB::rocksdb-shared)
+scoria_precompile(scoria_storage)
 
 scoria_layer(server)
 target_link_libraries(scoria_server PUBLIC scoria_protocol scoria_storage
                       PRIVATE OpenSSL::SSL ${LUA_CJSON} ${LUA_BITOP} PkgConfig::lua)
+scoria_precompile(scoria_server)
 
 add_executable(scoria-server server/app/main.cc)
 target_link_libraries(scoria-server PRIVATE scoria_server ${SCORIA_ALLOCATOR})

@@ -6,6 +6,7 @@ file(GLOB support_sources CONFIGURE_DEPENDS support/*.cc)
 add_library(scoria_test_support STATIC ${support_sources})
 target_link_libraries(scoria_test_support PUBLIC scoria_server GTest::gmock GTest::gtest_main
                       PRIVATE RocksDB::rocksdb-shared)
+scoria_precompile(scoria_test_support <gmock/gmock.h>)
 set_property(SOURCE support/paths.cc PROPERTY COMPILE_DEFINITIONS
              SCORIA_BIN_DIR="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}" SCORIA_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 
@@ -14,6 +15,9 @@ foreach(suite unit storage commands differential process replication integration
   file(GLOB sources CONFIGURE_DEPENDS ${suite}/*.cc)
   add_executable(${suite}_test ${sources})
   target_link_libraries(${suite}_test PRIVATE scoria_test_support)
+  if(SCORIA_PRECOMPILE)
+    target_precompile_headers(${suite}_test REUSE_FROM scoria_test_support)
+  endif()
   gtest_discover_tests(${suite}_test DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES PROPERTIES LABELS ${suite} TIMEOUT 600)
 endforeach()
 
