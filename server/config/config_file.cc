@@ -19,6 +19,7 @@ namespace scoria {
 namespace {
 
 constexpr int kMaxIncludeDepth = 16;
+constexpr std::string_view kStandardInput = "-";
 
 void LoadFile(const std::string& path, Config& config, int depth);
 
@@ -49,7 +50,8 @@ void Apply(const std::string& name, std::span<const std::string> values, Config&
   if (EqualsIgnoringCase(name, "include")) return Include(values, config, depth);
   if (EqualsIgnoringCase(name, "user")) return DeclareUser(values, config);
   const Setting* const setting = FindSetting(name);
-  if (setting == nullptr) throw ConfigError(fmt::format("unknown setting {}", Quote(name.substr(0, 64))));
+  if (setting == nullptr)
+    throw ConfigError(fmt::format("unknown setting {}", Quote(name.substr(0, std::min<size_t>(name.find('='), 64)))));
   if (values.empty()) throw ConfigError(fmt::format("'{}' needs a value", setting->name));
   if (values.size() > 1 && !setting->value.is_list) {
     throw ConfigError(fmt::format(
@@ -77,6 +79,29 @@ void LoadFile(const std::string& path, Config& config, int depth) {
 
 bool IsFlag(const std::string& argument) { return argument.starts_with("--"); }
 
+// A value may start with dashes, as in Redis. But one that names a setting means that the value was left out, and
+// taking it would silently drop that setting, which may be the password.
+bool NamesSetting(const std::string& argument) {
+  if (!IsFlag(argument)) return false;
+  const std::string name = argument.substr(2, argument.find_first_of(" \t") - 2);
+  return FindSetting(name) != nullptr || EqualsIgnoringCase(name, "user") || EqualsIgnoringCase(name, "include");
+}
+
+// Takes one flag and its values from the front, and returns them as the words of a line. The flag's own argument may
+// hold values too: "--appendonly yes".
+std::vector<std::string> TakeFlag(std::span<const std::string>& arguments) {
+  std::vector<std::string> words = WordsOf(std::string_view(arguments.front()).substr(2));
+  if (words.empty()) throw ConfigError("expected a name after --");
+  const bool may_be_bare = EqualsIgnoringCase(words.front(), "save");
+  for (arguments = arguments.subspan(1); !arguments.empty(); arguments = arguments.subspan(1)) {
+    const bool needs_value = words.size() == 1 && !may_be_bare;
+    if (needs_value ? NamesSetting(arguments.front()) : IsFlag(arguments.front())) break;
+    words.push_back(arguments.front());
+  }
+  if (words.size() == 1 && may_be_bare) words.emplace_back();
+  return words;
+}
+
 // Leaves a word bare if it would be read back as it is.
 std::string AsWord(const std::string& word) {
   const std::string quoted = Quote(word);
@@ -97,21 +122,23 @@ void LoadConfigFile(const std::string& path, Config& config) { LoadFile(path, co
 
 Config ParseCommandLine(std::span<const std::string> arguments) {
   Config config;
-  if (!arguments.empty() && !IsFlag(arguments.front())) {
+  if (!arguments.empty() && !IsFlag(arguments.front()) && arguments.front() != kStandardInput) {
     LoadConfigFile(arguments.front(), config);
     config.config_file = std::filesystem::absolute(arguments.front());
     arguments = arguments.subspan(1);
   }
+  if (!arguments.empty() && (arguments.front() == kStandardInput || arguments.back() == kStandardInput)) {
+    LoadConfigFile("/dev/stdin", config);
+    arguments = arguments.subspan(arguments.front() == kStandardInput ? 1 : 0, arguments.size() - 1);
+  }
   while (!arguments.empty()) {
     if (!IsFlag(arguments.front())) throw ConfigError(fmt::format("expected --name, not {}", Quote(arguments.front())));
-    // A flag's first value may itself start with dashes.
-    const auto end = std::find_if(arguments.begin() + std::min<size_t>(2, arguments.size()), arguments.end(), IsFlag);
     try {
-      Apply(arguments.front().substr(2), {arguments.begin() + 1, end}, config, 0);
+      const std::vector<std::string> words = TakeFlag(arguments);
+      Apply(words.front(), std::span(words).subspan(1), config, 0);
     } catch (const ConfigError& error) {
       throw ConfigError(fmt::format("on the command line: {}", error.what()));
     }
-    arguments = {end, arguments.end()};
   }
   return config;
 }

@@ -10,7 +10,8 @@ namespace scoria {
 
 void LoadConfigFile(const std::string& path, Config& config);
 
-// [config-file] [--name value ...], without the program's name. Flags override the file.
+// [config-file] [-] [--name value ...], without the program's name. Each overrides those before it. The dash, which may
+// also come last, reads settings from standard input.
 Config ParseCommandLine(std::span<const std::string> arguments);
 
 // Makes the file that `config` came from yield `config`, and these users. Comments and unchanged settings stay.
