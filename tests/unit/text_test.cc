@@ -34,6 +34,35 @@ TEST(Glob, AgreesWithRegularExpressions) {
   }
 }
 
+TEST(Glob, ALongRunIsFoundJustWhereItIs) {
+  std::mt19937 random(2);
+  for (int round = 0; round < 100; ++round) {
+    std::string text(2000, 'a');
+    for (char& c : text) c = "ab"[random() % 2];
+    const size_t length = 60 + random() % 140;
+    const size_t place = round % 10 == 0 ? text.size() - length : random() % (text.size() - length);
+    std::string run;
+    for (const char c : text.substr(place, length)) {
+      run += round % 2 == 0 || random() % 8 != 0 ? std::string(1, c) : c == 'a' ? "[^b]" : "?";
+    }
+    const size_t rest = text.size() - place - length;
+    EXPECT_TRUE(GlobMatches("*" + run + "*" + std::string(rest, '?'), text));
+    EXPECT_FALSE(GlobMatches("*" + run + "*" + std::string(rest + 1, '?'), text));
+    EXPECT_FALSE(GlobMatches("*" + run + "c*", text));
+  }
+}
+
+// Trying each place in turn would take 10^12 steps.
+TEST(Glob, ALongPatternDoesNotStartAgainAtEachByte) {
+  const std::string run = std::string(1 << 20, 'a') + 'b';
+  const std::string text(2 << 20, 'a');
+  for (const std::string& pattern :
+       {'*' + run, '*' + run + '*', "*?" + run, "*[b" + std::string(1 << 16, 'c') + "]*"}) {
+    EXPECT_FALSE(GlobMatches(pattern, text));
+    EXPECT_TRUE(GlobMatches(pattern, text + 'b'));
+  }
+}
+
 TEST(Glob, ManyStarsDoNotBlowUp) {
   std::string pattern;
   for (int i = 0; i < 200; ++i) pattern += "a*";
