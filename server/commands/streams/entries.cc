@@ -16,11 +16,13 @@ class TrimOptions {
     return true;
   }
 
-  void Check(bool required) const {
+  void Check(const Call& call, bool required) const {
     if (limit_ > 0U && !trims())
       throw Error("syntax error, LIMIT cannot be used without specifying a trimming strategy");
     if (required && !trims()) throw Error("syntax error, XTRIM must be called with a trimming strategy");
-    if (limit_ && !approximate_) throw Error("syntax error, LIMIT cannot be used without the special ~ option");
+    // Redis passes a trim with `~` on as the exact one that it came to, and leaves the LIMIT in.
+    if (limit_ && !approximate_ && call.origin != Origin::kReplay)
+      throw Error("syntax error, LIMIT cannot be used without the special ~ option");
   }
 
   // Returns how many entries went.
@@ -113,7 +115,7 @@ void XAdd(Call& call) {
     else if (!trim.Accept(args)) break;
   }
   const WantedId wanted = args.empty() ? WantedId{} : WantedId::Parse(args.Next());
-  trim.Check(/*required=*/false);
+  trim.Check(call, /*required=*/false);
   if (args.empty() || args.size() % 2 != 0) throw ArityError(call.command.name);
   if (wanted.ms == 0U && wanted.sequence == 0U) throw Error("The ID specified in XADD must be greater than 0-0");
   if (is_idempotent && !wanted.ms) return call.reply.Null();  // Redis gave it no id, because it was a repeat.
@@ -134,7 +136,7 @@ void XTrim(Call& call) {
   while (!call.args.empty()) {
     if (!trim.Accept(call.args)) throw SyntaxError();
   }
-  trim.Check(/*required=*/true);
+  trim.Check(call, /*required=*/true);
   Stream stream(call.Write(name));
   call.reply.Integer(trim.Apply(stream));
 }
@@ -180,13 +182,15 @@ void XSetId(Call& call) {
   Stream stream(call.Write(name));
   if (!stream.exists()) throw NoSuchKeyError();
   const StreamHistory& old = stream.history();
-  if (id < old.max_deleted_id) throw Error("The ID specified in XSETID is smaller than current max_deleted_entry_id");
+  // Before 7.0, Redis did not remember the ids that it had deleted, and so let the last id go back past them.
+  if (id < old.max_deleted_id && call.origin != Origin::kReplay)
+    throw Error("The ID specified in XSETID is smaller than current max_deleted_entry_id");
   if (id < stream.TopId()) throw Error("The ID specified in XSETID is smaller than the target stream top item");
   if (entries_added && *entries_added < stream.size()) {
     throw Error("The entries_added specified in XSETID is smaller than the target stream length");
   }
   stream.SetHistory({.last_id = id,
-                     .max_deleted_id = max_deleted_id == StreamId{} ? old.max_deleted_id : max_deleted_id,
+                     .max_deleted_id = max_deleted_id == StreamId{} ? std::min(id, old.max_deleted_id) : max_deleted_id,
                      .entries_added = entries_added.value_or(old.entries_added)});
   stream.key().Notify(kStreamEvent, "xsetid");
   call.reply.Ok();
