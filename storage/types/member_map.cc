@@ -6,12 +6,12 @@
 
 #include "base/random.h"
 #include "storage/engine/row_cursor.h"
+#include "storage/engine/scan_cursor.h"
 
 namespace scoria {
 namespace {
 
-// A cursor is the top of a hash, cut to what a double holds exactly, since some clients keep it in one.
-constexpr int kCursorShift = 64 - 53;
+constexpr int kCursorShift = 64 - kCursorBits;  // A cursor is the top of a hash.
 // A seek favours members that follow a wide gap between hashes. Choosing among the next few evens that out.
 constexpr uint64_t kPickWindow = 16;
 // Roughly how many rows can be walked in the time of one pick.
