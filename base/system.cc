@@ -1,5 +1,6 @@
 #include "base/system.h"
 
+#include <jemalloc/jemalloc.h>
 #include <pthread.h>
 #include <sched.h>
 #include <sys/resource.h>
@@ -8,6 +9,8 @@
 #include <algorithm>
 #include <filesystem>
 #include <fstream>
+
+#pragma weak mallctl
 
 namespace scoria {
 namespace {
@@ -52,10 +55,11 @@ uint64_t ResidentBytes() {
   return resident_pages * sysconf(_SC_PAGESIZE);
 }
 
-uint64_t PeakResidentBytes() {
-  rusage usage{};
-  getrusage(RUSAGE_SELF, &usage);
-  return usage.ru_maxrss * 1024;
+bool UsesJemalloc() { return &mallctl != nullptr; }
+
+bool ReleaseFreePages() {
+  static const std::string control = "arena." + std::to_string(MALLCTL_ARENAS_ALL) + ".purge";
+  return UsesJemalloc() && mallctl(control.c_str(), nullptr, nullptr, nullptr, 0) == 0;
 }
 
 uint64_t RaiseOpenFileLimit() {

@@ -11,7 +11,10 @@ uint64_t PhysicalMemoryBytes();
 uint64_t AvailableMemoryBytes(const std::string& root = "");
 
 uint64_t ResidentBytes();
-uint64_t PeakResidentBytes();
+// Whether the allocator is jemalloc. It is not in the tests, nor under a sanitizer.
+bool UsesJemalloc();
+// Has jemalloc give its unused pages back to the system now. Returns false if that fails.
+bool ReleaseFreePages();
 
 // RocksDB keeps every table file open, beside the clients' sockets. Returns the new limit.
 uint64_t RaiseOpenFileLimit();

@@ -11,6 +11,7 @@ namespace scoria {
 namespace {
 
 constexpr std::string_view kEndOfLine = "\r\n";
+constexpr size_t kLongBytes = 4 << 20;
 
 }  // namespace
 
@@ -39,6 +40,15 @@ void Reply::Prepend(size_t position, absl::FunctionRef<void()> write) {
   const std::string written = out_.substr(end);
   out_.resize(end);
   out_.insert(position, written);
+}
+
+// Moving a string needs both copies at once, so a long one moves seldom. Pages that are never touched take no memory.
+void Reply::Grow(size_t needed) {
+  if (needed > max_bytes_) throw ReplyTooLarge(max_bytes_);
+  const size_t room = std::min(needed + std::min(needed / 8, kLongBytes) + kFirstRoom, max_bytes_);
+  if (on_growth_) on_growth_(room - room_);
+  room_ = room;
+  if (room > out_.capacity()) out_.reserve(out_.size() < kLongBytes ? room : std::min(8 * room, max_bytes_));
 }
 
 void Reply::Header(char type, int64_t number) {

@@ -2,7 +2,9 @@
 
 #include <absl/functional/function_ref.h>
 
+#include <algorithm>
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <span>
 #include <stdexcept>
@@ -21,9 +23,12 @@ class ReplyTooLarge : public std::runtime_error {
 // Appends RESP to a string. Callers speak in RESP3's types, and a RESP2 client gets what Redis would send it instead.
 class Reply {
  public:
+  // Told of each further amount that a large reply is about to take. It may throw to prevent that.
+  using OnGrowth = std::function<void(size_t bytes)>;
+
   // Throws ReplyTooLarge rather than let `out` grow past `max_bytes`.
-  Reply(std::string& out, Protocol protocol, size_t max_bytes = SIZE_MAX)
-      : out_(out), protocol_(protocol), max_bytes_(max_bytes) {}
+  Reply(std::string& out, Protocol protocol, size_t max_bytes = SIZE_MAX, OnGrowth on_growth = {})
+      : out_(out), protocol_(protocol), max_bytes_(max_bytes), on_growth_(std::move(on_growth)) {}
 
   bool resp3() const { return protocol_ == Protocol::kResp3; }
   void set_protocol(Protocol protocol) { protocol_ = protocol; }
@@ -87,9 +92,12 @@ class Reply {
   }
 
  private:
-  void MakeRoom(size_t bytes) const {
-    if (bytes > max_bytes_ - out_.size()) throw ReplyTooLarge(max_bytes_);
+  static constexpr size_t kFirstRoom = 16 << 10;
+
+  void MakeRoom(size_t bytes) {
+    if (out_.size() + bytes > room_) Grow(out_.size() + bytes);
   }
+  void Grow(size_t needed);
   void Header(char type, int64_t number);
   void Line(char type, std::string_view text);
   void Blob(char type, std::string_view bytes);
@@ -97,6 +105,8 @@ class Reply {
   std::string& out_;
   Protocol protocol_;
   size_t max_bytes_;
+  size_t room_ = std::min(kFirstRoom, max_bytes_);
+  OnGrowth on_growth_;
 };
 
 }  // namespace scoria

@@ -13,7 +13,7 @@ namespace {
 constexpr size_t kMaxLineBytes = 64 << 10;
 constexpr int64_t kMaxArgumentsBeforeAuth = 10;
 constexpr int64_t kMaxBulkBytesBeforeAuth = 16 << 10;
-constexpr size_t kMaxRetainedArguments = 1024;
+constexpr size_t kMaxRetainedArguments = 64;
 
 // The line at the front of `input`, once its two closing bytes have arrived.
 std::optional<std::string_view> HeaderLine(std::string_view input, const char* if_too_long) {
@@ -61,10 +61,10 @@ std::optional<Request> RequestParser::ParseInline(std::string_view input) {
   const size_t end = input.find('\n');
   if (std::min(end, input.size()) > kMaxLineBytes) throw ProtocolError("too big inline request");
   if (end == std::string_view::npos) return std::nullopt;
-  auto words = SplitWords(input.substr(0, end));
+  const auto words = SplitWords(input.substr(0, end));
   if (!words) throw ProtocolError("unbalanced quotes in request");
   position_ = end + 1;
-  inline_request_ = OwnedRequest(std::move(*words));
+  inline_request_ = OwnedRequest(*words);
   return inline_request_.view();
 }
 

@@ -27,6 +27,8 @@ class RequestParser {
   // The length of the request that Parse returned.
   size_t length() const { return position_; }
 
+  size_t footprint() const { return extents_.capacity() * sizeof(Extent) + views_.capacity() * sizeof(views_[0]); }
+
   // Makes ready for the next request. The words of an inline one last until the next inline one.
   void Reset();
 

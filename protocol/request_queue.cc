@@ -3,8 +3,11 @@
 namespace scoria {
 namespace {
 
-constexpr size_t kMaxRetainedBytes = 64 << 10;
-constexpr size_t kMaxRetainedWords = 1024;
+// What an idle client keeps.
+constexpr size_t kMaxRetainedBytes = 4 << 10;
+constexpr size_t kMaxRetainedWords = 256;
+constexpr size_t kLookaheadWords = 1024;
+constexpr size_t kLargeRequestBytes = 64 << 10;
 
 }  // namespace
 
@@ -27,10 +30,11 @@ std::optional<Request> RequestQueue::Front(const RequestLimits& limits) {
   return size() == 0 ? std::nullopt : std::optional(At(0));
 }
 
-// It stops after an inline request, whose words live in the parser. A fault further on waits for its turn, by when an
+// It stops after an inline request, whose words live in the parser, and after a large one, so that popping it frees its
+// memory. A fault further on waits for its turn, by when an
 // AUTH may have raised the limits.
 void RequestQueue::ParseMore(const RequestLimits& limits) {
-  for (size_t at = front_; at < buffer_.size() && parsed_.size() < kLookahead && words_.size() < kMaxRetainedWords;) {
+  for (size_t at = front_; at < buffer_.size() && parsed_.size() < kLookahead && words_.size() < kLookaheadWords;) {
     const bool is_inline = buffer_[at] != '*';
     std::optional<Request> request;
     try {
@@ -46,9 +50,10 @@ void RequestQueue::ParseMore(const RequestLimits& limits) {
       words_.insert(words_.end(), request->begin(), request->end());
       fresh_ = true;
     }
+    const bool is_last = is_inline ? !request->empty() : parser_.length() > kLargeRequestBytes;
     (parsed_.empty() ? front_ : parsed_.back().end) = at;
     parser_.Reset();
-    if (is_inline && !request->empty()) return;
+    if (is_last) return;
   }
 }
 
@@ -71,11 +76,14 @@ void RequestQueue::Pop() {
   if (buffer_.capacity() > kMaxRetainedBytes && bytes() < buffer_.capacity() / 8) {
     buffer_.substr(front_).swap(buffer_);
     front_ = 0;
+  } else if (bytes() == 0) {
+    buffer_.clear();
+    front_ = 0;
   }
 }
 
 void RequestQueue::ForgetParsed() {
-  if (words_.capacity() > 2 * kMaxRetainedWords) words_ = std::vector<std::string_view>();
+  if (words_.capacity() > kMaxRetainedWords) words_ = std::vector<std::string_view>();
   words_.clear();
   parsed_.clear();
   next_ = 0;

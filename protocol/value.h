@@ -38,6 +38,17 @@ struct Value {
   bool operator==(const Value&) const = default;
 };
 
+// A scalar, or the header of an aggregate, as a view of its bytes.
+struct Token {
+  Value::Kind kind;
+  std::string_view text;
+  int64_t integer = 0;
+  uint64_t elements = 0;  // How many values follow, as its elements.
+};
+
+// Takes one token from the front of `input`. If not all of it is there, what is left of `input` is of no use.
+std::optional<Token> TakeToken(std::string_view& input);
+
 // Takes one value from the front of `input`, or leaves `input` alone if not all of it is there. Throws ProtocolError.
 std::optional<Value> TakeValue(std::string_view& input);
 

@@ -13,7 +13,7 @@ constexpr size_t kMaxNameBytes = 1024;
 void DenialLog::Record(Entry entry, size_t max_entries) {
   entry.denial.object = entry.denial.object.substr(0, kMaxNameBytes);
   entry.username = entry.username.substr(0, kMaxNameBytes);
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   ++totals_[static_cast<size_t>(entry.denial.reason)];
   const auto alike = std::ranges::find_if(entries_, [&](const Entry& old) {
     return old.denial.reason == entry.denial.reason && old.denial.object == entry.denial.object &&
@@ -33,17 +33,17 @@ void DenialLog::Record(Entry entry, size_t max_entries) {
 }
 
 std::deque<DenialLog::Entry> DenialLog::entries() const {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   return entries_;
 }
 
 uint64_t DenialLog::total(Denial::Reason reason) const {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   return totals_[static_cast<size_t>(reason)];
 }
 
 void DenialLog::Clear() {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   entries_.clear();
 }
 

@@ -3,9 +3,9 @@
 #include <array>
 #include <cstdint>
 #include <deque>
-#include <mutex>
 #include <string>
 
+#include "base/mutex.h"
 #include "server/access/selector.h"
 
 namespace scoria {
@@ -31,10 +31,10 @@ class DenialLog {
   void Clear();
 
  private:
-  mutable std::mutex mutex_;
-  std::deque<Entry> entries_;
-  uint64_t next_id_ = 0;
-  std::array<uint64_t, 4> totals_{};
+  mutable Mutex mutex_;
+  std::deque<Entry> entries_ ABSL_GUARDED_BY(mutex_);
+  uint64_t next_id_ ABSL_GUARDED_BY(mutex_) = 0;
+  std::array<uint64_t, 4> totals_ ABSL_GUARDED_BY(mutex_){};
 };
 
 }  // namespace scoria

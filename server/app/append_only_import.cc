@@ -1,6 +1,7 @@
 #include "server/app/append_only_import.h"
 
 #include <algorithm>
+#include <filesystem>
 
 #include "protocol/request_queue.h"
 #include "server/app/server.h"
@@ -16,11 +17,21 @@ namespace {
 
 constexpr size_t kPieceBytes = 256 << 10;
 
+using NoteOffset = absl::FunctionRef<void(uint64_t offset)>;
+
+// 0 if it cannot be had. Reading the file will say why.
+uint64_t SizeOf(const std::string& path) {
+  std::error_code error;
+  const uint64_t size = std::filesystem::file_size(path, error);
+  return error ? 0 : size;
+}
+
 // Returns the offset at which the commands start.
-uint64_t LoadPreamble(Server& server, File& file) {
+uint64_t LoadPreamble(Server& server, File& file, NoteOffset note) {
   std::string buffer(kPieceBytes, '\0');
   uint64_t offset = 0;
   const auto next_piece = [&] {
+    note(offset);
     const std::string_view piece = file.ReadAt(offset, buffer);
     offset += piece.size();
     return piece;
@@ -33,7 +44,7 @@ uint64_t LoadPreamble(Server& server, File& file) {
 }
 
 // Returns the offset of what is left unfinished at the end, if anything is.
-std::optional<uint64_t> ReplayCommands(Server& server, File& file, uint64_t offset) {
+std::optional<uint64_t> ReplayCommands(Server& server, File& file, uint64_t offset, NoteOffset note) {
   const auto client = server.clients().Add(
       {}, [] {}, server.NowMs());
   Replayer replayer(server, *client, [](Transaction& /*txn*/, const Session& /*session*/) {});
@@ -49,6 +60,7 @@ std::optional<uint64_t> ReplayCommands(Server& server, File& file, uint64_t offs
       while (const std::optional<Request> request = requests.Front(limits)) {
         if (!request->front().starts_with('#')) replayer.Feed(*request);  // Else it is a note of the time.
         requests.Pop();
+        note(offset - requests.bytes());
         if (!replayer.in_multi()) whole = offset - requests.bytes();
       }
     }
@@ -58,10 +70,10 @@ std::optional<uint64_t> ReplayCommands(Server& server, File& file, uint64_t offs
   return requests.bytes() > 0 || replayer.in_multi() ? std::optional(whole) : std::nullopt;
 }
 
-void Import(Server& server, const std::string& path, bool may_be_cut_short) try {
+void Import(Server& server, const std::string& path, bool may_be_cut_short, NoteOffset note) try {
   Log(LogLevel::kNotice, "Importing {}", Quote(path));
   File file(path);
-  const std::optional<uint64_t> cut = ReplayCommands(server, file, LoadPreamble(server, file));
+  const std::optional<uint64_t> cut = ReplayCommands(server, file, LoadPreamble(server, file, note), note);
   if (!cut) return;
   if (!may_be_cut_short) throw std::runtime_error(fmt::format("it is cut short, after offset {}", *cut));
   Log(LogLevel::kWarning, "{} is cut short. What follows offset {} is left out, as Redis would.", Quote(path), *cut);
@@ -88,7 +100,10 @@ std::vector<std::string> AppendOnlyFilesIn(const std::string& folder, const std:
   return paths;
 }
 
-void ImportAppendOnlyFiles(const std::vector<std::string>& paths, const Config& config, bool may_be_cut_short) {
+void ImportAppendOnlyFiles(const std::vector<std::string>& paths, const Config& config, bool may_be_cut_short,
+                           const Progress& progress) {
+  uint64_t total = 0;
+  for (const std::string& path : paths) total += SizeOf(path);
   const NewDataDirectory target(config.dir);
   {
     Server server({.loglevel = config.loglevel,
@@ -98,7 +113,12 @@ void ImportAppendOnlyFiles(const std::vector<std::string>& paths, const Config& 
                    .maxmemory = config.maxmemory,
                    .limits = config.limits},
                   {});
-    for (const std::string& path : paths) Import(server, path, may_be_cut_short && path == paths.back());
+    uint64_t done = 0;
+    for (const std::string& path : paths) {
+      Import(server, path, may_be_cut_short && path == paths.back(),
+             [&](uint64_t offset) { progress("importing", done + offset, total); });
+      done += SizeOf(path);
+    }
   }
   target.Publish();
 }

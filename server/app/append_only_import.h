@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "base/progress.h"
 #include "server/config/config.h"
 
 namespace scoria {
@@ -12,6 +13,7 @@ std::vector<std::string> AppendOnlyFilesIn(const std::string& folder, const std:
 
 // Fills `config.dir`, all at once, from files that each hold RDB data, commands, or the one and then the other. If
 // `may_be_cut_short`, the last may end in the middle of a command or a MULTI. Errors name the file and the offset.
-void ImportAppendOnlyFiles(const std::vector<std::string>& paths, const Config& config, bool may_be_cut_short);
+void ImportAppendOnlyFiles(const std::vector<std::string>& paths, const Config& config, bool may_be_cut_short,
+                           const Progress& progress);
 
 }  // namespace scoria

@@ -2,10 +2,10 @@
 
 #include <csignal>
 #include <cstdlib>
+#include <optional>
 #include <string>
 #include <vector>
 
-#include "base/system.h"
 #include "base/text.h"
 #include "base/version.h"
 #include "server/app/redis_files.h"
@@ -33,7 +33,7 @@ void PrintHelp() {
   }
 }
 
-void Serve(const Config& config) {
+void Serve(Config config) try {
   Service service(config);
   OpenLog(config.logfile);
   if (config.syslog_enabled) AlsoLogToSyslog(config.syslog_ident, config.syslog_facility);
@@ -42,18 +42,23 @@ void Serve(const Config& config) {
     Log(LogLevel::kNotice, "The setting '{}' has no effect. {}", name, FindSetting(name)->help);
   }
   std::signal(SIGPIPE, SIG_IGN);
-  if (const uint64_t files = RaiseOpenFileLimit(); std::cmp_less(files, config.maxclients)) {
-    Log(LogLevel::kWarning, "The limit of {} open files is too low for maxclients and the data files", files);
-  }
+  std::signal(SIGHUP, SIG_IGN);
+  if (config.dir.empty()) config.dir = DefaultDirectory(config);
 
   Network network(config);  // First, so that a port in use leaves the data directory untouched.
-  ImportRedisFiles(*LiveConfig(config).Get());
-  WarnOfStaleRdbFile(config);
-  Server server(config, {});
+  std::optional<Server> opened;
+  network.Load([&](const Progress& progress) {
+    ImportRedisFiles(*LiveConfig(config).Get(), progress);
+    WarnOfStaleRdbFile(config);
+    opened.emplace(config, StoreEnvironment{});
+  });
+  Server& server = *opened;
   Log(LogLevel::kNotice, "Scoria {} on RocksDB {}, with data in {} and a memory budget of {} MB", ScoriaVersion(),
       Disk::EngineVersion(), Quote(server.store().directory().path()),
       server.config().Get()->limits.memory.total >> 20);
   network.Serve(server, [&] { service.AnnounceReady(); });
+} catch (const Stopped&) {
+  Log(LogLevel::kNotice, "Shutting down before the data has loaded");
 }
 
 int Main(const std::vector<std::string>& arguments) {

@@ -12,12 +12,14 @@ namespace {
 
 namespace fs = std::filesystem;
 
+constexpr const char* kOwnFolder = "data";
+
 std::string ValueOf(const Config& config, std::string_view setting) {
   return FindSetting(setting)->value.print(config);
 }
 
 std::string PathNamedBy(const Config& config, std::string_view setting) {
-  return config.dir + "/" + ValueOf(config, setting);
+  return fs::path(config.dir) / ValueOf(config, setting);
 }
 
 bool IsThere(const std::string& path) {
@@ -44,20 +46,28 @@ bool ChoosesAppendOnlyFile(const Config& config) {
 
 }  // namespace
 
-void ImportRedisFiles(const Config& config) {
+std::string DefaultDirectory(Config config) {
+  if (DataDirectory::HoldsData(kOwnFolder)) return kOwnFolder;
+  config.dir = ".";
+  const bool is_in_use = DataDirectory::HoldsData(config.dir) || IsThere(PathNamedBy(config, "dbfilename")) ||
+                         !AppendOnlyFiles(config).empty();
+  return is_in_use ? config.dir : kOwnFolder;
+}
+
+void ImportRedisFiles(const Config& config, const Progress& progress) {
   if (DataDirectory::HoldsData(config.dir)) return;
   const std::string path = PathNamedBy(config, "dbfilename");
   if (ChoosesAppendOnlyFile(config) || !IsThere(path)) {
     const bool may_be_cut_short = !EqualsIgnoringCase(ValueOf(config, "aof-load-truncated"), "no");
     const std::vector<std::string> paths = AppendOnlyFiles(config);
-    if (!paths.empty()) return ImportAppendOnlyFiles(paths, config, may_be_cut_short);
+    if (!paths.empty()) return ImportAppendOnlyFiles(paths, config, may_be_cut_short, progress);
   }
   if (!IsThere(path)) return;
   Log(LogLevel::kNotice, "Importing {}", Quote(path));
   const StoreOptions options{.directory = config.dir,
                              .databases = static_cast<DbIndex>(config.databases),
                              .tuning = {.memory = config.limits.memory}};
-  Log(LogLevel::kNotice, "Imported {} keys", rdb::Import(path, options, config.limits));
+  Log(LogLevel::kNotice, "Imported {} keys", rdb::Import(path, options, config.limits, progress));
 }
 
 void WarnOfStaleRdbFile(const Config& config) {

@@ -1,13 +1,20 @@
-// What to do about the files that Redis left in the data directory. They are never changed.
+// What to do about the files that Redis left in the data directory.
 #pragma once
 
+#include <string>
+
+#include "base/progress.h"
 #include "server/config/config.h"
 
 namespace scoria {
 
-// If the directory holds no data of Scoria's, imports Redis's RDB file. Throws rather than start with less than Redis
-// would have loaded, as it would if the data is in an append-only file.
-void ImportRedisFiles(const Config& config);
+// The `dir` of a server that was given none. That is `data`, but Redis's is the working folder. So unless `data` is in
+// use, Redis's files there, or the data that an earlier start made of them, make it ours too.
+std::string DefaultDirectory(Config config);
+
+// If the directory holds no data of Scoria's, imports the files that Redis would load. Throws rather than start with
+// less than Redis would.
+void ImportRedisFiles(const Config& config, const Progress& progress);
 
 // A job that runs BGSAVE and copies the RDB file would copy the same old one for ever.
 void WarnOfStaleRdbFile(const Config& config);

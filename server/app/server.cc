@@ -11,6 +11,7 @@
 #include "server/clients/access_control.h"
 #include "server/clients/client_eviction.h"
 #include "server/clients/client_registry.h"
+#include "server/clients/memory_governor.h"
 #include "server/clients/pause.h"
 #include "server/clients/pubsub.h"
 #include "server/clients/scan_cursors.h"
@@ -70,6 +71,7 @@ struct Server::Parts {
   Store store;
   Stats stats;
   ClientRegistry clients;
+  MemoryGovernor memory_governor{store, clients.memory()};
   BlockedClients blocked_clients;
   PubSub pubsub;
   Watches watches;
@@ -117,6 +119,7 @@ PubSub& Server::pubsub() { return parts_->pubsub; }
 Watches& Server::watches() { return parts_->watches; }
 Tracking& Server::tracking() { return parts_->tracking; }
 Pause& Server::pause() { return parts_->pause; }
+MemoryGovernor& Server::memory_governor() { return parts_->memory_governor; }
 Monitors& Server::monitors() { return parts_->monitors; }
 SlowLog& Server::slow_log() { return parts_->slow_log; }
 LatencyMonitor& Server::latency_monitor() { return parts_->latency_monitor; }
@@ -145,6 +148,7 @@ void Server::Reconfigure(const std::function<void(Config&)>& change) {
       access().SetDefaultPassword(settings.requirepass, settings);
     SetLogLevel(settings.loglevel);
     store().Tune(TuningFor(settings));
+    memory_governor().Configure(settings);
   });
 }
 
@@ -152,6 +156,7 @@ void Server::Detach(Client& client) {
   CloseMulti(*this, client);
   pubsub().Forget(client);
   tracking().Disable(client.id);
+  client.Forget(Kept::kPrefixes);
   monitors().Forget(client);
 }
 
@@ -169,6 +174,10 @@ void Server::StartBackgroundWork() {
   tasks.emplace_back("reclaimer", [this] { return reclaimer().Step(space_monitor().report().is_tight()); });
   tasks.emplace_back("space monitor", [this] { return SampleSpace(); });
   tasks.emplace_back("evictor", [this] { return EvictKeys() ? 0ms : 25ms; });
+  tasks.emplace_back("memory governor", [this] {
+    memory_governor().Step();
+    return 20ms;
+  });
   tasks.emplace_back("backup", [this] {
     BackUpIfDue();
     return 1000ms;
@@ -246,6 +255,7 @@ void Server::TendClients() {
     else if (now_ms - client->last_active_ms > settings->timeout_s * 1000) client->Kill();
   }
   stats().Add(Counter::kEvictedClients, EvictClients(clients().All(), *settings));
+  stats().Add(Counter::kEvictedClients, EvictStalledClients(clients().All(), clients().memory(), *settings, now_ms));
 }
 
 void Server::BackUpIfDue() { backups().Step(config().Get()->backup); }

@@ -18,6 +18,7 @@ class Failover;
 class Functions;
 class LatencyMonitor;
 class LiveConfig;
+class MemoryGovernor;
 class Monitors;
 class Pause;
 class PubSub;
@@ -57,6 +58,7 @@ class Server {
   Watches& watches();
   Tracking& tracking();
   Pause& pause();
+  MemoryGovernor& memory_governor();
   Monitors& monitors();
   SlowLog& slow_log();
   LatencyMonitor& latency_monitor();

@@ -56,14 +56,14 @@ AccessControl::AccessControl(const Config& config, ClientRegistry& clients, PubS
 }
 
 void AccessControl::LogOut(Client& client) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   const std::shared_ptr<const User>& user = users_.at(kDefaultName);
   client.SetUser(user);
   client.authenticated = user->enabled() && user->needs_no_password();
 }
 
 bool AccessControl::LogIn(Client& client, std::string_view name, std::string_view password) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   const auto found = users_.find(name);
   if (found == users_.end() || !found->second->Accepts(password)) return false;
   client.SetUser(found->second);
@@ -71,7 +71,7 @@ bool AccessControl::LogIn(Client& client, std::string_view name, std::string_vie
 }
 
 bool AccessControl::LogInWithoutPassword(Client& client, std::string_view name) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   const auto found = users_.find(name);
   if (found == users_.end() || !found->second->enabled()) return false;
   client.SetUser(found->second);
@@ -79,13 +79,13 @@ bool AccessControl::LogInWithoutPassword(Client& client, std::string_view name) 
 }
 
 std::shared_ptr<const User> AccessControl::Find(std::string_view name) const {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   const auto found = users_.find(name);
   return found == users_.end() ? nullptr : found->second;
 }
 
 std::vector<std::shared_ptr<const User>> AccessControl::All() const {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   std::vector<std::shared_ptr<const User>> all;
   for (const auto& [name, user] : users_) all.push_back(user);
   return all;
@@ -103,7 +103,7 @@ std::vector<std::string> AccessControl::Declarations(const Config& config) const
 
 void AccessControl::Set(const std::string& name, std::span<const std::string> rules, const Config& config,
                         const Client* author) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   Users users = users_;
   std::shared_ptr<const User>& user = users[name];
   user = Changed(user ? *user : User(name, config.acl_all_channels_by_default), rules);
@@ -116,7 +116,7 @@ void AccessControl::SetDefaultPassword(const std::string& password, const Config
 
 size_t AccessControl::Delete(Request names, const Client* author) {
   if (std::ranges::find(names, kDefaultName) != names.end()) throw AclError("The 'default' user cannot be removed");
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   Users users = users_;
   size_t deleted = 0;
   for (const std::string_view name : names) deleted += users.erase(std::string(name));
@@ -137,7 +137,7 @@ void AccessControl::LoadFile(const Config& config, const Client* author) {
     throw AclError(error.what());
   }
   AddDefaultUser(users, config);
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   Install(std::move(users), author);
 }
 

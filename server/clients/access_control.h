@@ -2,11 +2,11 @@
 
 #include <map>
 #include <memory>
-#include <mutex>
 #include <span>
 #include <string>
 #include <vector>
 
+#include "base/mutex.h"
 #include "server/access/user.h"
 #include "server/clients/client_registry.h"
 
@@ -43,13 +43,13 @@ class AccessControl {
  private:
   using Users = std::map<std::string, std::shared_ptr<const User>, std::less<>>;
 
-  void Install(Users users, const Client* author);
+  void Install(Users users, const Client* author) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   bool MayKeepSubscriptions(const Client& client, const User& user);
 
   ClientRegistry& clients_;
   PubSub& pubsub_;
-  mutable std::mutex mutex_;
-  Users users_;
+  mutable Mutex mutex_;
+  Users users_ ABSL_GUARDED_BY(mutex_);
 };
 
 }  // namespace scoria

@@ -7,8 +7,9 @@ namespace scoria {
 void BlockedClients::Add(const std::shared_ptr<Waiter>& waiter) {
   waiter->client->blocked_until_ms = waiter->deadline_ms;
   waiter->client->retry_at_ms = waiter->retry_at_ms;
+  waiter->client->Keep(Kept::kBlockedRequest, BytesToKeep(waiter->request.view()));
   waiter->client->blocked = true;
-  std::unique_lock lock(mutex_);
+  MutexLock lock(mutex_);
   waiter->turn = ++last_turn_;
   for (const std::string& key : waiter->keys) {
     Queue& queue = queues_[{waiter->session.db, key}];
@@ -18,13 +19,13 @@ void BlockedClients::Add(const std::shared_ptr<Waiter>& waiter) {
   size_ = waiters_.size();
   if (!waiter->is_satisfied) return;
   awaiting_conditions_.insert(waiter->client->id);
-  lock.unlock();
+  lock.Unlock();
   if (waiter->is_satisfied()) Answer(Take(waiter->client->id, waiter.get()));  // It may have become so meanwhile.
 }
 
 void BlockedClients::MarkReady(DbIndex db, std::string_view key, std::deque<DbKey>& ready) {
   if (size_ == 0) return;
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   const auto queue = queues_.find({db, std::string(key)});
   if (queue == queues_.end()) return;
   queue->second.ready = true;
@@ -32,7 +33,7 @@ void BlockedClients::MarkReady(DbIndex db, std::string_view key, std::deque<DbKe
 }
 
 void BlockedClients::MarkKeysOfClientReady(ClientId client, std::deque<DbKey>& ready) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   const auto waiter = waiters_.find(client);
   if (waiter == waiters_.end()) return;
   for (const std::string& key : waiter->second->keys) {
@@ -42,7 +43,7 @@ void BlockedClients::MarkKeysOfClientReady(ClientId client, std::deque<DbKey>& r
 }
 
 void BlockedClients::MarkAllReady(DbIndex db, std::deque<DbKey>& ready) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   for (auto queue = queues_.lower_bound({db, {}}); queue != queues_.end() && queue->first.db == db; ++queue) {
     queue->second.ready = true;
     ready.push_back(queue->first);
@@ -51,19 +52,19 @@ void BlockedClients::MarkAllReady(DbIndex db, std::deque<DbKey>& ready) {
 
 bool BlockedClients::IsAwaited(DbIndex db, std::string_view key) {
   if (size_ == 0) return false;
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   return queues_.contains({db, std::string(key)});
 }
 
 bool BlockedClients::IsReady(DbIndex db, std::string_view key) {
   if (size_ == 0) return false;
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   const auto queue = queues_.find({db, std::string(key)});
   return queue != queues_.end() && queue->second.ready;
 }
 
 std::shared_ptr<const Waiter> BlockedClients::NextWaiter(const DbKey& key, uint64_t& turn, bool key_is_missing) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   const auto found = queues_.find(key);
   if (found == queues_.end()) return nullptr;
   Queue& queue = found->second;
@@ -86,15 +87,15 @@ bool BlockedClients::TimeOut(ClientId client) { return Answer(Take(client, nullp
 bool BlockedClients::Fail(ClientId client, std::string_view error) { return Answer(Take(client, nullptr), error); }
 
 void BlockedClients::FailAll(std::string_view error) {
-  std::unique_lock lock(mutex_);
+  MutexLock lock(mutex_);
   const auto waiters = waiters_;
-  lock.unlock();
+  lock.Unlock();
   for (const auto& [client, waiter] : waiters) Answer(Take(client, waiter.get()), error);
 }
 
 void BlockedClients::AnswerThoseSatisfied() {
   std::vector<std::shared_ptr<const Waiter>> waiters;
-  for (const std::lock_guard lock(mutex_); const ClientId client : awaiting_conditions_) {
+  for (const MutexLock lock(mutex_); const ClientId client : awaiting_conditions_) {
     waiters.push_back(waiters_.at(client));
   }
   for (const auto& waiter : waiters) {
@@ -115,11 +116,12 @@ bool BlockedClients::Answer(const std::shared_ptr<const Waiter>& taken, std::str
 }
 
 std::shared_ptr<const Waiter> BlockedClients::Take(ClientId client, const Waiter* expected) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   const auto found = waiters_.find(client);
   if (found == waiters_.end() || (expected != nullptr && found->second.get() != expected)) return nullptr;
   std::shared_ptr<const Waiter> waiter = std::move(found->second);
   waiters_.erase(found);
+  waiter->client->Forget(Kept::kBlockedRequest);
   awaiting_conditions_.erase(client);
   size_ = waiters_.size();
   for (const std::string& key : waiter->keys) {
@@ -132,7 +134,7 @@ std::shared_ptr<const Waiter> BlockedClients::Take(ClientId client, const Waiter
 }
 
 size_t BlockedClients::key_count() {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   return queues_.size();
 }
 

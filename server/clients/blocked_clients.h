@@ -10,11 +10,11 @@
 #include <functional>
 #include <map>
 #include <memory>
-#include <mutex>
 #include <set>
 #include <string>
 #include <vector>
 
+#include "base/mutex.h"
 #include "encoding/metadata.h"
 #include "protocol/request.h"
 #include "server/clients/session.h"
@@ -79,11 +79,11 @@ class BlockedClients {
   std::shared_ptr<const Waiter> Take(ClientId client, const Waiter* expected);
   bool Answer(const std::shared_ptr<const Waiter>& taken, std::string_view error = {});
 
-  std::mutex mutex_;
-  uint64_t last_turn_ = 0;
-  std::map<DbKey, Queue> queues_;
-  std::map<ClientId, std::shared_ptr<const Waiter>> waiters_;
-  std::set<ClientId> awaiting_conditions_;
+  Mutex mutex_;
+  uint64_t last_turn_ ABSL_GUARDED_BY(mutex_) = 0;
+  std::map<DbKey, Queue> queues_ ABSL_GUARDED_BY(mutex_);
+  std::map<ClientId, std::shared_ptr<const Waiter>> waiters_ ABSL_GUARDED_BY(mutex_);
+  std::set<ClientId> awaiting_conditions_ ABSL_GUARDED_BY(mutex_);
   std::atomic<size_t> size_ = 0;  // Spares writers the mutex while nobody is blocked.
 };
 

@@ -2,6 +2,7 @@
 
 #include "server/access/user.h"
 #include "server/config/config.h"
+#include "server/spec/command_error.h"
 
 namespace scoria {
 namespace {
@@ -12,11 +13,19 @@ const OutputLimit& LimitFor(const Client& client, const Config& config) {
 
 }  // namespace
 
+size_t BytesToKeep(Request names) {
+  size_t bytes = 0;
+  for (const std::string_view name : names) bytes += BytesToKeep(name);
+  return bytes;
+}
+
 void Client::Respond(std::string& reply, GroupId depends_on) {
   last_group = std::max(last_group, depends_on);
-  if (reply.empty() || replies_off || kind != ClientKind::kNormal) return;
-  if (replies_to_skip > 0) --replies_to_skip;
-  else outbox.Adopt(reply, depends_on);
+  if (reply.empty()) return;
+  const bool is_wanted = !replies_off && kind == ClientKind::kNormal;
+  if (is_wanted && replies_to_skip == 0) return outbox.Adopt(reply, depends_on);
+  if (is_wanted) --replies_to_skip;
+  std::string().swap(reply);
 }
 
 void Client::Push(const PushTerms& terms, absl::FunctionRef<void(Reply&)> write) {
@@ -25,9 +34,19 @@ void Client::Push(const PushTerms& terms, absl::FunctionRef<void(Reply&)> write)
   Reply push(bytes, session.load().protocol);
   write(push);
   outbox.Adopt(bytes, terms.depends_on);
+  NotePush(terms.config);
+}
+
+void Client::Push(const PushTerms& terms, const Outbox::Piece& push) {
+  if (killed) return;
+  push.shared ? outbox.Share(push.shared, terms.depends_on) : outbox.Append(push.own, terms.depends_on);
+  NotePush(terms.config);
+}
+
+void Client::NotePush(const Config& config) {
   // A client's own replies are bounded by pausing it. Pushes cannot be, so they have a limit even if none is set.
-  const uint64_t hard_bytes = LimitFor(*this, terms.config).hard_bytes;
-  const uint64_t most_bytes = terms.config.limits.memory.one_reply();
+  const uint64_t hard_bytes = LimitFor(*this, config).hard_bytes;
+  const uint64_t most_bytes = config.limits.memory.one_reply();
   if (outbox.bytes() > (hard_bytes == 0 ? most_bytes : std::min(hard_bytes, most_bytes))) Overflow();
   else Wake();
 }
@@ -56,23 +75,50 @@ void Client::Kill() {
   Wake();
 }
 
+void Client::CheckRoomToKeep(size_t bytes, const Config& config) const {
+  size_t own_bytes = bytes;
+  for (const auto& kept : kept_bytes_) own_bytes += kept;
+  const uint64_t limit = config.limits.memory.kept_names();
+  if (own_bytes <= MemoryShare::kLittle || memory.account().kept_bytes() + bytes <= limit) return;
+  throw CommandError(
+      fmt::format("OOM the names that clients watch, subscribe to and wait for would take more than the {} bytes that "
+                  "maxmemory allows",
+                  limit));
+}
+
+void Client::Keep(Kept kind, int64_t bytes) {
+  kept_bytes_[static_cast<size_t>(kind)] += bytes;
+  memory.account().Keep(bytes);
+}
+
+void Client::Forget(Kept kind) {
+  if (const int64_t bytes = kept_bytes_[static_cast<size_t>(kind)].exchange(0)) memory.account().Keep(-bytes);
+}
+
+void Client::ReleaseMemory() {
+  for (size_t kind = 0; kind < kept_bytes_.size(); ++kind) Forget(static_cast<Kept>(kind));
+  outbox.Clear();
+  memory.Leave();
+}
+
 ClientLabels Client::labels() const {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   return labels_;
 }
 
 void Client::SetLabel(std::string ClientLabels::*label, std::string_view text) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
+  Keep(Kept::kLabels, std::ssize(text) - std::ssize(labels_.*label));
   labels_.*label = text;
 }
 
 std::shared_ptr<const User> Client::user() const {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   return user_;
 }
 
 void Client::SetUser(std::shared_ptr<const User> user) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   unrestricted_ = user->unrestricted();
   user_ = std::move(user);
 }

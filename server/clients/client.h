@@ -2,15 +2,16 @@
 
 #include <absl/functional/function_ref.h>
 
+#include <array>
 #include <atomic>
 #include <functional>
 #include <map>
 #include <memory>
-#include <mutex>
 #include <string>
 #include <vector>
 
 #include "base/address.h"
+#include "base/mutex.h"
 #include "protocol/request.h"
 #include "server/clients/outbox.h"
 #include "server/clients/session.h"
@@ -61,6 +62,13 @@ struct MultiState {
   std::map<DbKey, bool> watched;  // And whether each existed.
 };
 
+// What a client has the server remember for as long as it likes: names, for the most part.
+enum class Kept { kWatches, kSubscriptions, kPrefixes, kBlockedRequest, kLabels };
+
+// Each name is in two tables: the client's own, and the one of all clients.
+inline size_t BytesToKeep(std::string_view name) { return 2 * name.size() + 256; }
+size_t BytesToKeep(Request names);
+
 // What governs a push: the group that must be logged first, and the settings that limit a client's output.
 struct PushTerms {
   GroupId depends_on;
@@ -72,12 +80,18 @@ struct PushTerms {
 class Client : public std::enable_shared_from_this<Client> {
  public:
   // `wake` asks whoever drives the client's pipeline to look at it again, and may be called from any thread.
-  Client(ClientId id, Peer peer, std::function<void()> wake, int64_t now_ms)
-      : id(id), peer(std::move(peer)), connected_ms(now_ms), last_active_ms(now_ms), wake_(std::move(wake)) {}
+  Client(ClientId id, Peer peer, std::function<void()> wake, int64_t now_ms, MemoryAccount& account)
+      : id(id),
+        peer(std::move(peer)),
+        connected_ms(now_ms),
+        memory(account, wake),
+        last_active_ms(now_ms),
+        wake_(std::move(wake)) {}
 
   void Wake() const { wake_(); }
   // Queues something that the client did not just ask for. Closes a client that has fallen too far behind.
   void Push(const PushTerms& terms, absl::FunctionRef<void(Reply&)> write);
+  void Push(const PushTerms& terms, const Outbox::Piece& push);
   // Closes the client if its output is past its hard limit, or has long been past its soft one. Call it from one
   // thread.
   void CheckOutputLimit(const Config& config, int64_t now_ms);
@@ -88,6 +102,14 @@ class Client : public std::enable_shared_from_this<Client> {
 
   // Its unanswered input, its MULTI and its unsent output.
   size_t buffered_bytes() const { return input_bytes + queued_bytes + outbox.bytes() + sending_bytes; }
+
+  // Throws CommandError unless the client may keep this much more. It always may while it keeps only a little.
+  void CheckRoomToKeep(size_t bytes, const Config& config) const;
+  // Counts more, or less, of one kind. Forget counts all of it as gone.
+  void Keep(Kept kind, int64_t bytes);
+  void Forget(Kept kind);
+  // Gives back all that is counted for a client that has gone.
+  void ReleaseMemory();
 
   ClientLabels labels() const;
   void SetLabel(std::string ClientLabels::*label, std::string_view text);
@@ -100,6 +122,7 @@ class Client : public std::enable_shared_from_this<Client> {
   const Peer peer;
   const int64_t connected_ms;
 
+  MemoryShare memory;  // Its buffers, and what its running command takes.
   Outbox outbox;
   std::atomic<Session> session;
   std::atomic<ClientKind> kind = ClientKind::kNormal;
@@ -115,6 +138,7 @@ class Client : public std::enable_shared_from_this<Client> {
   std::atomic<bool> parked = false;      // Its next request needs a lock that is busy.
   std::atomic<bool> on_worker = false;
   std::atomic<bool> blocked = false;
+  std::atomic<bool> awaits_input = false;  // It has run all that it has been sent, or is blocked.
   std::atomic<int64_t> blocked_until_ms = 0;
   std::atomic<int64_t> retry_at_ms = 0;  // When its blocked command is to run again, if ever.
 
@@ -141,14 +165,18 @@ class Client : public std::enable_shared_from_this<Client> {
   int replies_to_skip = 0;
   GroupId last_group = 0;  // The latest that any of its commands depended on.
 
+  int64_t excused_until_ms = 0;  // Only for the housekeeper: when it was last the server that the client waited for.
+
  private:
+  void NotePush(const Config& config);
   void Overflow();
 
   const std::function<void()> wake_;
-  mutable std::mutex mutex_;
-  ClientLabels labels_;
-  std::shared_ptr<const User> user_;
+  mutable Mutex mutex_;
+  ClientLabels labels_ ABSL_GUARDED_BY(mutex_);
+  std::shared_ptr<const User> user_ ABSL_GUARDED_BY(mutex_);
   std::atomic<bool> unrestricted_ = false;
+  std::array<std::atomic<int64_t>, static_cast<size_t>(Kept::kLabels) + 1> kept_bytes_{};
   int64_t under_soft_limit_ms_ = connected_ms;
 };
 

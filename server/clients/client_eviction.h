@@ -1,4 +1,5 @@
-// `maxmemory-clients`: one limit on the buffers of all clients together.
+// Closing clients for the memory that they hold. One that has CLIENT NO-EVICT, a replica or a primary is never closed.
+// Call each from one thread. Each returns how many it has closed.
 #pragma once
 
 #include <cstdint>
@@ -9,8 +10,11 @@
 
 namespace scoria {
 
-// Closes the clients with the largest buffers until the rest are within the limit, and returns how many. One that has
-// CLIENT NO-EVICT, a replica or a primary is neither counted nor closed, as in Redis.
+// `maxmemory-clients`, as in Redis: closes the clients with the largest buffers until the rest are within it.
 uint64_t EvictClients(std::span<const std::shared_ptr<Client>> clients, const Config& config);
+
+// While memory is short, closes those that are the cause: they hold much of it, and neither read nor send.
+uint64_t EvictStalledClients(std::span<const std::shared_ptr<Client>> clients, const MemoryAccount& account,
+                             const Config& config, int64_t now_ms);
 
 }  // namespace scoria

@@ -3,24 +3,24 @@
 namespace scoria {
 
 std::shared_ptr<Client> ClientRegistry::Add(Peer peer, std::function<void()> wake, int64_t now_ms) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   const ClientId id = ++last_id_;
-  return clients_[id] = std::make_shared<Client>(id, std::move(peer), std::move(wake), now_ms);
+  return clients_[id] = std::make_shared<Client>(id, std::move(peer), std::move(wake), now_ms, memory_);
 }
 
 void ClientRegistry::Remove(ClientId id) {
-  const std::lock_guard lock(mutex_);
-  clients_.erase(id);
+  const MutexLock lock(mutex_);
+  if (const auto entry = clients_.extract(id)) entry.mapped()->ReleaseMemory();
 }
 
 std::shared_ptr<Client> ClientRegistry::Find(ClientId id) const {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   const auto found = clients_.find(id);
   return found == clients_.end() ? nullptr : found->second;
 }
 
 std::vector<std::shared_ptr<Client>> ClientRegistry::All() const {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   std::vector<std::shared_ptr<Client>> all;
   all.reserve(clients_.size());
   for (const auto& [id, client] : clients_) all.push_back(client);
@@ -28,7 +28,7 @@ std::vector<std::shared_ptr<Client>> ClientRegistry::All() const {
 }
 
 size_t ClientRegistry::size() const {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   return clients_.size();
 }
 

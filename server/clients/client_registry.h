@@ -2,9 +2,9 @@
 
 #include <map>
 #include <memory>
-#include <mutex>
 #include <vector>
 
+#include "base/mutex.h"
 #include "server/clients/client.h"
 
 namespace scoria {
@@ -18,11 +18,13 @@ class ClientRegistry {
   std::shared_ptr<Client> Find(ClientId id) const;   // Null if it has gone.
   std::vector<std::shared_ptr<Client>> All() const;  // Oldest first.
   size_t size() const;
+  MemoryAccount& memory() { return memory_; }
 
  private:
-  mutable std::mutex mutex_;
-  ClientId last_id_ = 0;
-  std::map<ClientId, std::shared_ptr<Client>> clients_;
+  MemoryAccount memory_;
+  mutable Mutex mutex_;
+  ClientId last_id_ ABSL_GUARDED_BY(mutex_) = 0;
+  std::map<ClientId, std::shared_ptr<Client>> clients_ ABSL_GUARDED_BY(mutex_);
 };
 
 }  // namespace scoria

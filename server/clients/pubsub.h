@@ -3,13 +3,14 @@
 #include <absl/functional/function_ref.h>
 
 #include <array>
+#include <atomic>
 #include <map>
-#include <mutex>
 #include <set>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "base/mutex.h"
 #include "server/clients/client.h"
 
 namespace scoria {
@@ -30,6 +31,9 @@ class PubSub {
   void Publish(Subscription kind, std::string_view channel, std::string_view message, const PushTerms& terms);
   size_t CountReceivers(Subscription kind, std::string_view channel);
 
+  // What matching a channel against every pattern may cost: see GlobSteps.
+  uint64_t StepsToMatch(std::string_view channel) const;
+
   size_t CountSubscribers(Subscription kind, std::string_view name);
   size_t CountNames(Subscription kind);
   std::vector<std::string> Names(Subscription kind);
@@ -44,14 +48,17 @@ class PubSub {
     size_t CountOf(ClientId client) const;
   };
 
-  Index& IndexOf(Subscription kind) { return indexes_[static_cast<size_t>(kind)]; }
-  size_t Recount(Client& client, Subscription kind);
+  Index& IndexOf(Subscription kind) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {
+    return indexes_[static_cast<size_t>(kind)];
+  }
+  size_t Recount(Client& client, Subscription kind) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   // The pattern is null for those who subscribed to the channel by name.
   void ForEachAudience(Subscription kind, std::string_view channel,
                        absl::FunctionRef<void(const std::string* pattern, const std::set<Client*>&)> visit);
 
-  std::mutex mutex_;
-  std::array<Index, 3> indexes_;
+  Mutex mutex_;
+  std::array<Index, 3> indexes_ ABSL_GUARDED_BY(mutex_);
+  std::atomic<uint64_t> pattern_bytes_ = 0;
 };
 
 }  // namespace scoria

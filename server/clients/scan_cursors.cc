@@ -3,17 +3,17 @@
 #include <utility>
 
 #include "base/random.h"
+#include "storage/engine/scan_cursor.h"
 
 namespace scoria {
 namespace {
 
 constexpr size_t kBytesPerEntry = 128;
-constexpr uint64_t kMaxCursor = (uint64_t{1} << 53) - 1;
 
 }  // namespace
 
 uint64_t ScanCursors::Save(std::string position) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   bytes_ += kBytesPerEntry + position.size();
   while (bytes_ > max_bytes_ && !entries_.empty()) {
     std::list<uint64_t>& victims = used_.empty() ? unused_ : used_;
@@ -21,13 +21,13 @@ uint64_t ScanCursors::Save(std::string position) {
     victims.pop_front();
   }
   uint64_t cursor = 0;
-  while (cursor == 0 || entries_.contains(cursor)) cursor = RandomBelow(kMaxCursor + 1);
+  while (cursor == 0 || entries_.contains(cursor)) cursor = RandomBelow(uint64_t{1} << kCursorBits);
   entries_[cursor] = {.position = std::move(position), .place = unused_.insert(unused_.end(), cursor)};
   return cursor;
 }
 
 std::optional<std::string> ScanCursors::Resume(uint64_t cursor) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   const auto found = entries_.find(cursor);
   if (found == entries_.end()) return std::nullopt;
   Entry& entry = found->second;

@@ -9,14 +9,14 @@ constexpr size_t kBytesPerItem = 48;
 }  // namespace
 
 void Tracking::Enable(ClientId client, TrackingOptions options) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   options_[client] = std::move(options);
   in_use_ = true;
 }
 
 void Tracking::Disable(ClientId client) {
   if (!in_use_) return;
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   options_.erase(client);
   in_use_ = !options_.empty();
   if (in_use_) return;  // The client's entries go as their keys are invalidated.
@@ -25,13 +25,13 @@ void Tracking::Disable(ClientId client) {
 }
 
 std::optional<TrackingOptions> Tracking::OptionsOf(ClientId client) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   const auto found = options_.find(client);
   return found == options_.end() ? std::nullopt : std::optional(found->second);
 }
 
 void Tracking::NoteRead(ClientId client, const std::string& key, const Bounds& bounds, const PushTerms& terms) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   const auto [entry, is_new] = readers_.try_emplace(key);
   key_bytes_ += is_new ? kBytesPerKey + key.size() : 0;
   items_ += entry->second.insert(client).second;
@@ -43,7 +43,7 @@ void Tracking::NoteRead(ClientId client, const std::string& key, const Bounds& b
 
 void Tracking::Invalidate(const std::string& key, ClientId author, const PushTerms& terms) {
   if (!in_use_) return;
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   if (const auto entry = readers_.find(key); entry != readers_.end()) Drop(entry, author, terms);
   for (const auto& [client, options] : options_) {
     // A client's prefixes do not overlap, so only the last one that sorts before the key can match.
@@ -54,7 +54,7 @@ void Tracking::Invalidate(const std::string& key, ClientId author, const PushTer
 }
 
 void Tracking::InvalidateAll(const PushTerms& terms) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   for (const auto& [client, options] : options_) Tell(client, nullptr, terms);
   readers_ = Readers();
   items_ = key_bytes_ = 0;
@@ -99,7 +99,7 @@ void Tracking::Tell(ClientId client, const std::string* key, const PushTerms& te
 }
 
 Tracking::Totals Tracking::totals() {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   std::set<std::string_view> prefixes;
   for (const auto& [client, options] : options_) prefixes.insert(options.prefixes.begin(), options.prefixes.end());
   return {.clients = options_.size(), .keys = readers_.size(), .items = items_, .prefixes = prefixes.size()};

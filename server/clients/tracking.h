@@ -4,12 +4,12 @@
 
 #include <atomic>
 #include <map>
-#include <mutex>
 #include <optional>
 #include <set>
 #include <string>
 #include <unordered_map>
 
+#include "base/mutex.h"
 #include "server/clients/client_registry.h"
 
 namespace scoria {
@@ -51,17 +51,17 @@ class Tracking {
  private:
   using Readers = std::unordered_map<std::string, std::set<ClientId>>;
 
-  void Drop(Readers::iterator entry, ClientId author, const PushTerms& terms);
+  void Drop(Readers::iterator entry, ClientId author, const PushTerms& terms) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   // No key means all of them.
-  void Tell(ClientId client, const std::string* key, const PushTerms& terms);
+  void Tell(ClientId client, const std::string* key, const PushTerms& terms) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
 
   const ClientRegistry& clients_;
-  std::mutex mutex_;
-  std::map<ClientId, TrackingOptions> options_;
+  Mutex mutex_;
+  std::map<ClientId, TrackingOptions> options_ ABSL_GUARDED_BY(mutex_);
   std::atomic<bool> in_use_ = false;  // Spares writers the mutex while nobody tracks.
-  Readers readers_;
-  size_t items_ = 0;
-  size_t key_bytes_ = 0;
+  Readers readers_ ABSL_GUARDED_BY(mutex_);
+  size_t items_ ABSL_GUARDED_BY(mutex_) = 0;
+  size_t key_bytes_ ABSL_GUARDED_BY(mutex_) = 0;
 };
 
 }  // namespace scoria

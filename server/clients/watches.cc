@@ -4,15 +4,16 @@ namespace scoria {
 
 void Watches::Add(Client& client, const DbKey& key, bool exists) {
   if (!client.multi.watched.emplace(key, exists).second) return;
+  client.Keep(Kept::kWatches, BytesToKeep(key.name));
   client.watched_keys = client.multi.watched.size();
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   watchers_[key].emplace(&client, exists);
   key_count_ = watchers_.size();
 }
 
 void Watches::Forget(Client& client) {
   if (client.multi.watched.empty()) return;
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   for (const auto& [key, existed] : client.multi.watched) {
     const auto entry = watchers_.find(key);
     entry->second.erase(&client);
@@ -20,20 +21,21 @@ void Watches::Forget(Client& client) {
   }
   key_count_ = watchers_.size();
   client.multi.watched.clear();
+  client.Forget(Kept::kWatches);
   client.watched_keys = 0;
   client.watch_broken = false;
 }
 
 void Watches::BreakKey(DbIndex db, std::string_view key) {
   if (key_count_ == 0) return;
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   const auto entry = watchers_.find({db, std::string(key)});
   if (entry == watchers_.end()) return;
   for (const auto& [client, existed] : entry->second) client->watch_broken = true;
 }
 
 void Watches::BreakExistingKeys(DbIndex db) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   for (auto entry = watchers_.lower_bound({db, {}}); entry != watchers_.end() && entry->first.db == db; ++entry) {
     for (const auto& [client, existed] : entry->second) {
       if (existed) client->watch_broken = true;
@@ -42,7 +44,7 @@ void Watches::BreakExistingKeys(DbIndex db) {
 }
 
 std::vector<std::string> Watches::KeysIn(DbIndex db) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   std::vector<std::string> keys;
   for (auto entry = watchers_.lower_bound({db, {}}); entry != watchers_.end() && entry->first.db == db; ++entry) {
     keys.push_back(entry->first.name);

@@ -2,9 +2,9 @@
 
 #include <atomic>
 #include <map>
-#include <mutex>
 #include <string_view>
 
+#include "base/mutex.h"
 #include "server/clients/client.h"
 
 namespace scoria {
@@ -24,8 +24,8 @@ class Watches {
   size_t key_count() const { return key_count_; }
 
  private:
-  std::mutex mutex_;
-  std::map<DbKey, std::map<Client*, bool /*existed*/>> watchers_;
+  Mutex mutex_;
+  std::map<DbKey, std::map<Client*, bool /*existed*/>> watchers_ ABSL_GUARDED_BY(mutex_);
   std::atomic<size_t> key_count_ = 0;  // Spares writers the mutex while nobody watches.
 };
 

@@ -1,23 +1,21 @@
 // The subcommands of MEMORY that talk to jemalloc.
 #include <jemalloc/jemalloc.h>
 
+#include "base/system.h"
 #include "server/exec/call.h"
 
-// The tests, and builds with a sanitizer, have another allocator.
-#pragma weak mallctl
 #pragma weak malloc_stats_print
 
 namespace scoria {
 namespace {
 
 void RequireJemalloc() {
-  if (&mallctl == nullptr) throw Error("this build of Scoria does not use jemalloc");
+  if (!UsesJemalloc()) throw Error("this build of Scoria does not use jemalloc");
 }
 
 void Purge(Call& call) {
   RequireJemalloc();
-  const std::string control = fmt::format("arena.{}.purge", MALLCTL_ARENAS_ALL);
-  if (mallctl(control.c_str(), nullptr, nullptr, nullptr, 0) != 0) throw Error("Error purging dirty pages");
+  if (!ReleaseFreePages()) throw Error("Error purging dirty pages");
   call.reply.Ok();
 }
 

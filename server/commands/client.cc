@@ -15,7 +15,7 @@ void GetName(Call& call) {
 }
 
 void SetName(Call& call) {
-  call.client.SetLabel(&ClientLabels::name, CheckedLabel(call.args.Next()));
+  call.client.SetLabel(&ClientLabels::name, CheckedLabel(call, call.args.Next()));
   call.reply.Ok();
 }
 
@@ -24,7 +24,7 @@ void SetInfo(Call& call) {
   const bool is_name = call.args.Accept("LIB-NAME");
   if (!is_name && !call.args.Accept("LIB-VER")) throw Error("Unrecognized option '{}'", Excerpt(attribute));
   call.client.SetLabel(is_name ? &ClientLabels::library : &ClientLabels::library_version,
-                       CheckedLabel(call.args.Next(), attribute));
+                       CheckedLabel(call, call.args.Next(), attribute));
   call.reply.Ok();
 }
 

@@ -52,7 +52,7 @@ void Hello(Call& call) {
   std::optional<std::string_view> name;
   while (!args.empty()) {
     if (args.Accept("AUTH", 2)) credentials = args.Take(2);
-    else if (args.Accept("SETNAME", 1)) name = CheckedLabel(args.Next());
+    else if (args.Accept("SETNAME", 1)) name = CheckedLabel(call, args.Next());
     else throw Error("Syntax error in HELLO option '{}'", Excerpt(args.Next()));
   }
 

@@ -11,24 +11,27 @@
 namespace scoria {
 namespace {
 
-const Functions::Libraries& Open(Call& call) { return call.server.functions().Open(call.txn); }
+Functions::Libraries Open(Call& call) { return call.server.functions().Open(call.txn); }
+
+Functions::Libraries OpenToChange(Call& call) {
+  call.txn.RequireGate();
+  return Open(call);
+}
 
 void FCall(Call& call) {
   const std::string name = Lowercase(call.args.Next());
-  for (const auto& [library_name, library] : Open(call)) {
-    const auto function = library->functions().find(name);
-    if (function == library->functions().end()) continue;
-    const Request keys = TakeScriptKeys(call.args, "Bad number of keys provided");
-    return library->Run(call, function->second, keys, call.args.Rest());
-  }
-  throw Error("Function not found");
+  const std::shared_ptr<Library> library = call.server.functions().LockLibraryOf(call.txn, name);
+  if (!library) throw Error("Function not found");
+  const Request keys = TakeScriptKeys(call.args, "Bad number of keys provided");
+  library->Run(call, library->functions().at(name), keys, call.args.Rest());
 }
 
 // Returns the library's name.
 std::string AddLibrary(Call& call, Functions::Libraries& libraries, std::string_view source, bool may_replace) {
   std::string name = ParseLibraryName(source);
   if (!may_replace && libraries.contains(name)) throw Error("Library '{}' already exists", name);
-  libraries[name] = std::make_shared<Library>(source, call.txn.limits().memory.one_script());
+  const auto standing = call.origin == Origin::kReplay ? Library::Standing::kAccepted : Library::Standing::kNew;
+  libraries[name] = std::make_shared<Library>(source, call.txn.limits().memory.one_script(), standing);
   return name;
 }
 
@@ -38,13 +41,13 @@ void Load(Call& call) {
     if (!(may_replace = call.args.Accept("REPLACE")))
       throw Error("Unknown option given: {}", Excerpt(call.args.Next(), 1024));
   }
-  Functions::Libraries libraries = Open(call);
+  Functions::Libraries libraries = OpenToChange(call);
   call.reply.Bulk(AddLibrary(call, libraries, call.args.Next(), may_replace));
   call.server.functions().Replace(call.txn, std::move(libraries));
 }
 
 void Delete(Call& call) {
-  Functions::Libraries libraries = Open(call);
+  Functions::Libraries libraries = OpenToChange(call);
   if (libraries.erase(std::string(call.args.Next())) == 0) throw Error("Library not found");
   call.server.functions().Replace(call.txn, std::move(libraries));
   call.reply.Ok();
@@ -96,7 +99,8 @@ void List(Call& call) {
 
 void Dump(Call& call) {
   std::vector<std::string_view> sources;
-  for (const auto& [name, library] : Open(call)) sources.push_back(library->source());
+  const Functions::Libraries libraries = Open(call);
+  for (const auto& [name, library] : libraries) sources.push_back(library->source());
   call.reply.Bulk(rdb::EncodeFunctionPayload(sources));
 }
 
@@ -108,7 +112,7 @@ void Restore(Call& call) try {
   if (!call.args.empty() && !call.args.Accept("APPEND")) {
     throw Error("Wrong restore policy given, value should be either FLUSH, APPEND or REPLACE.");
   }
-  Functions::Libraries libraries = Open(call);
+  Functions::Libraries libraries = OpenToChange(call);
   if (flush) libraries.clear();
   for (const std::string& source : rdb::DecodeFunctionPayload(payload, call.txn.limits().memory.script_sources())) {
     AddLibrary(call, libraries, source, may_replace);
@@ -127,7 +131,7 @@ void Kill(Call& call) {
 void Stats(Call& call) {
   RunningScripts& scripts = call.server.running_scripts();
   const auto running = scripts.RunningFunction();
-  if (!running && !scripts.busy()) Open(call);  // Otherwise the gate may be a long time coming.
+  if (!running && !scripts.busy()) Open(call);  // Otherwise a lock may be a long time coming.
   Reply& reply = call.reply;
   reply.Map(2);
   reply.Bulk("running_script");
@@ -148,14 +152,13 @@ void Stats(Call& call) {
   reply.Field("functions_count", call.server.functions().function_count());
 }
 
-// A function changes its library's variables, and so must not be run twice.
-constexpr uint32_t kCalls = kNoScript | kStale | kSkipMonitor | kUnrepeatable;
+constexpr uint32_t kCalls = kNoScript | kStale | kSkipMonitor;
 constexpr uint32_t kChanges = kNoScript | kWrite;
 
 // clang-format off
 constexpr Command kCommands[] = {
     {.name = "fcall", .arity = AtLeast(3), .flags = kCalls | kMayWrite, .keys = {CountedKeys(2, kUpdates | kAccess)},
-     .run = FCall, .syntax = "function numkeys [key...] [arg...]", .summary = "Calls a function, with every key locked."},
+     .run = FCall, .syntax = "function numkeys [key...] [arg...]", .summary = "Calls a function, as one transaction."},
     {.name = "fcall_ro", .arity = AtLeast(3), .flags = kCalls | kReadOnly, .keys = {CountedKeys(2, kReads)},
      .run = FCall, .syntax = "function numkeys [key...] [arg...]", .summary = "Calls a function that may not write."},
     {.name = "function|delete", .arity = Exactly(3), .flags = kChanges, .run = Delete, .syntax = "library",

@@ -114,6 +114,7 @@ void Migrate(Call& call) try {
     return call.reply.Status("NOKEY");
   }
   LinkOptions target = OptionsForLinkTo(address, call.config);
+  if (call.config.tls.for_cluster && !target.tls) target.tls = NewTlsClientContext(call.config.tls);
   target.timeout = std::chrono::milliseconds(timeout_ms > 0 ? timeout_ms : kDefaultTimeoutMs);
   Migration(call, options, std::move(target)).Run(db);
   call.reply.Ok();

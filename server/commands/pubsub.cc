@@ -7,6 +7,8 @@
 namespace scoria {
 namespace {
 
+constexpr uint64_t kStepsPerUnit = 256;
+
 // Outside MULTI a confirmation goes straight to the outbox, so that it keeps its place among the messages.
 void Confirm(Call& call, std::optional<std::string_view> name, size_t subscriptions) {
   std::string bytes;
@@ -21,7 +23,9 @@ void Confirm(Call& call, std::optional<std::string_view> name, size_t subscripti
 
 template <Subscription kKind>
 void Subscribe(Call& call) {
-  for (const auto name : call.args.Rest()) {
+  const Request names = call.args.Rest();
+  call.client.CheckRoomToKeep(BytesToKeep(names), call.config);
+  for (const auto name : names) {
     call.server.pubsub().Subscribe(call.client, kKind, name, [&](size_t count) { Confirm(call, name, count); });
   }
 }
@@ -40,6 +44,7 @@ void Unsubscribe(Call& call) {
 template <Subscription kKind>
 void Publish(Call& call) {
   const auto channel = call.args.Next();
+  if (kKind == Subscription::kChannel) call.txn.Charge(call.server.pubsub().StepsToMatch(channel) / kStepsPerUnit);
   call.txn.AddEffect({.kind = kKind == Subscription::kShard ? Effect::Kind::kShardMessage : Effect::Kind::kMessage,
                       .key = std::string(channel),
                       .text = std::string(call.args.Next())});
@@ -51,7 +56,10 @@ void Channels(Call& call) {
   if (call.args.size() > 1) throw SubcommandSyntaxError(call.request);
   const auto pattern = call.args.empty() ? "*" : call.args.Next();
   std::vector<std::string> names = call.server.pubsub().Names(kKind);
-  std::erase_if(names, [&](const std::string& name) { return !GlobMatches(pattern, name); });
+  std::erase_if(names, [&](const std::string& name) {
+    call.txn.Charge(GlobSteps(pattern.size(), name.size()) / kStepsPerUnit);
+    return !GlobMatches(pattern, name);
+  });
   call.reply.BulkArray(names);
 }
 

@@ -10,7 +10,8 @@ void Eval(Call& call) {
   const auto source = call.args.Next();
   const Request keys = TakeScriptKeys(call.args);
   Scripts& scripts = call.server.scripts();
-  scripts.Run(call, *scripts.Add(call, source, Scripts::Keep::kWhileRecent), keys, call.args.Rest());
+  const auto keep = call.origin == Origin::kReplay ? Scripts::Keep::kIfItFits : Scripts::Keep::kWhileRecent;
+  scripts.Run(call, *scripts.Add(call, source, keep), keys, call.args.Rest());
 }
 
 void EvalSha(Call& call) {

@@ -71,6 +71,7 @@ void SetTracking(Call& call) {
   Tracking& tracking = call.server.tracking();
   if (EqualsIgnoringCase(state, "OFF")) {
     tracking.Disable(call.client.id);
+    call.client.Forget(Kept::kPrefixes);
     call.session.tracking = TrackingMode::kOff;
     return call.reply.Ok();
   }
@@ -82,6 +83,9 @@ void SetTracking(Call& call) {
                           .prefixes = tracking.OptionsOf(call.client.id).value_or(TrackingOptions{}).prefixes};
   if (request.broadcast && request.prefixes.empty()) request.prefixes.emplace_back();
   for (const auto prefix : request.prefixes) AddPrefix(options.prefixes, std::string(prefix));
+  call.client.CheckRoomToKeep(BytesToKeep(request.prefixes), call.config);
+  call.client.Forget(Kept::kPrefixes);
+  for (const std::string& prefix : options.prefixes) call.client.Keep(Kept::kPrefixes, BytesToKeep(prefix));
   tracking.Enable(call.client.id, std::move(options));
   call.session.tracking = mode;
   call.reply.Ok();

@@ -54,7 +54,9 @@ void Exec(Call& call) {
 
 void Watch(Call& call) {
   if (call.client.multi.open) throw Error("WATCH inside MULTI is not allowed");
-  for (const auto name : call.args.Rest()) {
+  const Request names = call.args.Rest();
+  call.client.CheckRoomToKeep(BytesToKeep(names), call.config);
+  for (const auto name : names) {
     const bool exists = Key(call.txn, call.session.db, name, Transaction::Use::kIgnored).exists();
     call.AfterReply([&watches = call.server.watches(), &client = call.client,
                      key = DbKey{call.session.db, std::string(name)}, exists] { watches.Add(client, key, exists); });

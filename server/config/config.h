@@ -58,6 +58,7 @@ struct TlsConfig {
   std::string ciphers;
   std::string ciphersuites;
   bool prefer_server_ciphers = false;
+  bool for_cluster = false;
   bool session_caching = true;
   int64_t session_cache_size = 20480;
   int64_t session_cache_timeout_s = 300;
@@ -115,7 +116,7 @@ struct Config {
   int64_t timeout_s = 0;
   int64_t client_query_buffer_limit = 1 << 30;
   OutputLimits output_limits;
-  BytesOrPercent maxmemory_clients = {50, true};  // Room for the largest request and the largest reply.
+  BytesOrPercent maxmemory_clients;
   int64_t io_threads = 0;
   TlsConfig tls;
 
@@ -141,7 +142,7 @@ struct Config {
   int64_t latency_monitor_threshold_ms = 0;
   std::vector<double> latency_percentiles = {50, 99, 99.9};
 
-  std::string dir = "data";
+  std::string dir;  // If it is empty, see DefaultDirectory.
   int64_t databases = 16;
   SyncPolicy appendfsync = SyncPolicy::kEverySecond;
   int64_t maxmemory = 0;

@@ -3,8 +3,8 @@
 #include <atomic>
 #include <functional>
 #include <memory>
-#include <mutex>
 
+#include "base/mutex.h"
 #include "server/config/config.h"
 
 namespace scoria {
@@ -21,9 +21,9 @@ class LiveConfig {
   void Update(const std::function<void(Config&)>& change, const std::function<void(const Config&)>& apply);
 
  private:
-  std::mutex update_mutex_;
-  mutable std::mutex mutex_;
-  std::shared_ptr<const Config> current_;
+  Mutex update_mutex_;  // Held throughout an update, so that readers need not wait for one.
+  mutable Mutex mutex_;
+  std::shared_ptr<const Config> current_ ABSL_GUARDED_BY(mutex_);
   std::atomic<uint64_t> version_ = 0;
 };
 

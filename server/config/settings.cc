@@ -14,14 +14,6 @@ namespace {
 constexpr auto kAtStartUp = Setting::Change::kAtStartUp;
 constexpr auto kAnyTime = Setting::Change::kAnyTime;
 
-int64_t ParseMaxMemory(std::string_view text) {
-  const int64_t bytes = ParseBytesSetting(text, 0, INT64_MAX);
-  if (bytes != 0 && static_cast<uint64_t>(bytes) < MemoryBudget::kMinimum) {
-    throw ConfigError(fmt::format("argument must be 0 or at least {}mb", MemoryBudget::kMinimum >> 20));
-  }
-  return bytes;
-}
-
 SettingValue BytesOrAuto(auto field) {
   return Custom(
       field,
@@ -135,7 +127,7 @@ std::vector<Setting> OwnSettings() {
       {"maxclients", Integer(FIELD(maxclients), 1, UINT32_MAX), "Further connections are refused."},
       {"timeout", Integer(FIELD(timeout_s), 0, INT32_MAX), "Seconds before an idle client is closed, or 0 for never."},
       {"client-query-buffer-limit", Bytes(FIELD(client_query_buffer_limit), 1 << 20),
-       "What a client may send ahead of its replies. A quarter of `maxmemory` is the limit if that is less."},
+       "What a client may send ahead of its replies. About half of `maxmemory` is the limit if that is less."},
       {"client-output-buffer-limit",
        {ParseOutputLimits, PrintOutputLimits, /*is_list=*/true},
        "For each class: the unsent bytes that close a client at once, those that do so after a time, and that time."},
@@ -166,6 +158,7 @@ std::vector<Setting> OwnSettings() {
       {"tls-client-key-file", Text(FIELD(tls.client_key_file)), "Its private key."},
       {"tls-client-key-file-pass", Text(FIELD(tls.client_key_file_pass)), "The key's passphrase."},
       {"tls-replication", Flag(FIELD(replication.over_tls)), "Use TLS to reach the primary, and for `MIGRATE`."},
+      {"tls-cluster", Flag(FIELD(tls.for_cluster)), "Use TLS for `MIGRATE`."},
       {"tls-dh-params-file", Text(FIELD(tls.dh_params_file)), "Diffie-Hellman parameters, instead of OpenSSL's."},
       {"tls-ca-cert-file", Text(FIELD(tls.ca_cert_file)), "The authorities that peers' certificates must come from."},
       {"tls-ca-cert-dir", Text(FIELD(tls.ca_cert_dir)), "A directory of them."},
@@ -237,12 +230,16 @@ std::vector<Setting> OwnSettings() {
        "The percentiles that INFO gives for each command."},
 
       // Data.
-      {"dir", Text(FIELD(dir)), "The data directory, which is created if need be.", kAtStartUp},
+      {"dir", Text(FIELD(dir)),
+       "The data directory, which is created if need be. Without it: `data`, or the working folder if that has Redis's "
+       "files or Scoria's data and `data` has none.",
+       kAtStartUp},
       {"databases", Integer(FIELD(databases), 1, 4096), "How many databases SELECT offers.", kAtStartUp},
       {"appendfsync", Choice(FIELD(appendfsync), {"always", "everysec", "no"}),
        "When the write-ahead log is synced: `always`, `everysec` or `no`. It is written before the reply in each."},
-      {"maxmemory", Custom(FIELD(maxmemory), ParseMaxMemory, PrintInteger),
-       "The budget for RAM, which never evicts data. 0 is half of the machine's memory, or of the container's limit."},
+      {"maxmemory", Bytes(FIELD(maxmemory)),
+       "The budget for RAM, which never evicts data. 0 is half of the machine's memory, or of the container's limit. "
+       "Under 32mb, the server runs at that."},
       {"maxdisk", Bytes(FIELD(maxdisk), 0),
        "The data on disk at which `maxmemory-policy` applies. 0 is what the disk holds, less a safety margin."},
       {"maxmemory-policy",

@@ -21,6 +21,7 @@ Key Call::Peek(std::string_view name) { return Counted(Key(txn, session.db, name
 
 bool Call::Block(const Wait& wait) {
   if (is_nested()) return false;
+  if (origin == Origin::kClient) client.CheckRoomToKeep(BytesToKeep(request), config);
   execution.aftermath.waiter =
       std::make_shared<Waiter>(Waiter{.client = client.shared_from_this(),
                                       .session = session,

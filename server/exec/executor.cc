@@ -45,6 +45,7 @@ Executor::Result Executor::Transact(LockSet locks, Thread thread, absl::Function
       body(txn);
       return Result::kDone;
     } catch (const Restart&) {
+      if (txn.restart_reason() == RestartReason::kNeedsMemory) return Result::kNeedsMemory;
       const bool needs_disk = txn.restart_reason() == RestartReason::kNeedsDisk;
       if (thread == Thread::kNetwork) return needs_disk ? Result::kNeedsDisk : Result::kNeedsWorker;
       locks = tries < kTriesBeforeGate ? txn.locks() : LockSet::Gate();
@@ -61,6 +62,7 @@ Executor::Result Executor::Execute(Client& client, const CommandEntry& command, 
       Session session = client.session;
       yielded = command.has(kBlocking) && MustYieldToWaiters(session.db, command, request);
       if (yielded) return;
+      txn.DrawOn(client.memory, /*may_restart=*/!command.has(kUnrepeatable));
       Execution execution{.server = server_, .client = client, .config = config_.latest(), .txn = txn};
       Run(execution, command, request, Origin::kClient, session);
       if (requests.NextRepeatsFront() && MayRepeat(client, command, request)) {
@@ -85,7 +87,8 @@ void Executor::Run(Execution& execution, const CommandEntry& command, Request re
                    Session& session) {
   const Session before = session;
   reply_.clear();
-  Reply reply(reply_, session.protocol, execution.config.limits.memory.one_reply());
+  Reply reply(reply_, session.protocol, execution.config.limits.memory.one_reply(),
+              [&txn = execution.txn](size_t bytes) { txn.Hold(bytes); });
   try {
     execution.Run(command, request, origin, session, reply);
   } catch (const std::exception& error) {  // The disk failed, or something outgrew the memory budget.

@@ -19,8 +19,8 @@ void AddDeclaredKeys(const Command& command, Request request, LockSet& locks);
 // Used by one thread at a time.
 class Executor {
  public:
-  // Only a network thread ever gets a result other than kDone, and then nothing has happened.
-  enum class Result { kDone, kNeedsWorker, kNeedsDisk, kLockBusy };
+  // Unless the result is kDone, nothing has happened. The only other that a worker gets is kNeedsMemory.
+  enum class Result { kDone, kNeedsWorker, kNeedsDisk, kLockBusy, kNeedsMemory };
 
   explicit Executor(Server& server);
 

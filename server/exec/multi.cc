@@ -10,8 +10,7 @@ namespace scoria {
 void Enqueue(Client& client, const CommandEntry& command, Request request, const Config& config) {
   MultiState& multi = client.multi;
   if (multi.spoiled) return;
-  size_t bytes = client.queued_bytes + sizeof(MultiState::Queued);
-  for (const std::string_view word : request) bytes += sizeof(std::string) + sizeof(std::string_view) + word.size();
+  const size_t bytes = client.queued_bytes + sizeof(MultiState::Queued) + OwnedRequest::BytesFor(request);
   if (bytes > config.max_request_bytes()) {
     throw Error("the transaction would be larger than the {} bytes that maxmemory and client-query-buffer-limit allow",
                 config.max_request_bytes());

@@ -74,6 +74,27 @@ void Pipeline::Receive(std::string_view bytes) {
 }
 
 Pipeline::State Pipeline::Run(Thread thread) {
+  const State state = RunRequests(thread);
+  CountMemory();
+  client_->awaits_input.store(state == State::kNeedsInput || state == State::kBlocked, std::memory_order_relaxed);
+  return state;
+}
+
+void Pipeline::CountMemory() {
+  client_->memory.Set(requests_.footprint() + client_->queued_bytes + client_->outbox.footprint() + sending_bytes_);
+  if (!needs_turn_) client_->memory.OfferTurn();
+}
+
+void Pipeline::NoteSending(size_t sending_bytes) {
+  sending_bytes_ = sending_bytes;
+  CountMemory();
+}
+
+bool Pipeline::HasRoomForInput() {
+  return requests_.bytes() + client_->queued_bytes <= MemoryShare::kLittle || client_->memory.MayGrowBy(0);
+}
+
+Pipeline::State Pipeline::RunRequests(Thread thread) {
   for (int turn = 0;; ++turn) {
     if (const std::optional<State> obstacle = Obstacle(thread)) return *obstacle;
     if (turn == kRequestsPerTurn) return State::kHasMore;
@@ -87,6 +108,8 @@ Pipeline::State Pipeline::Run(Thread thread) {
       requests_.Pop();
       client_->input_bytes.store(requests_.bytes(), std::memory_order_relaxed);
       parked_since_us_ = 0;
+      needs_turn_ = false;
+      CountMemory();
     } catch (const ProtocolError& error) {
       Finish(fmt::format("ERR Protocol error: {}", error.what()));
     }
@@ -103,7 +126,10 @@ std::optional<Pipeline::State> Pipeline::Obstacle(Thread thread) {
     if (deadline_ms != kNoDeadline && server_.NowMs() >= deadline_ms) server_.blocked_clients().TimeOut(client_->id);
     if (client_->blocked) return State::kBlocked;
   }
-  if (client_->outbox.bytes() > kOutputHighWater) return State::kOutputFull;
+  if (const size_t unsent = client_->outbox.bytes() + client_->sending_bytes; unsent > MemoryShare::kLittle) {
+    if (unsent > kOutputHighWater || client_->memory.account().room() < 0) return State::kOutputFull;
+  }
+  if (needs_turn_ && client_->memory.is_waiting()) return State::kParked;
   return std::nullopt;
 }
 
@@ -131,6 +157,10 @@ std::optional<Pipeline::State> Pipeline::RunFront(Request request, Thread thread
   const Executor::Result result = executor_.Execute(*client_, *command, requests_, thread);
   if (thread == Thread::kNetwork) wants_prefetch_ = result == Executor::Result::kNeedsDisk;
   if (result == Executor::Result::kDone) return std::nullopt;
+  if (result == Executor::Result::kNeedsMemory) {
+    needs_turn_ = true;
+    return State::kParked;
+  }
   return result == Executor::Result::kLockBusy ? Park() : State::kNeedsWorker;
 }
 

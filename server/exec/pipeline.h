@@ -36,10 +36,17 @@ class Pipeline {
   // Lets a lone request's key be fetched along with other clients'. Run does that itself for a run of requests.
   void NoteNextKey(KeyWarmer& warmer);
   State Run(Thread thread);
+  // Brings the client's share of memory up to date, once its output has gone as far as it will. `sending_bytes` is what
+  // has left the outbox, and is the client's own.
+  void NoteSending(size_t sending_bytes);
+  // Whether the client may send more. If not, it is woken once there is memory for that.
+  bool HasRoomForInput();
 
   Client& client() const { return *client_; }
 
  private:
+  State RunRequests(Thread thread);
+  void CountMemory();
   std::optional<State> Obstacle(Thread thread);
   std::optional<State> RunFront(Request request, Thread thread);
   uint32_t FlagsOf(const CommandEntry& command) const;
@@ -57,6 +64,8 @@ class Pipeline {
   Executor executor_;
   RequestQueue requests_;
   int64_t parked_since_us_ = 0;  // For the request at the front.
+  size_t sending_bytes_ = 0;
+  bool needs_turn_ = false;  // For the request at the front.
   bool wants_prefetch_ = false;
 };
 

@@ -9,8 +9,6 @@
 namespace scoria {
 namespace {
 
-// The buffer starts small, for the sake of many quiet clients, and doubles each time a read fills it.
-constexpr size_t kMinInputBytes = 1 << 10;
 constexpr size_t kMaxInputBytes = 64 << 10;
 constexpr std::chrono::milliseconds kLingerTime = std::chrono::seconds(2);
 constexpr std::chrono::milliseconds kWaitForSpace(5);
@@ -19,12 +17,13 @@ constexpr int64_t kLongestTimerMs = 60'000;
 }  // namespace
 
 Connection::Connection(NetworkThread& thread, std::unique_ptr<Transport> transport)
-    : thread_(thread), transport_(std::move(transport)), timer_(thread.context()), input_(kMinInputBytes) {}
+    : thread_(thread), transport_(std::move(transport)), timer_(thread.context()) {}
 
-void Connection::Start(Peer peer) {
+void Connection::Start(Peer peer, std::string_view input) {
   pipeline_.emplace(thread_.server(), std::move(peer), [weak = weak_from_this()] {
     if (const auto self = weak.lock()) self->PumpSoon();
   });
+  if (!input.empty()) pipeline_->Receive(input);
   Pump();
 }
 
@@ -69,9 +68,13 @@ void Connection::PumpAfter(std::chrono::milliseconds delay) {
 // Returns false if the pipeline is gone, or with a worker.
 bool Connection::TakeInput() {
   if (!pipeline_ || pipeline_->client().on_worker) return false;
-  if (const size_t bytes = std::exchange(input_bytes_, 0); bytes > 0) {
-    pipeline_->Receive({input_.data(), bytes});
-    if (bytes == input_.size() && bytes < kMaxInputBytes) input_.resize(2 * bytes);
+  const size_t bytes = std::exchange(input_bytes_, 0);
+  if (bytes > 0) pipeline_->Receive({input_.data(), bytes});
+  if (bytes == input_.size() && pipeline_->client().memory.account().room() >= 0) {
+    const std::span<char> spare = thread_.spare_input();
+    const size_t more = transport_->TryRead(spare);
+    thread_.server().stats().Add(Counter::kBytesReceived, more);
+    pipeline_->Receive({spare.data(), more});
   }
   return true;
 }
@@ -96,11 +99,12 @@ void Connection::Proceed(State state) {
   Client& client = pipeline_->client();
   Server& server = thread_.server();
   const bool drained = !client.killed && Flush();
+  pipeline_->NoteSending(output_.own.size());
   // A client may send a whole pipeline before it reads any reply, and only a read shows that a blocked client has gone.
   // Otherwise it is the server that is behind, and a client that is far enough ahead is left to wait in its socket.
   const bool awaits_client = state == State::kNeedsInput || state == State::kOutputFull || state == State::kBlocked ||
                              state == State::kFinished;
-  if (awaits_client || client.input_bytes < kMaxInputBytes) Read();
+  if ((awaits_client || client.input_bytes < kMaxInputBytes) && pipeline_->HasRoomForInput()) Read();
 
   if (state == State::kNeedsWorker) return RunOnWorker();
   if (client.killed) return Close();
@@ -132,24 +136,25 @@ bool Connection::Flush() {
   Client& client = pipeline_->client();
   Server& server = thread_.server();
   while (!writing_) {
-    if (output_sent_ == output_.size()) {
-      std::string().swap(output_);
+    if (output_sent_ == output_.view().size()) {
+      std::string().swap(output_.own);
+      output_.shared.reset();
       output_sent_ = 0;
       if (client.outbox.bytes() == 0) return true;
       const GroupId awaited = client.outbox.Take(server.store().committer().logged(), output_);
-      if (output_.empty()) {
+      if (output_.view().empty()) {
         AwaitLog(awaited);
         return false;
       }
-      client.bytes_sent += output_.size();
-      server.stats().Add(Counter::kBytesSent, output_.size());
+      client.bytes_sent += output_.view().size();
+      server.stats().Add(Counter::kBytesSent, output_.view().size());
     }
-    output_sent_ += transport_->TryWrite(std::string_view(output_).substr(output_sent_));
-    if (output_sent_ == output_.size()) continue;
+    output_sent_ += transport_->TryWrite(output_.view().substr(output_sent_));
+    if (output_sent_ == output_.view().size()) continue;
 
     writing_ = true;
-    client.sending_bytes = output_.size();
-    transport_->Write(std::string_view(output_).substr(output_sent_), [self = shared_from_this()](size_t bytes) {
+    client.sending_bytes = output_.view().size();
+    transport_->Write(output_.view().substr(output_sent_), [self = shared_from_this()](size_t bytes) {
       self->writing_ = false;
       self->output_sent_ += bytes;
       if (!self->pipeline_) return;

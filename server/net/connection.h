@@ -1,11 +1,11 @@
 #pragma once
 
+#include <array>
 #include <asio/steady_timer.hpp>
 #include <atomic>
 #include <memory>
 #include <optional>
 #include <string>
-#include <vector>
 
 #include "server/exec/pipeline.h"
 #include "server/net/network_thread.h"
@@ -20,8 +20,8 @@ class Connection : public std::enable_shared_from_this<Connection> {
  public:
   Connection(NetworkThread& thread, std::unique_ptr<Transport> transport);
 
-  void Start(Peer peer);
-  void Prepare(KeyWarmer& warmer);  // For a Pump that is about to come.
+  void Start(Peer peer, std::string_view input);  // With what has been read from it already.
+  void Prepare(KeyWarmer& warmer);                // For a Pump that is about to come.
   void Pump();
   void OnLogged();
 
@@ -45,12 +45,12 @@ class Connection : public std::enable_shared_from_this<Connection> {
   std::optional<Pipeline> pipeline_;  // Gone once the client is, though the socket may linger.
   asio::steady_timer timer_;
 
-  std::vector<char> input_;
-  size_t input_bytes_ = 0;  // Read, and not yet given to the pipeline.
+  std::array<char, 4 << 10> input_{};  // Small, because a read that is waiting ties it up.
+  size_t input_bytes_ = 0;             // Read, and not yet given to the pipeline.
   bool reading_ = false;
   bool input_ended_ = false;
 
-  std::string output_;
+  Outbox::Piece output_;
   size_t output_sent_ = 0;
   bool writing_ = false;
 

@@ -1,20 +1,29 @@
 #include "server/net/network.h"
 
+#include <absl/cleanup/cleanup.h>
+
 #include <algorithm>
 #include <asio/signal_set.hpp>
+#include <asio/steady_timer.hpp>
 #include <future>
 
 #include "base/system.h"
 #include "server/app/server.h"
 #include "server/config/live_config.h"
+#include "server/link/tls_context.h"
+#include "server/net/lobby.h"
 #include "server/net/network_thread.h"
 #include "server/net/tls_transport.h"
+#include "server/stats/stats.h"
 #include "storage/engine/store.h"
 
 namespace scoria {
 namespace {
 
 constexpr auto kPauseAfterAcceptError = std::chrono::milliseconds(100);
+// Clients wait in the listening socket for this long, so that an ordinary start gives them no error.
+constexpr auto kQuietStart = std::chrono::milliseconds(250);
+constexpr std::string_view kTooManyClients = "-ERR max number of clients reached\r\n";
 
 size_t NetworkThreadCount(const Config& config) {
   return config.io_threads != 0 ? config.io_threads : std::clamp(std::thread::hardware_concurrency() / 2, 1U, 8U);
@@ -34,14 +43,34 @@ std::unique_ptr<asio::thread_pool> StartWorkers() {
   return std::async(std::launch::async, start).get();
 }
 
-void HandOver(Socket socket, const Listener& listener, const Config& config, NetworkThread& thread) {
+// RocksDB holds every table open, and stops the server if it cannot make one more. The system always gives out the
+// lowest descriptor that is free, so refusing clients the highest ones keeps those for the data.
+int LastDescriptorForClients(const Config& config) {
+  const auto limit = static_cast<int>(std::min<uint64_t>(RaiseOpenFileLimit(), INT32_MAX));
+  const int last = limit - std::max(limit / 4, std::min(limit / 2, 128));
+  if (last < config.maxclients) {
+    Log(LogLevel::kWarning, "The limit of {} open files leaves room for under {} clients, though maxclients is {}",
+        limit, last, config.maxclients);
+  }
+  return last;
+}
+
+Socket MovedTo(asio::io_context& context, Socket socket) {
+  const Socket::protocol_type protocol = socket.local_endpoint().protocol();
+  Socket moved(context, protocol, socket.release());
+  moved.non_blocking(true);
+  return moved;
+}
+
+// Calls `adopt` with the transport and the peer: for TLS only after the handshake, on the socket's thread.
+void Greet(Socket socket, const Listener& listener, const Config& config, const auto& adopt) {
   Peer peer = listener.Prepare(socket, config);
-  if (!listener.is_tls()) return thread.Adopt(NewPlainTransport(std::move(socket)), std::move(peer));
+  if (!listener.is_tls()) return adopt(NewPlainTransport(std::move(socket)), std::move(peer));
   AcceptTls(std::move(socket), config.tls.context,
-            [&thread, peer, name_is_user = config.tls.common_name_is_user](std::unique_ptr<Transport> transport,
-                                                                           std::string name) mutable {
+            [adopt, peer, name_is_user = config.tls.common_name_is_user](std::unique_ptr<Transport> transport,
+                                                                         std::string name) mutable {
               if (name_is_user) peer.certified_user = std::move(name);
-              thread.Adopt(std::move(transport), std::move(peer));
+              adopt(std::move(transport), std::move(peer));
             });
 }
 
@@ -50,7 +79,26 @@ void HandOver(Socket socket, const Listener& listener, const Config& config, Net
 // The calling thread accepts connections and waits for signals.
 class Network::State {
  public:
-  explicit State(const Config& config) : listeners_(OpenListeners(context_, config)) {}
+  explicit State(const Config& config) : config_(config), listeners_(OpenListeners(context_, config)) {}
+
+  void Load(const std::function<void(const Progress&)>& load) {
+    if (config_.tls.port != 0) config_.tls.context = NewTlsContext(config_.tls);
+    lobby_.emplace(config_, loading_);
+    signals_.async_wait([this](const std::error_code& cancelled, int /*signal*/) {
+      if (!cancelled) loading_.Stop();
+    });
+    asio::steady_timer quiet_start(context_, kQuietStart);
+    quiet_start.async_wait([this](const std::error_code& cancelled) {
+      if (!cancelled) StartAccepting();
+    });
+    {
+      const std::jthread receptionist([this] { context_.run(); });
+      const absl::Cleanup dismiss = [this] { context_.stop(); };
+      load([this](std::string_view stage, uint64_t done, uint64_t total) { loading_.Note(stage, done, total); });
+    }
+    signals_.cancel();
+    quiet_start.cancel();
+  }
 
   void Serve(Server& server, const std::function<void()>& on_ready) {
     const auto workers = StartWorkers();
@@ -61,11 +109,21 @@ class Network::State {
     committer.SetListener([this] {
       for (const auto& thread : threads_) thread->NoteLogProgress();
     });
+    server_ = &server;
+    lobby_->Close();
+    context_.restart();
+    context_.poll();
+    for (auto& [socket, peer, input] : lobby_->TakeLeavers()) {
+      NetworkThread& thread = NextThread();
+      thread.Adopt(NewPlainTransport(MovedTo(thread.context(), std::move(socket))), std::move(peer), std::move(input));
+    }
+    context_.restart();
+    if (loading_.stopped()) context_.stop();
     server.OnShutdownRequest([this] { context_.stop(); });
     signals_.async_wait([this](const std::error_code& /*error*/, int /*signal*/) { context_.stop(); });
     server.StartBackgroundWork();
-    for (Listener& listener : listeners_) {
-      Accept(server, listener);
+    StartAccepting();
+    for (const Listener& listener : listeners_) {
       Log(LogLevel::kNotice, "Ready to accept connections on {}{}", listener.name(),
           listener.is_tls() ? ", with TLS" : "");
     }
@@ -75,8 +133,6 @@ class Network::State {
 
     Log(LogLevel::kNotice, "Shutting down");
     listeners_.clear();
-    context_.restart();
-    context_.poll();  // The cancelled accepts hold sockets of the network threads.
     for (const auto& thread : threads_) thread->Stop();
     server.StopBackgroundWork();
     workers->join();
@@ -85,24 +141,58 @@ class Network::State {
   }
 
  private:
-  void Accept(Server& server, Listener& listener) {
-    NetworkThread& thread = *threads_[next_thread_++ % threads_.size()];
-    listener.acceptor().async_accept(thread.context(), [&, this](const std::error_code& error, Socket socket) {
-      if (listeners_.empty()) return;
+  NetworkThread& NextThread() { return *threads_[next_thread_++ % threads_.size()]; }
+
+  void StartAccepting() {
+    if (std::exchange(is_accepting_, true)) return;
+    for (Listener& listener : listeners_) Accept(listener);
+  }
+
+  void Accept(Listener& listener) {
+    listener.acceptor().async_accept([this, &listener](const std::error_code& error, Socket socket) {
+      if (error) return AcceptLater(listener, error);
       try {
-        if (error) throw std::system_error(error);
-        HandOver(std::move(socket), listener, *server.config().Get(), thread);
+        Receive(std::move(socket), listener);
       } catch (const std::system_error& failure) {
-        Log(error ? LogLevel::kWarning : LogLevel::kVerbose, "Cannot accept a connection: {}", failure.what());
-        if (error) std::this_thread::sleep_for(kPauseAfterAcceptError);  // Out of descriptors, most likely.
+        Log(LogLevel::kVerbose, "Cannot accept a connection: {}", failure.what());
       }
-      Accept(server, listener);
+      Accept(listener);
     });
   }
 
+  // The system is short of something, and the connection is still there to fail again at once.
+  void AcceptLater(Listener& listener, const std::error_code& error) {
+    Log(LogLevel::kWarning, "Cannot accept a connection: {}", error.message());
+    const auto timer = std::make_shared<asio::steady_timer>(context_, kPauseAfterAcceptError);
+    timer->async_wait([this, &listener, timer](const std::error_code& /*cancelled*/) { Accept(listener); });
+  }
+
+  void Receive(Socket socket, const Listener& listener) {
+    if (socket.native_handle() > last_descriptor_) {
+      if (server_ != nullptr) server_->stats().Add(Counter::kConnectionsRejected);
+      if (!listener.is_tls()) socket.send(asio::buffer(kTooManyClients));
+    } else if (server_ == nullptr) {
+      Greet(std::move(socket), listener, config_, [this, &listener](std::unique_ptr<Transport> transport, Peer peer) {
+        lobby_->Admit(std::move(transport), std::move(peer), listener.is_tls());
+      });
+    } else {
+      NetworkThread& thread = NextThread();
+      Greet(MovedTo(thread.context(), std::move(socket)), listener, *server_->config().Get(),
+            [&thread](std::unique_ptr<Transport> transport, Peer peer) {
+              thread.Adopt(std::move(transport), std::move(peer));
+            });
+    }
+  }
+
+  Config config_;  // As it was at start-up.
   asio::io_context context_{1};
   asio::signal_set signals_{context_, SIGTERM, SIGINT};
   std::list<Listener> listeners_;
+  const int last_descriptor_ = LastDescriptorForClients(config_);
+  bool is_accepting_ = false;
+  Loading loading_;
+  std::optional<Lobby> lobby_;
+  Server* server_ = nullptr;
   std::vector<std::unique_ptr<NetworkThread>> threads_;
   size_t next_thread_ = 0;
 };
@@ -110,6 +200,7 @@ class Network::State {
 Network::Network(const Config& config) : state_(std::make_unique<State>(config)) {}
 Network::~Network() = default;
 
+void Network::Load(const std::function<void(const Progress&)>& load) { state_->Load(load); }
 void Network::Serve(Server& server, const std::function<void()>& on_ready) { state_->Serve(server, on_ready); }
 
 }  // namespace scoria

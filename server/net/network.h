@@ -3,6 +3,8 @@
 #include <functional>
 #include <memory>
 
+#include "base/progress.h"
+
 namespace scoria {
 
 class Server;
@@ -16,6 +18,9 @@ class Network {
   explicit Network(const Config& config);
   ~Network();
 
+  // Runs `load`, and answers LOADING meanwhile. The Progress lasts as long as this does, and throws Stopped after a
+  // signal or SHUTDOWN. Call it once, before Serve.
+  void Load(const std::function<void(const Progress&)>& load);
   // Serves clients until a signal or SHUTDOWN. When it returns, nothing here refers to `server` any more.
   void Serve(Server& server, const std::function<void()>& on_ready);
 

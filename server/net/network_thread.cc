@@ -31,12 +31,13 @@ void NetworkThread::Stop() {
   if (thread_.joinable()) thread_.join();
 }
 
-void NetworkThread::Adopt(std::unique_ptr<Transport> transport, Peer peer) {
-  asio::post(context_, [this, transport = std::move(transport), peer = std::move(peer)]() mutable {
-    const auto connection = std::make_shared<Connection>(*this, std::move(transport));
-    connections_[connection.get()] = connection;
-    connection->Start(std::move(peer));
-  });
+void NetworkThread::Adopt(std::unique_ptr<Transport> transport, Peer peer, std::string input) {
+  asio::post(context_,
+             [this, transport = std::move(transport), peer = std::move(peer), input = std::move(input)]() mutable {
+               const auto connection = std::make_shared<Connection>(*this, std::move(transport));
+               connections_[connection.get()] = connection;
+               connection->Start(std::move(peer), input);
+             });
 }
 
 void NetworkThread::PumpAtEndOfTurn(std::shared_ptr<Connection> connection) {

@@ -4,6 +4,8 @@
 #include <asio/thread_pool.hpp>
 #include <atomic>
 #include <memory>
+#include <span>
+#include <string>
 #include <thread>
 #include <unordered_map>
 #include <vector>
@@ -24,7 +26,7 @@ class NetworkThread {
   ~NetworkThread();
 
   // From any thread.
-  void Adopt(std::unique_ptr<Transport> transport, Peer peer);
+  void Adopt(std::unique_ptr<Transport> transport, Peer peer, std::string input = {});
   void NoteLogProgress();
   void Stop();  // Returns once the thread has. The connections stay until this is destroyed.
 
@@ -35,6 +37,8 @@ class NetworkThread {
   void AwaitLog(std::shared_ptr<Connection> connection, GroupId group);
   void Release(Connection& connection) { connections_.erase(&connection); }
 
+  // Where a connection reads what did not fit in its own buffer, and at once passes it on.
+  std::span<char> spare_input() { return spare_input_; }
   asio::io_context& context() { return context_; }
   asio::thread_pool& workers() { return workers_; }
   Server& server() { return server_; }
@@ -54,6 +58,7 @@ class NetworkThread {
   asio::thread_pool& workers_;
   asio::io_context context_{1};
   std::unordered_map<Connection*, std::shared_ptr<Connection>> connections_;
+  std::vector<char> spare_input_ = std::vector<char>(64 << 10);
   std::vector<LogWaiter> log_waiters_;
   std::vector<std::shared_ptr<Connection>> readers_;  // Those that have had input in this turn.
   bool end_of_turn_posted_ = false;

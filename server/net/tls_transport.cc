@@ -23,6 +23,13 @@ class TlsTransport final : public Transport {
     stream_.async_read_some(asio::buffer(buffer.data(), buffer.size()), Completing(std::move(done)));
   }
 
+  // Only from the record that OpenSSL has decrypted already.
+  size_t TryRead(std::span<char> buffer) override {
+    size_t bytes = 0;
+    SSL* const ssl = stream_.native_handle();
+    return SSL_pending(ssl) > 0 && SSL_read_ex(ssl, buffer.data(), buffer.size(), &bytes) == 1 ? bytes : 0;
+  }
+
   size_t TryWrite(std::string_view /*bytes*/) override { return 0; }  // Half a record cannot be taken back.
 
   void Write(std::string_view bytes, Handler done) override {

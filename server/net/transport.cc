@@ -11,6 +11,11 @@ class PlainTransport final : public Transport {
     socket_.async_read_some(asio::buffer(buffer.data(), buffer.size()), Completing(std::move(done)));
   }
 
+  size_t TryRead(std::span<char> buffer) override {
+    std::error_code ignored;
+    return socket_.read_some(asio::buffer(buffer.data(), buffer.size()), ignored);
+  }
+
   size_t TryWrite(std::string_view bytes) override {
     std::error_code ignored;
     return socket_.write_some(asio::buffer(bytes), ignored);

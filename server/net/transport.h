@@ -18,6 +18,8 @@ class Transport {
   virtual ~Transport() = default;
 
   virtual void Read(std::span<char> buffer, Handler done) = 0;
+  // Reads what has arrived already, perhaps nothing, and leaves the end of the stream for Read to find.
+  virtual size_t TryRead(std::span<char> buffer) = 0;
   // Writes what it can without waiting, perhaps nothing, and leaves any error for Write to find.
   virtual size_t TryWrite(std::string_view bytes) = 0;
   // Writes at least one byte.

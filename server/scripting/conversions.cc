@@ -3,6 +3,7 @@
 #include <cstdlib>
 #include <lua.hpp>
 
+#include "protocol/value.h"
 #include "server/scripting/interpreter.h"
 
 namespace scoria {
@@ -27,12 +28,12 @@ void PushVerbatim(lua_State* lua, std::string_view text) {
   Tag(lua, "verbatim_string");
 }
 
-void PushMapOrSet(lua_State* lua, const Value& value) {
-  const bool is_map = value.kind == Kind::kMap;
+void PushMapOrSet(lua_State* lua, const Token& header, std::string_view& resp) {
+  const bool is_map = header.kind == Kind::kMap;
   lua_newtable(lua);
-  for (auto element = value.elements.begin(); element != value.elements.end(); ++element) {
-    PushValue(lua, *element);
-    is_map ? PushValue(lua, *++element) : lua_pushboolean(lua, 1);
+  for (uint64_t left = header.elements; left > 0; left -= is_map ? 2 : 1) {
+    PushReply(lua, resp);
+    is_map ? PushReply(lua, resp) : lua_pushboolean(lua, 1);
     lua_rawset(lua, -3);
   }
   Tag(lua, is_map ? "map" : "set");
@@ -144,7 +145,8 @@ void PushWords(lua_State* lua, Request words) {
   }
 }
 
-void PushValue(lua_State* lua, const Value& value) {
+void PushReply(lua_State* lua, std::string_view& resp) {
+  const Token value = TakeToken(resp).value();
   luaL_checkstack(lua, 4, "the reply is too deeply nested");
   switch (value.kind) {
     case Kind::kBulk: return PushBytes(lua, value.text);
@@ -157,15 +159,17 @@ void PushValue(lua_State* lua, const Value& value) {
     case Kind::kBoolean:
     case Kind::kNullBulk:
     case Kind::kNullArray: return lua_pushboolean(lua, static_cast<int>(value.integer));
-    case Kind::kDouble: lua_pushnumber(lua, std::strtod(value.text.c_str(), nullptr)); return Tag(lua, "double");
+    case Kind::kDouble:
+      lua_pushnumber(lua, std::strtod(std::string(value.text).c_str(), nullptr));
+      return Tag(lua, "double");
     case Kind::kMap:
-    case Kind::kSet: return PushMapOrSet(lua, value);
+    case Kind::kSet: return PushMapOrSet(lua, value, resp);
     case Kind::kArray:
     case Kind::kPush:
-      lua_createtable(lua, static_cast<int>(value.elements.size()), 0);
-      for (int index = 0; const Value& element : value.elements) {
-        PushValue(lua, element);
-        lua_rawseti(lua, -2, ++index);
+      lua_createtable(lua, static_cast<int>(value.elements), 0);
+      for (uint64_t index = 1; index <= value.elements; ++index) {
+        PushReply(lua, resp);
+        lua_rawseti(lua, -2, static_cast<int>(index));
       }
   }
 }

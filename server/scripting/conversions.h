@@ -4,13 +4,14 @@
 #include <string_view>
 
 #include "protocol/reply.h"
-#include "protocol/value.h"
+#include "protocol/request.h"
 
 struct lua_State;
 
 namespace scoria {
 
-void PushValue(lua_State* lua, const Value& value);
+// Takes one whole value from the front of `resp`, and pushes it.
+void PushReply(lua_State* lua, std::string_view& resp);
 void PushWords(lua_State* lua, Request words);
 
 // Pushes {name = text}.

@@ -5,21 +5,55 @@
 #include "server/scripting/shebang.h"
 
 namespace scoria {
+namespace {
 
-const Functions::Libraries& Functions::Open(Transaction& txn) {
-  txn.RequireGate();
+constexpr std::string_view kAnyLock = "\xff libraries";
+
+}  // namespace
+
+Functions::Libraries Functions::Open(Transaction& txn) {
+  txn.RequireLock(kAnyLock);
+  FollowRow(txn);
+  const MutexLock lock(mutex_);
+  return libraries_;
+}
+
+// Until a lock is held the libraries may change, so the first look only says which lock to take.
+std::shared_ptr<Library> Functions::LockLibraryOf(Transaction& txn, const std::string& function) {
+  const std::shared_ptr<Library> likely = LibraryOf(function);
+  txn.RequireLock(likely ? likely->lock_name() : kAnyLock);
+  FollowRow(txn);
+  std::shared_ptr<Library> library = LibraryOf(function);
+  if (library && library != likely) txn.RequireLock(library->lock_name());
+  return library;
+}
+
+std::shared_ptr<Library> Functions::LibraryOf(const std::string& function) const {
+  const MutexLock lock(mutex_);
+  const auto found = by_function_.find(function);
+  return found == by_function_.end() ? nullptr : found->second;
+}
+
+void Functions::FollowRow(Transaction& txn) {
   Row row = txn.Get(SystemRowKey(SystemTag::kLibraries));
-  if (row_ && row_->value().data() == row.value().data()) return libraries_;
-
+  Libraries loaded;
+  {
+    const MutexLock lock(mutex_);
+    if (row_ && (row_->value().data() == row.value().data() || row_->value() == row.value())) {
+      row_ = std::move(row);  // It may have been evicted and read again. The next comparison will be of addresses.
+      return;
+    }
+    loaded = libraries_;
+  }
+  txn.RequireGate();
   Libraries libraries;
   for (const std::string& source : LibrariesRow::Decode(row.value()).sources) {
     const std::string name = ParseLibraryName(source);
-    const auto loaded = libraries_.find(name);
-    const bool unchanged = loaded != libraries_.end() && loaded->second->source() == source;
-    libraries[name] = unchanged ? loaded->second : std::make_shared<Library>(source, txn.limits().memory.one_script());
+    std::shared_ptr<Library>& library = libraries[name] = loaded[name];
+    if (library && library->source() == source) continue;
+    library = std::make_shared<Library>(source, txn.limits().memory.one_script(), Library::Standing::kAccepted);
   }
   Adopt(std::move(row), std::move(libraries));
-  return libraries_;
 }
 
 void Functions::Replace(Transaction& txn, Libraries libraries) {
@@ -41,12 +75,23 @@ void Functions::Replace(Transaction& txn, Libraries libraries) {
 }
 
 void Functions::Adopt(Row row, Libraries libraries) {
+  const MutexLock lock(mutex_);
   row_ = std::move(row);
   libraries_ = std::move(libraries);
-  size_t functions = 0;
-  for (const auto& [name, library] : libraries_) functions += library->functions().size();
-  library_count_ = libraries_.size();
-  function_count_ = functions;
+  by_function_.clear();
+  for (const auto& [library_name, library] : libraries_) {
+    for (const auto& [name, function] : library->functions()) by_function_.emplace(name, library);
+  }
+}
+
+size_t Functions::library_count() const {
+  const MutexLock lock(mutex_);
+  return libraries_.size();
+}
+
+size_t Functions::function_count() const {
+  const MutexLock lock(mutex_);
+  return by_function_.size();
 }
 
 }  // namespace scoria

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "server/scripting/sandbox.h"
+#include "server/spec/command_error.h"
 #include "storage/engine/transaction.h"
 
 namespace scoria {
@@ -15,6 +16,7 @@ namespace {
 constexpr int kInstructionsPerTick = 1000;
 constexpr size_t kAllocatedBytesPerUnit = 2048;
 constexpr size_t kSourceBytesPerUnit = 64;
+constexpr size_t kBytesPerHold = 256 << 10;
 
 // Thrown through Lua to unwind it. Raising a Lua error instead would run xpcall's handler with the hook turned off.
 struct Unwind {};
@@ -44,12 +46,14 @@ std::optional<std::string> Interpreter::Run(Supervisor& supervisor, size_t max_b
     Of(lua).Shielded([&] { work(lua); });
     return 0;
   };
+  if (bytes_ > max_bytes) lua_gc(lua_, LUA_GCCOLLECT, 0);  // The last run may have died for want of memory.
   supervisor_ = &supervisor;
-  max_bytes_ = max_bytes;
+  max_bytes_ = collect_at_bytes_ = max_bytes;
+  held_bytes_ = bytes_ + kBytesPerHold;
   lua_sethook(lua_, OnHook, LUA_MASKCOUNT, kInstructionsPerTick);
   const int status = lua_cpcall(lua_, enter, &body);
   supervisor_ = nullptr;
-  max_bytes_ = SIZE_MAX;
+  max_bytes_ = collect_at_bytes_ = SIZE_MAX;
 
   std::optional<std::string> error;
   if (status != 0) error = lua_type(lua_, -1) == LUA_TSTRING ? ToBytes(lua_, -1) : "unknown error";
@@ -80,28 +84,56 @@ int Interpreter::Prepaid(uint64_t units, absl::FunctionRef<int()> work) {
   return work();
 }
 
+void Interpreter::Borrow(size_t bytes) {
+  if (bytes_ + bytes <= held_bytes_) return;
+  const size_t more = bytes_ + bytes + kBytesPerHold - held_bytes_;
+  Shielded([&] { supervisor_->Hold(more); });
+  held_bytes_ += more;
+}
+
 void Interpreter::OnHook(lua_State* lua, lua_Debug* /*event*/) {
   Interpreter& self = Of(lua);
-  if (self.abort_) lua_sethook(lua, OnHook, LUA_MASKCOUNT, 1);  // So that no loop around a pcall gets another turn.
-  self.Shielded([&] { self.supervisor_->Tick(); });
+  // After an abort it comes at every instruction, so that no loop around a pcall gets another turn.
+  lua_sethook(lua, OnHook, LUA_MASKCOUNT, self.abort_ ? 1 : kInstructionsPerTick);
+  self.Shielded([&] {
+    self.supervisor_->Tick();
+    if (self.bytes_ > self.collect_at_bytes_) self.Collect(lua);
+  });
+}
+
+// Lua collects only when its heap has doubled, and cannot when an allocation fails. So the limit is applied here, to
+// what is left after a collection.
+void Interpreter::Collect(lua_State* lua) {
+  supervisor_->Charge(bytes_ / kAllocatedBytesPerUnit);
+  lua_gc(lua, LUA_GCCOLLECT, 0);
+  if (bytes_ > max_bytes_) throw CommandError(OutOfMemoryText(max_bytes_));
+  collect_at_bytes_ = std::max(max_bytes_, bytes_ + max_bytes_ / 8);
+}
+
+bool Interpreter::MayGrow(size_t old_size, size_t new_size) try {
+  if (supervisor_ == nullptr) return true;
+  const size_t bytes = bytes_ - old_size + new_size;
+  if (new_size > max_bytes_ || bytes / 2 > max_bytes_) return false;
+  if (bytes > collect_at_bytes_) lua_sethook(lua_, OnHook, LUA_MASKCOUNT, 1);
+  if (prepaid_) return true;
+  if (new_size >= kAllocatedBytesPerUnit) Charge(new_size / kAllocatedBytesPerUnit);
+  Borrow(new_size - old_size);
+  return true;
+} catch (const Unwind&) {
+  return false;
 }
 
 void* Interpreter::Allocate(void* self, void* block, size_t old_size, size_t new_size) {
   Interpreter& interpreter = *static_cast<Interpreter*>(self);
-  if (new_size > old_size) {
-    if (new_size > interpreter.max_bytes_ || interpreter.bytes_ - old_size > interpreter.max_bytes_ - new_size)
-      return nullptr;
-    try {
-      if (new_size >= kAllocatedBytesPerUnit && interpreter.supervisor_ != nullptr && !interpreter.prepaid_)
-        interpreter.Charge(new_size / kAllocatedBytesPerUnit);
-    } catch (const Unwind&) {
-      return nullptr;
-    }
-  }
+  if (new_size > old_size && !interpreter.MayGrow(old_size, new_size)) return nullptr;
   void* const resized = new_size == 0 ? (std::free(block), nullptr) : std::realloc(block, new_size);
   if (resized == nullptr && new_size > old_size) return nullptr;
   interpreter.bytes_ += new_size - old_size;
   return resized == nullptr && new_size > 0 ? block : resized;  // Lua takes it that shrinking never fails.
+}
+
+std::string OutOfMemoryText(size_t max_bytes) {
+  return fmt::format("ERR the script needs more than the {} bytes that maxmemory allows one", max_bytes);
 }
 
 bool Compile(lua_State* lua, std::string_view source, const std::string& chunk_name) {

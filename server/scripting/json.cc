@@ -1,5 +1,6 @@
 // The `cjson` library: the stock one, within a script's limits.
 #include <algorithm>
+#include <cmath>
 
 #include "server/scripting/guard.h"
 #include "server/scripting/json_arrays.h"
@@ -11,36 +12,92 @@ namespace scoria {
 namespace {
 
 constexpr const char* kMarksArrays = "decode_array_with_array_mt";
+constexpr const char* kSparseRatio = "sparse_ratio";
+constexpr const char* kSparseSafe = "sparse_safe";
 constexpr int kMaxJsonDepth = 1000;
 constexpr size_t kJsonBytesPerUnit = 256;
 
-// Takes the size of the value on top of the stack from `budget`, counting a table each time that it appears.
-// Returns whether it has a table that is marked as an array.
-bool MeasureJson(lua_State* lua, int depth, int64_t& budget) {
-  budget -= 8 + (lua_type(lua, -1) == LUA_TSTRING ? lua_objlen(lua, -1) : 0);
-  if (budget < 0) luaL_error(lua, "the JSON would be larger than maxmemory allows a script");
-  if (!lua_istable(lua, -1)) return false;
-  if (depth > kMaxJsonDepth) luaL_error(lua, "Cannot serialise, excessive nesting (%d)", depth);
-  Interpreter::Of(lua).Charge(1);
-  luaL_checkstack(lua, 3, "too deeply nested");
-  bool has_mark = IsMarkedArray(lua);
-  for (lua_pushnil(lua); lua_next(lua, -2) != 0; lua_pop(lua, 1)) {
-    if (lua_type(lua, -2) == LUA_TSTRING) budget -= static_cast<int64_t>(lua_objlen(lua, -2));
-    has_mark |= MeasureJson(lua, depth + 1, budget);
-  }
-  return has_mark;
+// Each cjson keeps its settings in a userdata, the first upvalue of its functions. Ours are in that one's environment.
+double Setting(lua_State* lua, const char* name, double usual) {
+  lua_getfenv(lua, lua_upvalueindex(1));
+  lua_getfield(lua, -1, name);
+  const double value = lua_isnil(lua, -1) ? usual : lua_tonumber(lua, -1);
+  lua_pop(lua, 2);
+  return value;
 }
 
-// cjson builds its output outside Lua's allocator, in a buffer whose size is an int (CVE-2022-24834). Escaping can make
-// a string six times as long.
-int64_t MaxJsonBytes(lua_State* lua) { return std::min<uint64_t>(Interpreter::Of(lua).max_bytes(), INT32_MAX / 16); }
+void Remember(lua_State* lua, const char* name, double value) {
+  lua_getfenv(lua, lua_upvalueindex(1));
+  lua_pushnumber(lua, value);
+  lua_setfield(lua, -2, name);
+  lua_pop(lua, 1);
+}
+
+// cjson's buffer is outside Lua's heap, and its size is an int (CVE-2022-24834).
+size_t MaxJsonBytes(lua_State* lua) { return std::min<size_t>(Interpreter::Of(lua).max_bytes(), INT32_MAX / 16); }
+
+// Works out about how long a value's JSON will be, and raises an error as soon as that is too long. A small value can
+// make a long text, by holding one table many times over, or by having holes.
+class JsonMeasure {
+ public:
+  explicit JsonMeasure(lua_State* lua) : lua_(lua), max_bytes_(MaxJsonBytes(lua)) {}
+
+  // The value on top of the stack.
+  void AddValue(int depth) {
+    AddScalar(-1);
+    if (!lua_istable(lua_, -1)) return;
+    if (depth > kMaxJsonDepth) luaL_error(lua_, "Cannot serialise, excessive nesting (%d)", depth);
+    Interpreter::Of(lua_).Charge(1);
+    luaL_checkstack(lua_, 3, "too deeply nested");
+    has_mark_ |= IsMarkedArray(lua_);
+    double items = 0;
+    double length = 0;  // NaN unless it is an array.
+    for (lua_pushnil(lua_); lua_next(lua_, -2) != 0; lua_pop(lua_, 1), ++items) {
+      const double index = lua_type(lua_, -2) == LUA_TNUMBER ? lua_tonumber(lua_, -2) : 0;
+      length = index >= 1 && index == std::floor(index) ? std::max(length, index) : NAN;
+      if (std::isnan(length)) AddScalar(-2);
+      AddValue(depth + 1);
+    }
+    if (length > items && !IsTooSparse(length, items)) Add(sizeof "null" * std::min<double>(length - items, INT32_MAX));
+  }
+
+  size_t bytes() const { return bytes_; }
+  bool has_mark() const { return has_mark_; }  // Of a table that is marked as an array.
+
+ private:
+  // Then cjson refuses it, or writes an object.
+  bool IsTooSparse(double length, double items) const {
+    const double ratio = Setting(lua_, kSparseRatio, 2);
+    return ratio > 0 && length > items * ratio && length > Setting(lua_, kSparseSafe, 10);
+  }
+
+  void AddScalar(int index) {
+    if (lua_type(lua_, index) != LUA_TSTRING) return Add(lua_type(lua_, index) == LUA_TNUMBER ? 16 : 6);
+    const std::string_view text = ToBytes(lua_, index);
+    Interpreter::Of(lua_).Charge(text.size() / kJsonBytesPerUnit);
+    size_t bytes = text.size() + 3;
+    for (const uint8_t c : text) bytes += c < ' ' || c == 0x7f ? 5 : c == '"' || c == '/' || c == '\\';
+    Add(bytes);
+  }
+
+  void Add(size_t bytes) {
+    bytes_ += bytes;
+    if (bytes_ > max_bytes_) luaL_error(lua_, "the JSON would be larger than maxmemory allows a script");
+  }
+
+  lua_State* const lua_;
+  const size_t max_bytes_;
+  size_t bytes_ = 0;
+  bool has_mark_ = false;
+};
 
 int EncodeJson(lua_State* lua) {
-  int64_t budget = MaxJsonBytes(lua);
-  const bool has_mark = lua_gettop(lua) == 1 && MeasureJson(lua, 1, budget);
-  Interpreter::Of(lua).Charge((MaxJsonBytes(lua) - budget) / kJsonBytesPerUnit);
-  if (MaxJsonBytes(lua) - budget > (1 << 20)) Interpreter::Of(lua).Taint();  // It keeps the buffer.
-  if (!has_mark) return Original(lua);
+  JsonMeasure measure(lua);
+  if (lua_gettop(lua) == 1) measure.AddValue(1);
+  Interpreter::Of(lua).Charge(measure.bytes() / kJsonBytesPerUnit);
+  Interpreter::Of(lua).Borrow(2 * measure.bytes());
+  if (measure.bytes() > (1 << 20)) Interpreter::Of(lua).Taint();  // It keeps the buffer.
+  if (!measure.has_mark()) return Original(lua);
   const EmptyArrays arrays;
   arrays.FillInValue(lua);
   Original(lua);
@@ -48,23 +105,24 @@ int EncodeJson(lua_State* lua) {
   return 1;
 }
 
-// Each cjson keeps its settings in a userdata, the first upvalue of its functions. Ours is in that one's environment.
-bool MarksArrays(lua_State* lua) {
-  lua_getfenv(lua, lua_upvalueindex(1));
-  lua_getfield(lua, -1, kMarksArrays);
-  const bool marks = lua_toboolean(lua, -1) != 0;
-  lua_pop(lua, 2);
-  return marks;
+int SetSparseness(lua_State* lua) {
+  // The original may store one argument and then refuse another, so assume the worst until it has returned.
+  Remember(lua, kSparseRatio, 0);
+  const int results = Tainting(lua);
+  Remember(lua, kSparseRatio, lua_tonumber(lua, -2));
+  Remember(lua, kSparseSafe, lua_tonumber(lua, -1));
+  return results;
 }
+
+bool MarksArrays(lua_State* lua) { return Setting(lua, kMarksArrays, 0) != 0; }
 
 int SetMarksArrays(lua_State* lua) {
   static constexpr const char* kChoices[] = {"off", "on", nullptr};
   luaL_argcheck(lua, lua_gettop(lua) <= 1, 2, "found too many arguments");
   if (!lua_isnoneornil(lua, 1)) {
     Interpreter::Of(lua).Taint();
-    lua_getfenv(lua, lua_upvalueindex(1));
-    lua_pushboolean(lua, lua_isboolean(lua, 1) ? lua_toboolean(lua, 1) : luaL_checkoption(lua, 1, nullptr, kChoices));
-    lua_setfield(lua, -2, kMarksArrays);
+    Remember(lua, kMarksArrays,
+             lua_isboolean(lua, 1) ? lua_toboolean(lua, 1) : luaL_checkoption(lua, 1, nullptr, kChoices));
   }
   lua_pushboolean(lua, MarksArrays(lua));
   return 1;
@@ -72,8 +130,7 @@ int SetMarksArrays(lua_State* lua) {
 
 int Decode(lua_State* lua) {
   const size_t size = ToBytes(lua, 1).size();
-  if (static_cast<int64_t>(size) > MaxJsonBytes(lua))
-    return luaL_error(lua, "the JSON is larger than maxmemory allows a script");
+  if (size > MaxJsonBytes(lua)) return luaL_error(lua, "the JSON is larger than maxmemory allows a script");
   return Interpreter::Of(lua).Prepaid(size / kJsonBytesPerUnit, [&] { return Original(lua); });
 }
 
@@ -113,9 +170,10 @@ void GuardJson(lua_State* lua) {
   Guard(lua, "encode", EncodeJson);
   Guard(lua, "decode", DecodeJson);
   Guard(lua, "new", NewJson);
+  Guard(lua, "encode_sparse_array", SetSparseness);
   for (const char* name : {"encode_max_depth", "decode_max_depth"}) Guard(lua, name, LimitingDepth);
-  for (const char* name : {"encode_sparse_array", "encode_number_precision", "encode_keep_buffer",
-                           "encode_invalid_numbers", "decode_invalid_numbers"}) {
+  for (const char* name :
+       {"encode_number_precision", "encode_keep_buffer", "encode_invalid_numbers", "decode_invalid_numbers"}) {
     Guard(lua, name, Tainting);
   }
 }

@@ -13,6 +13,7 @@ int OpenMath(lua_State* lua);
 int OpenOs(lua_State* lua);
 int OpenString(lua_State* lua);
 int OpenTable(lua_State* lua);
+void SeedRandom(lua_State* lua, int seed);  // As math.randomseed does.
 
 // Each has a file of its own.
 int OpenJson(lua_State* lua);

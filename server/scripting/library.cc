@@ -8,6 +8,7 @@
 #include "server/scripting/sandbox.h"
 #include "server/scripting/script_run.h"
 #include "server/scripting/shebang.h"
+#include "server/scripting/snapshot.h"
 
 namespace scoria {
 namespace {
@@ -16,12 +17,16 @@ constexpr int64_t kMaxLoadUs = 500'000;
 
 class LoadTimer final : public Supervisor {
  public:
+  explicit LoadTimer(int64_t max_us) : max_us_(max_us) {}
+
   void Tick() override {
-    if (SteadyUs() - started_us_ > kMaxLoadUs) throw Error("Error registering functions: ERR FUNCTION LOAD timeout");
+    if (SteadyUs() - started_us_ > max_us_) throw Error("Error registering functions: ERR FUNCTION LOAD timeout");
   }
   void Charge(uint64_t /*units*/) override {}
+  void Hold(size_t /*bytes*/) override {}
 
  private:
+  const int64_t max_us_;
   const int64_t started_us_ = SteadyUs();
 };
 
@@ -76,8 +81,9 @@ Library::Function ReadRegistration(lua_State* lua) {
 
 }  // namespace
 
-Library::Library(std::string_view source, size_t max_bytes) : name_(ParseLibraryName(source)), source_(source) {
-  LoadTimer timer;
+Library::Library(std::string_view source, size_t max_bytes, Standing standing)
+    : name_(ParseLibraryName(source)), source_(source) {
+  LoadTimer timer(standing == Standing::kNew ? kMaxLoadUs : INT64_MAX);
   const auto error = interpreter_.Run(timer, max_bytes, [this](lua_State* lua) { Load(lua); });
   if (error) throw Error("Error registering functions: ERR {}", *error);
   if (functions_.empty()) throw Error("No functions registered");
@@ -118,12 +124,23 @@ int Library::Register(lua_State* lua) {
   });
 }
 
+// The state is put back here, and not when an attempt is dropped, because that would mean running Lua in a destructor.
+void Library::JoinAttempt(Call& call, lua_State* lua) {
+  if (is_uncommitted_) RestoreSnapshot(lua);
+  ClearSnapshot(lua);
+  is_uncommitted_ = true;
+  const auto attempt = std::make_shared<std::shared_ptr<Library>>(shared_from_this());
+  attempt_ = attempt;
+  call.AfterReply([attempt] { (*attempt)->is_uncommitted_ = false; });
+}
+
 void Library::Run(Call& call, const Function& function, Request keys, Request arguments) {
   ScriptRun(call, {.name = function.name, .flags = function.flags, .is_function = true})
       .Execute(interpreter_, [&](lua_State* lua) {
-        // Garbage from a call that ran out of memory would fail every later one.
-        if (interpreter_.bytes() > interpreter_.max_bytes() / 2) lua_gc(lua, LUA_GCCOLLECT, 0);
+        if (attempt_.expired()) JoinAttempt(call, lua);
         lua_rawgeti(lua, LUA_REGISTRYINDEX, function.reference);
+        // Nothing restarts under the gate, so a call that holds it needs no snapshot.
+        if (!call.txn.holds_gate() && !AddToSnapshot(lua)) call.txn.RequireGate();
         PushWords(lua, keys);
         PushWords(lua, arguments);
         return 2;

@@ -15,6 +15,7 @@ namespace scoria {
 namespace {
 
 constexpr int kReplicateToAll = 3;
+constexpr size_t kMaxLogLineBytes = 64 << 10;
 
 // Returns the number of results, or pushes {err = text} and returns nothing.
 std::optional<int> Catching(lua_State* lua, absl::FunctionRef<int()> body) {
@@ -48,14 +49,17 @@ std::vector<std::string_view> RequestFromStack(lua_State* lua) {
     if (lua_type(lua, index) != LUA_TSTRING) throw Error("Lua redis lib command arguments must be strings or integers");
     words.push_back(ToBytes(lua, index));
   }
+  // One string may be passed thousands of times, and the command would copy each.
+  if (const size_t max_bytes = Interpreter::Of(lua).max_bytes(); OwnedRequest::BytesFor(words) > max_bytes) {
+    throw Error("the command would be larger than the {} bytes that maxmemory allows a script", max_bytes);
+  }
   return words;
 }
 
 int RunCommand(lua_State* lua) {
   std::string_view resp = CurrentRun(lua).RunCommand(RequestFromStack(lua));
-  const Value reply = TakeValue(resp).value();
-  if (reply.kind == Value::Kind::kError) throw CommandError(reply.text);
-  PushValue(lua, reply);
+  if (resp.starts_with('-')) throw CommandError(std::string(resp.substr(1, resp.size() - 3)));
+  PushReply(lua, resp);
   return 1;
 }
 
@@ -91,9 +95,11 @@ int WriteToLog(lua_State* lua) {
   if (level < 0 || level > static_cast<int>(LogLevel::kWarning)) throw Error("Invalid log level.");
   std::string line;
   for (int index = 2; index <= lua_gettop(lua); ++index) {
-    if (lua_isstring(lua, index) != 0) line.append(index > 2, ' ').append(ToBytes(lua, index));
+    if (lua_isstring(lua, index) == 0 || line.size() >= kMaxLogLineBytes) continue;
+    line.append(index > 2, ' ');
+    line.append(ToBytes(lua, index).substr(0, kMaxLogLineBytes - line.size()));
   }
-  const auto write = [level, text = Quote(line)] { Log(static_cast<LogLevel>(level), "A script says {}", text); };
+  const auto write = [level, line] { Log(static_cast<LogLevel>(level), "A script says {}", Quote(line)); };
   if (ScriptRun* const run = ScriptRun::Of(lua)) run->AfterReply(line.size(), write);
   else write();
   return 0;

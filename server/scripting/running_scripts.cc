@@ -17,7 +17,7 @@ CommandError BusyError(bool function) {
 
 void RunningScripts::Add(Script& script) {
   if (std::exchange(script.is_listed, true)) return;
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   scripts_.insert(&script);
 }
 
@@ -28,7 +28,7 @@ void RunningScripts::MarkBusy(Script& script) {
 void RunningScripts::Remove(Script& script) {
   if (!script.is_listed) return;
   if (script.is_busy) --(script.is_function ? busy_functions_ : busy_evals_);
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   scripts_.erase(&script);
 }
 
@@ -37,7 +37,7 @@ void RunningScripts::ThrowIfBusy() const {
 }
 
 std::optional<RunningScripts::FunctionCall> RunningScripts::RunningFunction() {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   for (const Script* script : scripts_) {
     if (!script->is_function) continue;
     return FunctionCall{std::string(script->name), OwnedRequest(script->request),
@@ -47,7 +47,7 @@ std::optional<RunningScripts::FunctionCall> RunningScripts::RunningFunction() {
 }
 
 void RunningScripts::Kill(bool functions) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   if (scripts_.empty()) throw CommandError("NOTBUSY No scripts in execution right now.");
   bool any_of_that_kind = false;
   bool any_killed = false;

@@ -2,11 +2,11 @@
 
 #include <atomic>
 #include <cstdint>
-#include <mutex>
 #include <optional>
 #include <set>
 #include <string>
 
+#include "base/mutex.h"
 #include "protocol/request.h"
 
 namespace scoria {
@@ -48,8 +48,8 @@ class RunningScripts {
   bool stopping() const { return stopping_; }
 
  private:
-  std::mutex mutex_;
-  std::set<Script*> scripts_;
+  Mutex mutex_;
+  std::set<Script*> scripts_ ABSL_GUARDED_BY(mutex_);
   std::atomic<int> busy_evals_ = 0;
   std::atomic<int> busy_functions_ = 0;
   std::atomic<bool> stopping_ = false;

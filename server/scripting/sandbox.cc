@@ -33,7 +33,7 @@ void Seal(lua_State* lua) {
   lua_pushvalue(lua, -3);
   lua_setfield(lua, -2, "__index");
   SetFunction(lua, "__newindex", RefuseWrite);
-  lua_pushboolean(lua, 1);
+  lua_pushlightuserdata(lua, &Interpreter::Of(lua));  // Which no script can forge.
   lua_setfield(lua, -2, kSealMark);
   lua_pushboolean(lua, 0);
   lua_setfield(lua, -2, "__metatable");
@@ -42,8 +42,9 @@ void Seal(lua_State* lua) {
 }
 
 bool IsSealed(lua_State* lua, int index) {
-  const bool sealed = luaL_getmetafield(lua, index, kSealMark) != 0;
-  lua_pop(lua, sealed ? 1 : 0);
+  if (luaL_getmetafield(lua, index, kSealMark) == 0) return false;
+  const bool sealed = lua_touserdata(lua, -1) == &Interpreter::Of(lua);
+  lua_pop(lua, 1);
   return sealed;
 }
 

@@ -1,9 +1,11 @@
 #include "server/scripting/script_run.h"
 
+#include <algorithm>
 #include <lua.hpp>
 
 #include "base/clock.h"
 #include "base/errors.h"
+#include "protocol/value.h"
 #include "server/access/user.h"
 #include "server/app/server.h"
 #include "server/clients/client.h"
@@ -11,17 +13,21 @@
 #include "server/exec/admission.h"
 #include "server/exec/execution.h"
 #include "server/scripting/conversions.h"
+#include "server/scripting/libraries.h"
 #include "server/scripting/shebang.h"
 
 namespace scoria {
 namespace {
 
 constexpr uint64_t kUnitsPerTick = 10;
+// The Redis that passed scripts on sorted these replies for them, so that they would do the same everywhere.
+constexpr std::string_view kSortedInReplay[] = {"hkeys", "hvals", "keys", "sdiff", "sinter", "smembers", "sunion"};
 
 }  // namespace
 
 ScriptRun::ScriptRun(Call& call, const ScriptTerms& terms)
     : call_(call),
+      is_replay_(call.origin == Origin::kReplay),
       session_(call.session),
       read_only_(call.command.has(kReadOnly) || (terms.flags.value_or(0) & kNoWrites)),
       least_room_(terms.flags ? Room::kInReserve : Room::kEnough),
@@ -34,15 +40,27 @@ ScriptRun::ScriptRun(Call& call, const ScriptTerms& terms)
   if (terms.flags && !(*terms.flags & (kNoWrites | kAllowOom))) CheckRoom(call.server);
 }
 
-ScriptRun::~ScriptRun() { call_.server.running_scripts().Remove(script_); }
+ScriptRun::~ScriptRun() {
+  call_.server.running_scripts().Remove(script_);
+  call_.txn.Release(held_bytes_);
+}
+
+void ScriptRun::Hold(size_t bytes) {
+  call_.txn.Hold(bytes);
+  held_bytes_ += bytes;
+}
 
 ScriptRun* ScriptRun::Of(lua_State* lua) { return dynamic_cast<ScriptRun*>(&Interpreter::Of(lua).supervisor()); }
 
 void ScriptRun::Execute(Interpreter& interpreter, absl::FunctionRef<int(lua_State*)> push_call) {
   const auto error = interpreter.Run(*this, call_.config.limits.memory.one_script(), [&](lua_State* lua) {
+    if (is_replay_) SeedRandom(lua, 0);
     lua_pushcfunction(lua, NoteErrorLocation);
     const int status = lua_pcall(lua, push_call(lua), 1, 1);
     Interpreter::Of(lua).Shielded([&] {
+      // Redis may well have known it, so the script has not done the same here, even if it caught the error.
+      if (lacking_command_) throw Error("its script calls the unknown command {}", Quote(*lacking_command_));
+      if (status == LUA_ERRRUN && is_replay_) return call_.reply.Null();  // It failed there too, after some writes.
       if (status != 0) throw CommandError(DescribeError(lua, status));
       if (lua_istable(lua, -1) && PushFieldIf(lua, "err", LUA_TSTRING)) {
         return call_.execution.ReplyWithError(call_.reply, lua_tostring(lua, -1));
@@ -65,10 +83,7 @@ int ScriptRun::NoteErrorLocation(lua_State* lua) {
 }
 
 std::string ScriptRun::DescribeError(lua_State* lua, int status) const {
-  if (status == LUA_ERRMEM) {
-    return fmt::format("ERR the script needs more than the {} bytes that maxmemory allows one",
-                       Interpreter::Of(lua).max_bytes());
-  }
+  if (status == LUA_ERRMEM) return OutOfMemoryText(Interpreter::Of(lua).max_bytes());
   std::string text = "ERR unknown error";
   if (lua_isstring(lua, -1) != 0) text = fmt::format("ERR {}", lua_tostring(lua, -1));
   else if (lua_isboolean(lua, -1)) text = lua_toboolean(lua, -1) != 0 ? "ERR true" : "ERR false";
@@ -81,8 +96,9 @@ void ScriptRun::Tick() {
   Charge(kUnitsPerTick);
   if (call_.txn.thread() == Thread::kNetwork) return;
   RunningScripts& running = call_.server.running_scripts();
-  running.Add(script_);
   if (running.stopping()) throw StorageError("the server is shutting down");
+  if (is_replay_) return;
+  running.Add(script_);
   if (script_.killed) {
     throw Error("Script killed by user with {} KILL... script: {}", script_.is_function ? "FUNCTION" : "SCRIPT",
                 script_.name);
@@ -93,22 +109,39 @@ void ScriptRun::Tick() {
 
 std::string_view ScriptRun::RunCommand(Request request) {
   const CommandEntry* const command = FindCommand(request);
+  if (command == nullptr && is_replay_) lacking_command_ = Excerpt(request[0]);
   if (command == nullptr) throw Error("Unknown Redis command called from script");
   if (!command->accepts(request.size())) throw Error("Wrong number of args calling Redis command from script");
   if (command->has(kNoScript)) throw Error("This Redis command is not allowed from script");
-  Admit(call_.server, call_.config, call_.client, *command, request, Origin::kScript);
-  if (read_only_ && command->has(kWrite | kMayWrite))
-    throw Error("Write commands are not allowed from read-only scripts.");
-  if (command->has(kWrite) && !script_.has_written) CheckMayWrite(call_.server, call_.config);
-  if (command->has(kGrows) && !script_.has_written) CheckRoom(call_.server, least_room_);
+  if (!is_replay_) CheckAllowed(*command, request);
   if (command->has(kUnrepeatable)) call_.txn.RequireGate();
   if (command->has(kOnWorker)) call_.txn.RequireWorker();
   if (command->has(kWrite)) script_.has_written = true;
 
   reply_.clear();
-  Reply reply(reply_, session_.protocol, call_.config.limits.memory.one_script());
-  call_.execution.Run(*command, request, Origin::kScript, session_, reply);
+  size_t room = 0;
+  Reply reply(reply_, session_.protocol, call_.config.limits.memory.one_script(), [this, &room](size_t more) {
+    if ((room += more) > reply_room_) Hold(room - std::exchange(reply_room_, room));
+  });
+  call_.execution.Run(*command, request, is_replay_ ? Origin::kReplay : Origin::kScript, session_, reply);
+  if (is_replay_ && reply_.starts_with('*') && std::ranges::count(kSortedInReplay, command->name) > 0) SortReply();
   return reply_;
+}
+
+void ScriptRun::CheckAllowed(const CommandEntry& command, Request request) {
+  Admit(call_.server, call_.config, call_.client, command, request, Origin::kScript);
+  if (read_only_ && command.has(kWrite | kMayWrite))
+    throw Error("Write commands are not allowed from read-only scripts.");
+  if (command.has(kWrite) && !script_.has_written) CheckMayWrite(call_.server, call_.config);
+  if (command.has(kGrows) && !script_.has_written) CheckRoom(call_.server, least_room_);
+}
+
+void ScriptRun::SortReply() {
+  std::string_view resp = reply_;
+  std::vector<std::string_view> elements(TakeToken(resp).value().elements);
+  for (std::string_view& element : elements) element = TakeToken(resp).value().text;
+  std::ranges::sort(elements);
+  reply_ = EncodeRequest(elements);
 }
 
 bool ScriptRun::IsPermitted(const CommandEntry& command, Request request) const {

@@ -29,6 +29,7 @@ class ScriptRun final : public Supervisor {
 
   void Tick() override;
   void Charge(uint64_t units) override { call_.txn.Charge(units); }
+  void Hold(size_t bytes) override;
 
   // ---- For the `redis` library. ----
 
@@ -47,14 +48,21 @@ class ScriptRun final : public Supervisor {
  private:
   static int NoteErrorLocation(lua_State* lua);
   std::string DescribeError(lua_State* lua, int status) const;
+  void CheckAllowed(const CommandEntry& command, Request request);
+  void SortReply();
 
   Call& call_;
+  // Until 7.0, Redis could pass on a script in the place of its writes. That is run as Redis ran it, and never refused.
+  const bool is_replay_;
   Session session_;
   bool read_only_;
   Room least_room_;  // For its first write to be one that adds data. A script that has written may finish.
   RunningScripts::Script script_;
   std::string reply_;
+  size_t reply_room_ = 0;
+  size_t held_bytes_ = 0;
   std::string error_location_;
+  std::optional<std::string> lacking_command_;
 };
 
 }  // namespace scoria

@@ -36,14 +36,14 @@ void PushCompiled(lua_State* lua, const Scripts::Script& script) {
 
 void Scripts::WithInterpreter(absl::FunctionRef<void(Interpreter&)> work) {
   std::unique_ptr<Interpreter> interpreter;
-  if (const std::lock_guard lock(mutex_); !idle_.empty()) {
+  if (const MutexLock lock(mutex_); !idle_.empty()) {
     interpreter = std::move(idle_.back());
     idle_.pop_back();
   }
   if (!interpreter) interpreter = std::make_unique<Interpreter>();
   const absl::Cleanup give_back = [&] {
     if (interpreter->tainted() || interpreter->bytes() > kMaxIdleInterpreterBytes) return;
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     if (idle_.size() < kMaxIdleInterpreters) idle_.push_back(std::move(interpreter));
   };
   work(*interpreter);
@@ -71,25 +71,27 @@ std::shared_ptr<const Scripts::Script> Scripts::Find(std::string_view sha) {
 }
 
 std::shared_ptr<const Scripts::Script> Scripts::Touch(const std::string& sha, Keep keep) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   const auto found = entries_.find(sha);
   if (found == entries_.end()) return nullptr;
   auto& [script, place] = found->second;
-  if (place && keep == Keep::kUntilFlushed) evictable_.erase(*std::exchange(place, std::nullopt));
+  if (place && keep != Keep::kWhileRecent) evictable_.erase(*std::exchange(place, std::nullopt));
   if (place) evictable_.splice(evictable_.end(), evictable_, *place);
   return script;
 }
 
 void Scripts::Insert(const std::shared_ptr<const Script>& script, Keep keep, size_t max_bytes) {
   const auto cost = [](const Script& stored) { return kBytesPerEntry + stored.source.size(); };
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   if (entries_.contains(script->sha)) return;
   while (!evictable_.empty() && (evictable_.size() >= kMaxEvictableScripts || bytes_ + cost(*script) > max_bytes)) {
     bytes_ -= cost(*entries_.extract(evictable_.front()).mapped().script);
     evictable_.pop_front();
   }
-  if (bytes_ + cost(*script) > max_bytes)
+  if (bytes_ + cost(*script) > max_bytes) {
+    if (keep != Keep::kUntilFlushed) return;  // EVAL runs it all the same.
     throw Error("scripts would take more than the {} bytes that maxmemory allows them", max_bytes);
+  }
   bytes_ += cost(*script);
   Entry& entry = entries_[script->sha] = {script};
   if (keep == Keep::kWhileRecent) entry.place = evictable_.insert(evictable_.end(), script->sha);
@@ -110,7 +112,7 @@ void Scripts::Run(Call& call, const Script& script, Request keys, Request argume
 }
 
 void Scripts::Flush() {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   entries_.clear();
   evictable_.clear();
   bytes_ = 0;
@@ -118,7 +120,7 @@ void Scripts::Flush() {
 }
 
 size_t Scripts::size() {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   return entries_.size();
 }
 

@@ -2,12 +2,12 @@
 
 #include <list>
 #include <memory>
-#include <mutex>
 #include <optional>
 #include <string>
 #include <unordered_map>
 #include <vector>
 
+#include "base/mutex.h"
 #include "server/exec/call.h"
 #include "server/scripting/interpreter.h"
 
@@ -23,10 +23,11 @@ class Scripts {
     std::optional<uint32_t> flags;
   };
 
-  // Those that only EVAL has sent make way for newer ones. Those of SCRIPT LOAD stay until SCRIPT FLUSH.
-  enum class Keep { kWhileRecent, kUntilFlushed };
+  // Those that only EVAL has sent make way for newer ones. Those of SCRIPT LOAD stay until SCRIPT FLUSH. So do
+  // those of a primary's EVAL, if they fit, since it may send only their hashes from then on.
+  enum class Keep { kWhileRecent, kIfItFits, kUntilFlushed };
 
-  // Throws CommandError if it does not compile, or does not fit.
+  // Throws CommandError if it does not compile, or must stay and does not fit.
   std::shared_ptr<const Script> Add(Call& call, std::string_view source, Keep keep);
   std::shared_ptr<const Script> Find(std::string_view sha);
   void Run(Call& call, const Script& script, Request keys, Request arguments);
@@ -43,11 +44,11 @@ class Scripts {
   std::shared_ptr<const Script> Touch(const std::string& sha, Keep keep);
   void Insert(const std::shared_ptr<const Script>& script, Keep keep, size_t max_bytes);
 
-  std::mutex mutex_;
-  std::unordered_map<std::string, Entry> entries_;
-  std::list<std::string> evictable_;  // Least recently used first.
-  size_t bytes_ = 0;
-  std::vector<std::unique_ptr<Interpreter>> idle_;
+  Mutex mutex_;
+  std::unordered_map<std::string, Entry> entries_ ABSL_GUARDED_BY(mutex_);
+  std::list<std::string> evictable_ ABSL_GUARDED_BY(mutex_);  // Least recently used first.
+  size_t bytes_ ABSL_GUARDED_BY(mutex_) = 0;
+  std::vector<std::unique_ptr<Interpreter>> idle_ ABSL_GUARDED_BY(mutex_);
 };
 
 }  // namespace scoria

@@ -85,15 +85,6 @@ int Find(lua_State* lua) {
   return Original(lua);
 }
 
-int Repeat(lua_State* lua) {
-  if (ToBytes(lua, 1).empty()) {  // The original would count to n all the same.
-    luaL_checknumber(lua, 2);
-    lua_settop(lua, 1);
-    return 1;
-  }
-  return Original(lua);
-}
-
 int Sort(lua_State* lua) {
   if (lua_istable(lua, 1)) Interpreter::Of(lua).Charge(lua_objlen(lua, 1) / 4);
   return UnlessSealed(lua);
@@ -123,6 +114,16 @@ int ForEachIndex(lua_State* lua) {
 }
 
 // ---- Replacements ----
+
+// The original joins ever longer pieces, which makes several times the result in garbage.
+int Repeat(lua_State* lua) {
+  const std::string_view piece = ToBytes(lua, 1);
+  const size_t size = piece.size() * std::max(luaL_checkint(lua, 2), 0);
+  char* const bytes = static_cast<char*>(lua_newuserdata(lua, size));
+  for (size_t at = 0; at < size; at += piece.size()) piece.copy(bytes + at, piece.size());
+  PushBytes(lua, {bytes, size});
+  return 1;
+}
 
 int LoadString(lua_State* lua) {
   const std::string_view source = ToBytes(lua, 1);
@@ -198,7 +199,7 @@ int OpenString(lua_State* lua) {
   OpenStock(lua, luaopen_string);
   for (const char* name : {"match", "gmatch", "gfind", "gsub"}) Guard(lua, name, Matching);
   Guard(lua, "find", Find);
-  Guard(lua, "rep", Repeat);
+  SetFunction(lua, "rep", Repeat);
   return 1;
 }
 
@@ -220,6 +221,14 @@ int OpenMath(lua_State* lua) {
   lua_pushcclosure(lua, RandomSeed, 1);
   lua_setfield(lua, -2, "randomseed");
   return 1;
+}
+
+void SeedRandom(lua_State* lua, int seed) {
+  lua_getglobal(lua, LUA_MATHLIBNAME);
+  lua_getfield(lua, -1, "randomseed");
+  lua_pushinteger(lua, seed);
+  lua_call(lua, 1, 0);
+  lua_pop(lua, 1);
 }
 
 int OpenOs(lua_State* lua) {

@@ -4,9 +4,10 @@
 #include <cstdint>
 #include <deque>
 #include <map>
-#include <mutex>
 #include <string>
 #include <string_view>
+
+#include "base/mutex.h"
 
 namespace scoria {
 
@@ -25,7 +26,7 @@ class LatencyMonitor {
   using Histories = std::map<std::string, History, std::less<>>;
 
   void Record(std::string_view event, Spike spike) {
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     auto& [spikes, worst_ms] = histories_[std::string(event)];
     worst_ms = std::max(worst_ms, spike.duration_ms);
     if (spikes.empty() || spikes.back().time_s != spike.time_s) spikes.push_back(spike);
@@ -34,20 +35,20 @@ class LatencyMonitor {
   }
 
   Histories histories() const {
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     return histories_;
   }
 
   bool Reset(std::string_view event) {
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     return histories_.erase(std::string(event)) > 0;
   }
 
  private:
   static constexpr size_t kMaxSpikes = 160;
 
-  mutable std::mutex mutex_;
-  Histories histories_;
+  mutable Mutex mutex_;
+  Histories histories_ ABSL_GUARDED_BY(mutex_);
 };
 
 }  // namespace scoria

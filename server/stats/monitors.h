@@ -1,11 +1,11 @@
 #pragma once
 
 #include <atomic>
-#include <mutex>
 #include <set>
 #include <string_view>
 
-#include "server/clients/client.h"
+#include "base/mutex.h"
+#include "server/clients/broadcast.h"
 
 namespace scoria {
 
@@ -15,26 +15,28 @@ class Monitors {
   bool active() const { return active_; }
 
   void Add(Client& client) {
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     clients_.insert(&client);
     client.monitoring = active_ = true;
   }
 
   void Forget(Client& client) {
     if (!client.monitoring.exchange(false)) return;
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     clients_.erase(&client);
     active_ = !clients_.empty();
   }
 
   void Feed(std::string_view line, const PushTerms& terms) {
-    const std::lock_guard lock(mutex_);
-    for (Client* client : clients_) client->Push(terms, [&](Reply& push) { push.Status(line); });
+    const MutexLock lock(mutex_);
+    const auto write = [&](Reply& push) { push.Status(line); };
+    Broadcast broadcast(terms, write);
+    for (Client* client : clients_) broadcast.SendTo(*client);
   }
 
  private:
-  std::mutex mutex_;
-  std::set<Client*> clients_;
+  Mutex mutex_;
+  std::set<Client*> clients_ ABSL_GUARDED_BY(mutex_);
   std::atomic<bool> active_ = false;
 };
 

@@ -18,19 +18,19 @@ std::vector<std::string> SlowCommand::Abridge(Request request, const Config& con
 }
 
 void SlowLog::Record(SlowCommand command, size_t max_entries) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   command.id = next_id_++;
   entries_.push_front(std::move(command));
   while (entries_.size() > max_entries) entries_.pop_back();
 }
 
 std::deque<SlowCommand> SlowLog::entries() const {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   return entries_;
 }
 
 void SlowLog::Clear() {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   entries_.clear();
 }
 

@@ -2,10 +2,10 @@
 
 #include <cstdint>
 #include <deque>
-#include <mutex>
 #include <string>
 #include <vector>
 
+#include "base/mutex.h"
 #include "protocol/request.h"
 
 namespace scoria {
@@ -33,9 +33,9 @@ class SlowLog {
   void Clear();
 
  private:
-  mutable std::mutex mutex_;
-  std::deque<SlowCommand> entries_;
-  uint64_t next_id_ = 0;
+  mutable Mutex mutex_;
+  std::deque<SlowCommand> entries_ ABSL_GUARDED_BY(mutex_);
+  uint64_t next_id_ ABSL_GUARDED_BY(mutex_) = 0;
 };
 
 }  // namespace scoria

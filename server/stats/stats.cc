@@ -94,7 +94,7 @@ void Stats::RecordRejection(const CommandEntry& command) { LocalShard().commands
 void Stats::RecordError(std::string_view text) {
   Add(Counter::kErrorReplies);
   const std::string code = CodeOf(text);
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   if (errors_.size() < kMaxErrorCodes || errors_.contains(code)) ++errors_[code];
 }
 
@@ -109,7 +109,7 @@ void Stats::RecordTransaction(const TransactionTally& tally) {
 }
 
 void Stats::Sample(int64_t steady_us) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   if (steady_us - sampled_at_us_ < kSampleIntervalUs) return;
   const uint64_t now = commands();
   commands_per_second_ = (now - std::min(now, sampled_commands_)) * 1'000'000 / (steady_us - sampled_at_us_);
@@ -126,7 +126,7 @@ void Stats::Reset() {
       std::ranges::for_each(tallies.latency, &Tally::Clear);
     }
   }
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   errors_.clear();
 }
 
@@ -157,7 +157,7 @@ CommandTotals Stats::TotalsOf(const CommandEntry& command) const {
 }
 
 std::map<std::string, uint64_t> Stats::ErrorsByCode() const {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   return errors_;
 }
 

@@ -5,9 +5,10 @@
 #include <cstdint>
 #include <map>
 #include <memory>
-#include <mutex>
 #include <string>
 #include <string_view>
+
+#include "base/mutex.h"
 
 namespace scoria {
 
@@ -82,10 +83,10 @@ class Stats {
   Shard& LocalShard();
 
   std::unique_ptr<Shard[]> shards_;
-  mutable std::mutex mutex_;
-  std::map<std::string, uint64_t> errors_;
-  int64_t sampled_at_us_ = 0;
-  uint64_t sampled_commands_ = 0;
+  mutable Mutex mutex_;
+  std::map<std::string, uint64_t> errors_ ABSL_GUARDED_BY(mutex_);
+  int64_t sampled_at_us_ ABSL_GUARDED_BY(mutex_) = 0;
+  uint64_t sampled_commands_ ABSL_GUARDED_BY(mutex_) = 0;
   std::atomic<uint64_t> commands_per_second_ = 0;
 };
 

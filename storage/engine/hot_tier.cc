@@ -4,8 +4,9 @@
 
 #include <algorithm>
 #include <deque>
-#include <mutex>
 #include <vector>
+
+#include "base/mutex.h"
 
 namespace scoria {
 namespace {
@@ -16,6 +17,7 @@ constexpr uint8_t kMaxCredit = 3;
 constexpr uint8_t kCreditToPromote = 2;
 constexpr uint64_t kCapacityBytesPerGhost = 512;
 constexpr int kPinnedRowsBeforeGivingUp = 4;
+constexpr size_t kSmallTable = 256;
 
 struct Slot {
   mutable Row row;  // Replaced only by a row with the same key.
@@ -53,7 +55,7 @@ struct SlotEquals {
 class alignas(64) HotTier::Shard {
  public:
   std::optional<Row> Find(const HashedKey& probe, uint32_t now_s) {
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     const auto slot = slots_.find(probe);
     if (slot == slots_.end()) return std::nullopt;
     if (now_s != 0) {
@@ -66,23 +68,23 @@ class alignas(64) HotTier::Shard {
 
   // Both are flattened, because GCC deletes a call to a function that does nothing but prefetch.
   [[gnu::flatten]] void WarmSlot(uint64_t hash) {
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     slots_.prefetch(ByHash{hash});
   }
 
   [[gnu::flatten]] void WarmRow(uint64_t hash) {
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     if (const auto slot = slots_.find(ByGuess{hash}); slot != slots_.end()) slot->row.Warm();
   }
 
   RowUsage Usage(const HashedKey& probe) {
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     const auto slot = slots_.find(probe);
     return slot == slots_.end() ? RowUsage{} : RowUsage{slot->last_used_s, slot->uses};
   }
 
   void Insert(Row row, uint32_t now_s, GroupId applied) {
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     const uint64_t hash = row.hash();
     const size_t footprint = row.footprint();
     if (const auto slot = slots_.find(row.hashed_key()); slot != slots_.end()) {
@@ -98,15 +100,22 @@ class alignas(64) HotTier::Shard {
   }
 
   void Resize(uint64_t capacity, GroupId applied) {
-    const std::lock_guard lock(mutex_);
-    if (capacity == capacity_) return;
+    const MutexLock lock(mutex_);
     capacity_ = capacity;
-    ghosts_ = std::vector<uint16_t>(capacity / kCapacityBytesPerGhost + 1);
+    // The capacity moves a little whenever clients need memory, and a new size forgets every ghost.
+    const size_t ghosts = capacity / kCapacityBytesPerGhost + 1;
+    if (ghosts > 2 * ghosts_.size() || ghosts < ghosts_.size() / 2) ghosts_ = std::vector<uint16_t>(ghosts);
     Evict(applied);
   }
 
+  void Trim(GroupId applied) {
+    const MutexLock lock(mutex_);
+    Evict(applied);
+    if (slots_.capacity() > kSmallTable && slots_.size() < slots_.capacity() / 4) slots_.rehash(0);
+  }
+
   void Clear() {
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     slots_.clear();
     small_.clear();
     main_.clear();
@@ -114,16 +123,20 @@ class alignas(64) HotTier::Shard {
   }
 
   uint64_t bytes() {
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     return small_bytes_ + main_bytes_;
   }
 
  private:
   static uint16_t Fingerprint(uint64_t hash) { return static_cast<uint16_t>(hash >> 40) | 1; }
-  uint16_t& GhostFor(uint64_t hash) { return ghosts_[(hash & UINT32_MAX) * ghosts_.size() >> 32]; }
-  uint64_t& BytesBeside(const Slot& slot) { return slot.in_main ? main_bytes_ : small_bytes_; }
+  uint16_t& GhostFor(uint64_t hash) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {
+    return ghosts_[(hash & UINT32_MAX) * ghosts_.size() >> 32];
+  }
+  uint64_t& BytesBeside(const Slot& slot) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {
+    return slot.in_main ? main_bytes_ : small_bytes_;
+  }
 
-  void Evict(GroupId applied) {
+  void Evict(GroupId applied) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {
     for (int pinned = 0; small_bytes_ + main_bytes_ > capacity_ && pinned < kPinnedRowsBeforeGivingUp;) {
       const bool from_small = main_.empty() || (!small_.empty() && small_bytes_ > capacity_ / 10);
       std::deque<uint64_t>& queue = from_small ? small_ : main_;
@@ -148,14 +161,15 @@ class alignas(64) HotTier::Shard {
     }
   }
 
-  std::mutex mutex_;
-  absl::flat_hash_set<Slot, SlotHash, SlotEquals> slots_;
-  uint64_t capacity_ = 0;
-  uint64_t small_bytes_ = 0;
-  uint64_t main_bytes_ = 0;
-  std::deque<uint64_t> small_;
-  std::deque<uint64_t> main_;
-  std::vector<uint16_t> ghosts_ = {0};  // Fingerprints of rows that lately left the small queue.
+  Mutex mutex_;
+  absl::flat_hash_set<Slot, SlotHash, SlotEquals> slots_ ABSL_GUARDED_BY(mutex_);
+  uint64_t capacity_ ABSL_GUARDED_BY(mutex_) = 0;
+  uint64_t small_bytes_ ABSL_GUARDED_BY(mutex_) = 0;
+  uint64_t main_bytes_ ABSL_GUARDED_BY(mutex_) = 0;
+  std::deque<uint64_t> small_ ABSL_GUARDED_BY(mutex_);
+  std::deque<uint64_t> main_ ABSL_GUARDED_BY(mutex_);
+  std::vector<uint16_t> ghosts_ ABSL_GUARDED_BY(mutex_) = {
+      0};  // Fingerprints of rows that lately left the small queue.
 };
 
 HotTier::HotTier(uint64_t capacity_bytes, const std::atomic<GroupId>& applied)
@@ -186,6 +200,10 @@ RowUsage HotTier::Usage(std::string_view row_key) {
 
 void HotTier::Resize(uint64_t capacity_bytes) {
   for (size_t i = 0; i < kShards; ++i) shards_[i].Resize(capacity_bytes / kShards, applied_);
+}
+
+void HotTier::Trim() {
+  for (size_t i = 0; i < kShards; ++i) shards_[i].Trim(applied_);
 }
 
 void HotTier::Clear() {

@@ -38,6 +38,8 @@ class HotTier {
 
   RowUsage Usage(std::string_view row_key);
   void Resize(uint64_t capacity_bytes);
+  // Evicts the rows that were pinned when their shard last tried to, which it would not do again until its next insert.
+  void Trim();
   void Clear();  // Only when everything is applied.
   uint64_t bytes() const;
 

@@ -42,10 +42,14 @@ void Store::Tune(const StoreTuning& tuning) {
   Retune([&] { tuning_ = tuning; });
 }
 
+void Store::ScaleCaches(uint64_t scale) {
+  Retune([&] { cache_scale_ = scale; });
+}
+
 void Store::Retune(absl::FunctionRef<void()> change) {
   const std::lock_guard lock(tuning_mutex_);
   change();
-  const MemoryBudget memory{.total = tuning_.memory.total / (on_loan_ ? 2 : 1)};
+  const MemoryBudget memory{.total = tuning_.memory.total / (on_loan_ ? 2 : 1), .cache_scale = cache_scale_};
   disk_.Resize(memory);
   hot_tier_.Resize(tuning_.hot_tier_bytes.value_or(memory.hot_tier()));
   committer_.Configure(tuning_.sync, memory.unlogged_groups());

@@ -49,6 +49,7 @@ class Store {
   explicit Store(const StoreOptions& options);
 
   void Tune(const StoreTuning& tuning);
+  void ScaleCaches(uint64_t scale);  // See MemoryBudget.
 
   // Half of the memory budget, for a second store to open with. One is out at a time; the next waits.
   class Loan {
@@ -110,6 +111,7 @@ class Store {
   std::mutex loan_mutex_;
   std::mutex tuning_mutex_;
   StoreTuning tuning_;
+  uint64_t cache_scale_ = MemoryBudget::kFullScale;
   bool on_loan_ = false;
   std::atomic<Role> role_ = Role::kMirror;
   std::atomic<Room> room_ = Room::kEnough;

@@ -7,6 +7,7 @@
 
 #include "base/errors.h"
 #include "base/hashing.h"
+#include "base/memory_account.h"
 #include "storage/engine/store.h"
 #include "storage/log/record.h"
 
@@ -16,6 +17,7 @@ namespace {
 constexpr uint64_t kNetworkAllowance = 1000;  // Well under a millisecond.
 constexpr uint64_t kBytesPerUnit = 1024;
 constexpr size_t kSpillBytes = 2 << 20;
+constexpr size_t kUndrawnBytes = 64 << 10;  // Which no more transactions take at once than there are threads.
 
 uint64_t UnitsFor(const Row& row) { return 1 + row.footprint() / kBytesPerUnit; }
 
@@ -187,10 +189,30 @@ void Transaction::Put(Row row) {
   CheckSize();
 }
 
-void Transaction::CheckSize() const {
-  const uint64_t limit = limits_.memory.one_transaction();
-  if (writes_.bytes() + effect_bytes_ <= limit) return;
-  throw StorageError(fmt::format("the transaction would be larger than the {} bytes that maxmemory allows", limit));
+void Transaction::CheckSize() {
+  const size_t bytes = writes_.bytes() + effect_bytes_;
+  if (const uint64_t limit = limits_.memory.one_transaction(); bytes > limit) {
+    throw StorageError(fmt::format("the transaction would be larger than the {} bytes that maxmemory allows", limit));
+  }
+  if (bytes + held_bytes_ > drawn_bytes_ + kUndrawnBytes && share_ != nullptr) Draw(bytes + held_bytes_);
+}
+
+void Transaction::Hold(size_t bytes) {
+  Charge(bytes / kBytesPerUnit);
+  held_bytes_ += bytes;
+  CheckSize();
+}
+
+void Transaction::Draw(size_t used_bytes) {
+  const size_t more = used_bytes - drawn_bytes_;
+  if (const uint64_t limit = limits_.memory.one_client(); share_->bytes() + more > limit) {
+    throw StorageError(fmt::format("the request would take more than the {} bytes that maxmemory allows", limit));
+  }
+  if (may_restart_ && !holds_gate() && !share_->MayGrowBy(more)) RestartFor(RestartReason::kNeedsMemory);
+  share_->Set(share_->bytes() + more);
+  const size_t step = limits_.memory.total / 64;
+  if (std::exchange(drawn_bytes_, used_bytes) / step == used_bytes / step) return;
+  if (thread_ == Thread::kWorker) share_->account().MakeRoom();
 }
 
 ObjectId Transaction::NewObject() {

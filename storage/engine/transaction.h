@@ -20,6 +20,7 @@
 
 namespace scoria {
 
+class MemoryShare;
 class Store;
 struct Records;
 
@@ -28,7 +29,7 @@ enum class Thread { kNetwork, kWorker };
 // Not a std::exception, so that no handler of errors mistakes it for one.
 struct Restart {};
 
-enum class RestartReason { kNone, kNeedsWorker, kNeedsDisk, kNeedsLock };
+enum class RestartReason { kNone, kNeedsWorker, kNeedsDisk, kNeedsLock, kNeedsMemory };
 
 // What the transaction did, for statistics.
 struct TransactionTally {
@@ -64,6 +65,7 @@ class Transaction {
   void RequireWorker();
   void RequireLock(std::string_view key);
   void RequireGate();
+  bool holds_gate() const { return held_.is_gate(); }
   // Accounts for work, in units of about one row read from memory. Reads and writes charge for themselves.
   void Charge(uint64_t units) {
     if (units > allowance_) RequireWorker();
@@ -123,12 +125,22 @@ class Transaction {
   void Reserve(size_t bytes);
   std::span<const Effect> effects() const { return effects_; }
 
+  // ---- Memory ----
+
+  // Adds all that the transaction takes to a client's share. Short of memory, it restarts with the client waiting for
+  // its turn. But if it may not restart, or holds the gate, it overdraws.
+  void DrawOn(MemoryShare& share, bool may_restart) { share_ = &share, may_restart_ = may_restart; }
+  // For memory other than rows and effects, such as a reply. Call it before using that.
+  void Hold(size_t bytes);
+  void Release(size_t bytes) { held_bytes_ -= bytes; }
+
   // ---- Context ----
 
   int64_t now_ms() const { return now_us_ / 1000; }
   int64_t now_us() const { return now_us_; }
   int64_t expiry_clock_ms() const { return replay_ ? 0 : now_ms(); }  // What deadlines are held against.
   const Limits& limits() const { return limits_; }
+  int64_t max_string_bytes() const { return replay_ ? INT64_MAX : limits_.max_string_bytes; }  // Redis had its own.
   Thread thread() const { return thread_; }
   Store& store() const { return store_; }
   uint64_t HashOfMember(std::string_view member) const;
@@ -145,7 +157,8 @@ class Transaction {
 
   [[noreturn]] void RestartFor(RestartReason reason);
   void NoteLocked(Stripe stripe);
-  void CheckSize() const;
+  void CheckSize();
+  void Draw(size_t used_bytes);
   void DependOnEverything();
   std::vector<KeyspaceId>& RemappedKeyspaces();
   NewObjectState* FindNewObject(ObjectId object);
@@ -180,6 +193,11 @@ class Transaction {
   size_t spill_at_bytes_;
   uint64_t spills_ = 0;
   TransactionTally tally_;
+
+  MemoryShare* share_ = nullptr;
+  bool may_restart_ = false;
+  size_t held_bytes_ = 0;
+  size_t drawn_bytes_ = 0;
 
   struct {
     CatalogChange catalog_change;

@@ -6,24 +6,36 @@
 namespace scoria {
 
 // How `maxmemory` is shared out. What the caches leave is for commit groups, clients, compactions and the allocator.
+// When those need more, the caches give way.
 struct MemoryBudget {
   static constexpr uint64_t kMinimum = 32 << 20;
+  static constexpr uint64_t kFullScale = 64;
+  static constexpr uint64_t kProgramBytes = 16 << 20;  // Roughly what an empty server takes.
 
   uint64_t total = 256 << 20;
+  uint64_t cache_scale = kFullScale;  // From 0, where the caches have given way as far as they will.
 
-  uint64_t hot_tier() const { return total / 100 * 35; }
-  uint64_t block_cache() const { return total / 100 * 35; }  // Holds indexes and filters, and is charged for memtables.
+  uint64_t hot_tier() const { return Cache(total / 32); }
+  // Holds indexes and filters, and is charged for memtables.
+  uint64_t block_cache() const { return Cache(memtables() + total / 32); }
   uint64_t memtables() const { return total / 6; }
   uint64_t one_memtable() const { return std::min<uint64_t>(total / 16, 64 << 20); }
   uint64_t unlogged_groups() const { return std::min<uint64_t>(total / 32, 32 << 20); }
   uint64_t tracking_table() const { return total / 32; }
   uint64_t script_sources() const { return total / 16; }
+  uint64_t client_pool() const { return total / 8; }  // See MemoryAccount.
+  uint64_t kept_names() const { return total / 4; }
 
-  uint64_t one_script() const { return total / 8; }
   uint64_t one_value() const { return std::min<uint64_t>(total / 8, 512 << 20); }
-  uint64_t one_request() const { return total / 4; }
-  uint64_t one_reply() const { return total / 4; }
-  uint64_t one_transaction() const { return total / 4; }
+  uint64_t one_request() const { return Half(); }
+  uint64_t one_reply() const { return Half(); }
+  uint64_t one_transaction() const { return Half(); }
+  uint64_t one_script() const { return Half() / 2; }     // Its garbage may take as much again.
+  uint64_t one_client() const { return total / 4 * 3; }  // All of those together.
+
+ private:
+  uint64_t Half() const { return (total - std::min(kProgramBytes, total / 2)) / 2; }
+  uint64_t Cache(uint64_t least) const { return least + (total / 100 * 35 - least) / kFullScale * cache_scale; }
 };
 
 }  // namespace scoria

@@ -97,7 +97,7 @@ std::string_view String::Bytes() {
 }
 
 void String::Write(uint64_t offset, std::string_view bytes) {
-  if (offset + bytes.size() > static_cast<uint64_t>(key_.txn().limits().max_string_bytes)) {
+  if (offset + bytes.size() > static_cast<uint64_t>(key_.txn().max_string_bytes())) {
     throw LimitExceeded("string exceeds maximum allowed size (proto-max-bulk-len)");
   }
   Overwrite(offset, bytes);

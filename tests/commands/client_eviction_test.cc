@@ -57,16 +57,9 @@ TEST_F(ClientEviction, CountsAQueuedMultiAndUnreadMessages) {
   EXPECT_EQ(Evicted(), "2");
 }
 
-TEST_F(ClientEviction, TheDefaultIsHalfOfMaxmemoryAndZeroIsNoLimit) {
-  EXPECT_EQ(Run("CONFIG GET maxmemory-clients").elements.at(1), Bulk("50%"));
-  std::vector<std::unique_ptr<LocalClient>> senders(5);
-  for (auto& sender : senders) sender = NewSender(3'900'000);
-  server().TendClients();
-  EXPECT_EQ(Evicted(), "1");
-  ASSERT_EQ(Run("CONFIG SET maxmemory-clients 0"), Ok());
-  senders.push_back(NewSender(3'900'000));
-  server().TendClients();
-  EXPECT_EQ(Evicted(), "1");
+TEST_F(ClientEviction, ThereIsNoLimitByDefault) {
+  EXPECT_EQ(Run("CONFIG GET maxmemory-clients").elements.at(1), Bulk("0"));
+  EXPECT_FALSE(IsClosed(*NewSender(3'900'000)));
   EXPECT_THAT(Run("CONFIG SET maxmemory-clients 101%").text, EndsWith("must be less or equal to 100"));
   EXPECT_THAT(Run("CONFIG SET maxmemory-clients -1%").text, EndsWith("must be a memory or percent value"));
 }

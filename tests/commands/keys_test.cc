@@ -131,7 +131,7 @@ TEST_F(KeysTest, EditOfALongStringTouchesOneChunk) {
   EXPECT_EQ(RowsIn("string_chunks"), 1);
   EXPECT_EQ(Run("GETRANGE sparse -2 -1"), Bulk(std::string("\0x", 2)));
   EXPECT_EQ(Run("APPEND sparse y"), Err("ERR string exceeds maximum allowed size (proto-max-bulk-len)"));
-  EXPECT_EQ(Run("GET sparse"), Err("ERR the reply would be larger than the 67108864 bytes that maxmemory allows"));
+  EXPECT_EQ(Run("GET sparse"), Err("ERR the reply would be larger than the 125829120 bytes that maxmemory allows"));
 }
 
 TEST_F(KeysTest, HotKeysStayOnTheNetworkThreadAndColdOnesShareOneTrip) {

@@ -21,9 +21,9 @@ TEST(Replies, WaitForTheLogWhetherTheyWriteOrReadButPingDoesNot) {
   const auto reply_so_far = [&](Pipeline& pipeline, std::string_view request) {
     pipeline.Receive(request);
     pipeline.Run(Thread::kNetwork);
-    std::string bytes;
-    pipeline.client().outbox.Take(committer.logged(), bytes);
-    return bytes;
+    Outbox::Piece piece;
+    pipeline.client().outbox.Take(committer.logged(), piece);
+    return piece.own;
   };
   Pipeline writer(*server, {}, [] {});
   Pipeline reader(*server, {}, [] {});

@@ -47,7 +47,10 @@ void LocalClient::Drive() {
         pipeline_->Run(Thread::kWorker);
         break;
       case State::kCongested: server_.store().committer().WaitForRoom(); break;
-      case State::kParked: std::this_thread::yield(); break;
+      case State::kParked:
+        if (pipeline_->client().memory.is_waiting()) return;
+        std::this_thread::yield();
+        break;
       case State::kHasMore: break;
       default: finished_ = state == State::kFinished; return;
     }
@@ -57,13 +60,14 @@ void LocalClient::Drive() {
 bool LocalClient::Fill(std::string& buffer) {
   Drive();
   Committer& committer = server_.store().committer();
-  std::string bytes;
-  while (const GroupId awaited = pipeline_->client().outbox.Take(committer.logged(), bytes)) {
-    if (!bytes.empty()) break;
+  Outbox::Piece piece;
+  while (const GroupId awaited = pipeline_->client().outbox.Take(committer.logged(), piece)) {
+    if (!piece.view().empty()) break;
     committer.WaitUntilLogged(awaited);
   }
-  buffer += bytes;
-  return !bytes.empty();
+  buffer += piece.view();
+  pipeline_->NoteSending(0);
+  return !piece.view().empty();
 }
 
 }  // namespace scoria

@@ -49,11 +49,26 @@ TEST_F(ConfigTest, FlagsOverrideTheFileAndLaterLinesOverrideIncludes) {
             std::tuple(3, 4, 5, 100'000'000));
 }
 
+TEST_F(ConfigTest, FlagsAreTakenAsRedisTakesThem) {
+  for (const char* const flags :
+       {"--save --requirepass secret", "--requirepass secret --save", "--save '' --requirepass secret",
+        "--save 60 1 '--requirepass secret'", "'--save 60 1' '--appendonly yes' --requirepass secret",
+        "'--save 60' 1 '--requirepass \"secret\"'", "'--appendonly ' yes --requirepass secret"}) {
+    EXPECT_EQ(Load("", flags).requirepass, "secret") << flags;
+  }
+  EXPECT_EQ(Load("", "--requirepass --dashes --port 1").requirepass, "--dashes");
+  EXPECT_EQ(Load("", "--requirepass 'two words'").requirepass, "two words");
+  EXPECT_EQ(Load("", "--replicaof 'host 1'").replication.primary.value().port, 1);
+  for (const char* const flags : {"--hz --requirepass secret", "--hz '--requirepass secret'", "--hz --user ann"}) {
+    EXPECT_EQ(ErrorFor("", flags), "on the command line: 'hz' needs a value") << flags;
+  }
+  EXPECT_EQ(ErrorFor("", "--requirepass=secret"), "on the command line: unknown setting \"requirepass\"");
+}
+
 TEST_F(ConfigTest, MistakeNamesItsLineAndCause) {
   EXPECT_THAT(ErrorFor("\n\nprot 1"), EndsWith("scoria.conf\", line 3: unknown setting \"prot\""));
   EXPECT_THAT(ErrorFor("port 65536"), EndsWith("line 1: 'port': argument must be between 0 and 65535 inclusive"));
   EXPECT_THAT(ErrorFor("maxmemory 99999999999gb"), EndsWith("'maxmemory': argument must be a memory value"));
-  EXPECT_THAT(ErrorFor("maxmemory 1mb"), EndsWith("'maxmemory': argument must be 0 or at least 32mb"));
   EXPECT_THAT(ErrorFor("port"), EndsWith("'port' needs a value"));
   EXPECT_THAT(ErrorFor("requirepass \"secret"), EndsWith("line 1: unbalanced quotes"));
   EXPECT_THAT(ErrorFor("p\0o\0r\0t\0"s), EndsWith("line 1: it has a zero byte; save the file as UTF-8"));

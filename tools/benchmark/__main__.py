@@ -2,10 +2,10 @@
 
 import argparse
 
-from . import cold, complexity, footprint, latency, mix, replication, scale, speed, sustained
+from . import cold, complexity, footprint, latency, memory, mix, replication, scale, speed, sustained
 
 SUITES = {suite.__name__.rsplit(".", 1)[1]: suite
-          for suite in (speed, cold, latency, mix, sustained, replication, complexity, footprint, scale)}
+          for suite in (speed, cold, latency, mix, sustained, replication, complexity, footprint, scale, memory)}
 
 
 def main() -> None:

@@ -3,10 +3,10 @@
 #include "base/version.h"
 #include "server/app/server.h"
 #include "server/clients/client_registry.h"
+#include "server/clients/memory_governor.h"
 #include "server/commands/info/info.h"
 #include "server/config/config.h"
 #include "server/exec/call.h"
-#include "storage/engine/store.h"
 
 namespace scoria {
 namespace {
@@ -14,23 +14,18 @@ namespace {
 void Info(Call& call) { call.reply.Verbatim(InfoText(call, call.args.Rest())); }
 
 void MemoryStats(Call& call) {
-  Store& store = call.server.store();
-  uint64_t client_bytes = 0;
-  for (const auto& client : call.server.clients().All()) {
-    client_bytes += client->input_bytes + client->queued_bytes + client->outbox.bytes();
-  }
+  const MemoryGovernor::Usage usage = call.server.memory_governor().Measure();
   int64_t keys = 0;
   for (DbIndex db = 0; db < call.txn.databases(); ++db) keys += call.txn.Counts(db).keys;
-  const uint64_t resident = ResidentBytes();
 
   Reply& reply = call.reply;
   reply.Map(6);
-  reply.Field("peak.allocated", std::max(resident, PeakResidentBytes()));
-  reply.Field("total.allocated", resident);
-  reply.Field("clients.normal", client_bytes);
+  reply.Field("peak.allocated", usage.peak_needed);
+  reply.Field("total.allocated", usage.needed);
+  reply.Field("clients.normal", call.server.clients().memory().bytes());
   reply.Field("keys.count", keys);
-  reply.Field("hot-tier.bytes", store.hot_tier().bytes());
-  reply.Field("block-cache.bytes", store.disk().cache_bytes());
+  reply.Field("hot-tier.bytes", usage.hot_tier);
+  reply.Field("block-cache.bytes", usage.block_cache);
 }
 
 void MemoryDoctor(Call& call) {

@@ -1,5 +1,7 @@
 // The sections of INFO on memory and the disk.
 #include "base/system.h"
+#include "server/clients/client_registry.h"
+#include "server/clients/memory_governor.h"
 #include "server/commands/info/report.h"
 #include "server/config/setting.h"
 #include "server/scripting/scripts.h"
@@ -24,14 +26,17 @@ void AddBackups(Report& report) {
 
 }  // namespace
 
-// What the budget bounds is the process, so that is what counts as used.
+// The caches fill whatever room they are given, so an alert on memory that counted them would never clear.
 void MemorySection(Report& report) {
-  const uint64_t resident = ResidentBytes();
-  report.AddBytes("used_memory", resident);
-  report.AddBytes("used_memory_rss", resident);
-  report.AddBytes("used_memory_peak", std::max(resident, PeakResidentBytes()));
-  report.AddBytes("used_memory_hot_tier", report.server.store().hot_tier().bytes());
-  report.AddBytes("used_memory_block_cache", report.server.store().disk().cache_bytes());
+  const MemoryGovernor::Usage usage = report.server.memory_governor().Measure();
+  const MemoryAccount& clients = report.server.clients().memory();
+  report.AddBytes("used_memory", usage.needed);
+  report.AddBytes("used_memory_rss", usage.resident);
+  report.AddBytes("used_memory_peak", usage.peak_needed);
+  report.AddBytes("used_memory_hot_tier", usage.hot_tier);
+  report.AddBytes("used_memory_block_cache", usage.block_cache);
+  report.Add("mem_clients_normal", clients.bytes());
+  report.Add("clients_waiting_for_memory", clients.waiting());
   report.AddBytes("total_system_memory", PhysicalMemoryBytes());
   report.Add("number_of_cached_scripts", report.server.scripts().size());
   report.AddBytes("maxmemory", report.config.limits.memory.total);
