@@ -34,7 +34,8 @@ void Check(const rocksdb::Status& status) {
 
 Database::Database(const DiskOptions& options, const std::shared_ptr<rocksdb::Cache>& cache,
                    std::shared_ptr<rocksdb::WriteBufferManager> memtables, const DiskBudget& space) {
-  const rocksdb::DBOptions db_options = DatabaseOptions(options, std::move(memtables), space);
+  rocksdb::DBOptions db_options = DatabaseOptions(options, std::move(memtables), space);
+  db_options.listeners.push_back(memtable_limit);
 
   std::vector<rocksdb::ColumnFamilyDescriptor> families;
   for (const Family family : kFamilies) {

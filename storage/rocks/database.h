@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "storage/rocks/disk.h"
+#include "storage/rocks/memtable_limit.h"
 #include "storage/rocks/options.h"
 
 namespace scoria {
@@ -39,6 +40,7 @@ class Database {
   uint64_t Property(Family family, const std::string& name) const;
   void SetHorizon(std::shared_ptr<const Disk::Snapshot> horizon);
 
+  const std::shared_ptr<MemtableLimit> memtable_limit = std::make_shared<MemtableLimit>();
   const rocksdb::ReadOptions disk_read = DiskRead();
   const rocksdb::ReadOptions cache_only_read = CacheOnlyRead();
   std::unique_ptr<rocksdb::DB> db;

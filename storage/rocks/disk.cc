@@ -174,6 +174,7 @@ DiskCursor Disk::Scan(const RowRange& range) const {
 
 void Disk::Write(std::span<const Row* const> rows, bool sync, absl::FunctionRef<void()> on_logged) {
   const std::shared_ptr<Database> database = state_->Lease();
+  database->memtable_limit->Enforce(*database, *state_->memtables);
   size_t bytes = 0;
   for (const Row* row : rows) bytes += row->key().size() + row->value().size() + 16;
   rocksdb::WriteBatch batch(bytes);
