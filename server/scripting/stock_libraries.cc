@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <cmath>
 #include <random>
+#include <utility>
 
 #include "base/random.h"
 #include "server/scripting/guard.h"
@@ -91,10 +92,13 @@ int Sort(lua_State* lua) {
 }
 
 // Charges for a walk from `position` to the end of the first argument. That can be billions of steps even in a small
-// table, since a position may be far below 1, and the length of a table with holes may be any of its borders.
+// table, since a position may be far below 1, and the length of a table with holes may be any of its borders. Nothing
+// can interrupt the walk, so one that is longer than any real table is refused.
 void ChargeFrom(lua_State* lua, int64_t position) {
   luaL_checktype(lua, 1, LUA_TTABLE);
   const int64_t steps = static_cast<int64_t>(lua_objlen(lua, 1)) - position;
+  luaL_argcheck(lua, std::cmp_less_equal(steps, Interpreter::Of(lua).max_bytes() / sizeof(lua_Number)), 2,
+                "position out of bounds");
   if (steps >= kMovesPerUnit) Interpreter::Of(lua).Charge(steps / kMovesPerUnit);
 }
 

@@ -89,7 +89,7 @@ TEST_F(ScriptingTest, SandboxHasNoWayOutAndNothingCarriesOver) {
         "return (('a'):rep(300)):find(('a?'):rep(300))", "local function f() return 1 + f() end f()",
         "local t = {} t[1] = t return cjson.encode(t)", "return cmsgpack.unpack(('\\145'):rep(100000))",
         "return cjson.decode(('['):rep(100000))", "return unpack({1, 2}, -2147483647)",
-        "return unpack({1, 2}, -2147483647, nil)"}) {
+        "return unpack({1, 2}, -2147483647, nil)", "table.insert({}, -2^31, 1)"}) {
     EXPECT_EQ(Eval(script).kind, Value::Kind::kError) << script;
   }
   Eval("cjson.encode_number_precision(2)");
