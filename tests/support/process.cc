@@ -11,6 +11,7 @@
 
 #include <chrono>
 #include <csignal>
+#include <cstdlib>
 #include <thread>
 
 namespace scoria {
@@ -134,6 +135,10 @@ bool Eventually(const std::function<bool()>& condition) {
 
 ServerProcess::ServerProcess(Words command) : command_(std::move(command)) {
   command_.insert(command_.end(), {"--bind", "127.0.0.1", "--port", std::to_string(port_), "--dir", directory_.path()});
+  const char* const threads = std::getenv("SCORIA_TEST_IO_THREADS");
+  if (threads != nullptr && command_[0] == ProgramPath("scoria-server")) {
+    command_.insert(command_.end(), {"--io-threads", threads});
+  }
   Start();
 }
 
