@@ -27,7 +27,7 @@ class RequestParser {
   // The length of the request that Parse returned.
   size_t length() const { return position_; }
 
-  size_t footprint() const { return extents_.capacity() * sizeof(Extent) + views_.capacity() * sizeof(views_[0]); }
+  size_t footprint() const { return extents_.capacity() * (sizeof(Extent) + sizeof(Request::value_type)); }
 
   // Makes ready for the next request. The words of an inline one last until the next inline one.
   void Reset();

@@ -19,7 +19,9 @@ class RequestQueue {
   void Append(std::string_view bytes);
   size_t bytes() const { return buffer_.size() - front_; }
   // The memory that it takes. The end of a large buffer has never been touched, and takes none.
-  size_t footprint() const { return buffer_.size() + words_.capacity() * sizeof(words_[0]) + parser_.footprint(); }
+  size_t footprint() const {
+    return buffer_.size() + words_.capacity() * sizeof(Request::value_type) + parser_.footprint();
+  }
   std::string_view unread() const { return std::string_view(buffer_).substr(front_); }
 
   // The first request, if all of it has arrived. It is never empty, and is valid until Append or Pop.

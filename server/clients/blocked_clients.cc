@@ -95,9 +95,10 @@ void BlockedClients::FailAll(std::string_view error) {
 
 void BlockedClients::AnswerThoseSatisfied() {
   std::vector<std::shared_ptr<const Waiter>> waiters;
-  for (const MutexLock lock(mutex_); const ClientId client : awaiting_conditions_) {
-    waiters.push_back(waiters_.at(client));
-  }
+  MutexLock lock(mutex_);
+  waiters.reserve(awaiting_conditions_.size());
+  for (const ClientId client : awaiting_conditions_) waiters.push_back(waiters_.at(client));
+  lock.Unlock();
   for (const auto& waiter : waiters) {
     if (waiter->is_satisfied()) Answer(Take(waiter->client->id, waiter.get()));
   }

@@ -1,5 +1,7 @@
 #include "server/clients/client.h"
 
+#include <utility>
+
 #include "server/access/user.h"
 #include "server/config/config.h"
 #include "server/spec/command_error.h"
@@ -44,9 +46,12 @@ void Client::Push(const PushTerms& terms, const Outbox::Piece& push) {
 }
 
 void Client::NotePush(const Config& config) {
-  // A client's own replies are bounded by pausing it. Pushes cannot be, so they have a limit even if none is set.
+  // A client's own replies are bounded by pausing it. Pushes cannot be, so they have a limit even if none is set. Once
+  // they have overdrawn the pool by as much again, that limit is a low one for whoever's socket is full.
+  const MemoryBudget& budget = config.limits.memory;
+  const bool is_flooded = sending_bytes > 0 && std::cmp_greater(-memory.account().room(), budget.client_pool());
+  const uint64_t most_bytes = is_flooded ? budget.client_pool() / 64 : budget.one_reply();
   const uint64_t hard_bytes = LimitFor(*this, config).hard_bytes;
-  const uint64_t most_bytes = config.limits.memory.one_reply();
   if (outbox.bytes() > (hard_bytes == 0 ? most_bytes : std::min(hard_bytes, most_bytes))) Overflow();
   else Wake();
 }

@@ -1,6 +1,7 @@
 #include "server/clients/client_eviction.h"
 
 #include <algorithm>
+#include <utility>
 #include <vector>
 
 #include "server/config/config.h"
@@ -19,58 +20,57 @@ bool IsUpToClient(const Client& client) {
   return client.sending_bytes > 0 || (client.awaits_input && client.outbox.bytes() == 0);
 }
 
-}  // namespace
+struct Candidate {
+  explicit Candidate(Client& client) : bytes(client.buffered_bytes()), client(&client) {}
 
-uint64_t EvictClients(std::span<const std::shared_ptr<Client>> clients, const Config& config) {
-  const uint64_t limit = config.maxmemory_clients.Of(config.limits.memory.total);
-  if (limit == 0) return 0;
+  uint64_t bytes;  // Read once, since the client runs on meanwhile.
+  Client* client;
+};
 
-  struct Candidate {
-    uint64_t bytes;  // Read once, since the client runs on meanwhile.
-    Client* client;
-  };
-  std::vector<Candidate> candidates;
+// Until the rest hold no more than `limit`.
+uint64_t EvictLargest(std::vector<Candidate> candidates, uint64_t limit, std::string_view reason) {
   uint64_t total = 0;
-  for (const std::shared_ptr<Client>& client : clients) {
-    if (!MayEvict(*client)) continue;
-    total += candidates.emplace_back(Candidate{client->buffered_bytes(), client.get()}).bytes;
-  }
+  for (const Candidate& candidate : candidates) total += candidate.bytes;
   if (total <= limit) return 0;
-
   std::ranges::sort(candidates, std::greater(), &Candidate::bytes);
   uint64_t evicted = 0;
   for (; total > limit; ++evicted) {
     const auto [bytes, client] = candidates[evicted];
-    Log(LogLevel::kWarning, "Closing client {}, which holds {} bytes, to keep within maxmemory-clients", client->id,
-        bytes);
+    Log(LogLevel::kWarning, "Closing client {}, which holds {} bytes, {}", client->id, bytes, reason);
     client->Kill();
     total -= bytes;
   }
   return evicted;
 }
 
-// Pushes cannot wait for memory. So if they overdraw the pool by much, those that are furthest behind get no time.
+}  // namespace
+
+uint64_t EvictClients(std::span<const std::shared_ptr<Client>> clients, const Config& config) {
+  const uint64_t limit = config.maxmemory_clients.Of(config.limits.memory.total);
+  if (limit == 0) return 0;
+  std::vector<Candidate> candidates;
+  for (const std::shared_ptr<Client>& client : clients) {
+    if (MayEvict(*client)) candidates.emplace_back(*client);
+  }
+  return EvictLargest(std::move(candidates), limit, "to keep within maxmemory-clients");
+}
+
 uint64_t EvictStalledClients(std::span<const std::shared_ptr<Client>> clients, const MemoryAccount& account,
                              const Config& config, int64_t now_ms) {
-  size_t most_unsent = 0;
+  std::vector<Candidate> holding_turn;
+  std::vector<Candidate> holding_pool;
   for (const std::shared_ptr<Client>& client : clients) {
-    if (!IsUpToClient(*client) || !MayEvict(*client)) client->excused_until_ms = now_ms;
-    else most_unsent = std::max(most_unsent, client->outbox.bytes());
+    if (!IsUpToClient(*client) || !MayEvict(*client)) {
+      client->excused_until_ms = now_ms;
+    } else if (now_ms - std::max<int64_t>(client->excused_until_ms, client->last_active_ms) >= kPatienceMs) {
+      (client->memory.has_turn() ? holding_turn : holding_pool).emplace_back(*client);
+    }
   }
   if (account.waiting() == 0 && account.room() >= 0) return 0;
-  const bool is_flooded = std::cmp_greater(-account.room(), config.limits.memory.total / 4);
-
-  uint64_t evicted = 0;
-  for (const std::shared_ptr<Client>& client : clients) {
-    if (client->excused_until_ms == now_ms || client->buffered_bytes() <= MemoryShare::kLittle) continue;
-    const int64_t stalled_ms = now_ms - std::max<int64_t>(client->excused_until_ms, client->last_active_ms);
-    if (stalled_ms < kPatienceMs && !(is_flooded && client->outbox.bytes() > most_unsent / 2)) continue;
-    Log(LogLevel::kWarning, "Closing client {}, which holds {} bytes that others need, and is not {}", client->id,
-        client->buffered_bytes(), client->sending_bytes > 0 ? "reading them" : "sending the rest");
-    client->Kill();
-    ++evicted;
-  }
-  return evicted;
+  if (account.waiting() == 0) holding_turn.clear();
+  constexpr std::string_view kReason = "because others need them, and it has stalled";
+  return EvictLargest(std::move(holding_turn), 0, kReason) +
+         EvictLargest(std::move(holding_pool), config.limits.memory.client_pool() / 2, kReason);
 }
 
 }  // namespace scoria

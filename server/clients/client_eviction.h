@@ -13,7 +13,8 @@ namespace scoria {
 // `maxmemory-clients`, as in Redis: closes the clients with the largest buffers until the rest are within it.
 uint64_t EvictClients(std::span<const std::shared_ptr<Client>> clients, const Config& config);
 
-// While memory is short, closes those that are the cause: they hold much of it, and neither read nor send.
+// While memory is short, closes those that are the cause: they neither read nor send, and they hold the turn, or
+// between them most of the pool.
 uint64_t EvictStalledClients(std::span<const std::shared_ptr<Client>> clients, const MemoryAccount& account,
                              const Config& config, int64_t now_ms);
 

@@ -32,6 +32,11 @@ std::string AddLibrary(Call& call, Functions::Libraries& libraries, std::string_
   if (!may_replace && libraries.contains(name)) throw Error("Library '{}' already exists", name);
   const auto standing = call.origin == Origin::kReplay ? Library::Standing::kAccepted : Library::Standing::kNew;
   libraries[name] = std::make_shared<Library>(source, call.txn.limits().memory.one_script(), standing);
+  size_t bytes = 0;
+  for (const auto& [other_name, library] : libraries) bytes += library->bytes();
+  if (const size_t limit = call.txn.limits().memory.one_script(); bytes > limit) {
+    throw Error("loaded libraries would take more than the {} bytes that maxmemory allows them", limit);
+  }
   return name;
 }
 

@@ -76,7 +76,7 @@ void Pipeline::Receive(std::string_view bytes) {
 Pipeline::State Pipeline::Run(Thread thread) {
   const State state = RunRequests(thread);
   CountMemory();
-  client_->awaits_input.store(state == State::kNeedsInput || state == State::kBlocked, std::memory_order_relaxed);
+  client_->awaits_input.store(state == State::kNeedsInput || client_->blocked, std::memory_order_relaxed);
   return state;
 }
 

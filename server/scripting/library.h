@@ -31,6 +31,7 @@ class Library : public std::enable_shared_from_this<Library> {
   const std::string& source() const { return source_; }
   const std::map<std::string, Function>& functions() const { return functions_; }  // By name in lower case.
 
+  size_t bytes() const { return interpreter_.bytes(); }  // Under its lock.
   // What stands for it among the locks of keys. A key of that name would only share its lock.
   const std::string& lock_name() const { return lock_name_; }
 

@@ -208,7 +208,7 @@ void Transaction::Draw(size_t used_bytes) {
   if (const uint64_t limit = limits_.memory.one_client(); share_->bytes() + more > limit) {
     throw StorageError(fmt::format("the request would take more than the {} bytes that maxmemory allows", limit));
   }
-  if (may_restart_ && !holds_gate() && !share_->MayGrowBy(more)) RestartFor(RestartReason::kNeedsMemory);
+  if (!share_->MayGrowBy(more) && may_restart_ && !holds_gate()) RestartFor(RestartReason::kNeedsMemory);
   share_->Set(share_->bytes() + more);
   const size_t step = limits_.memory.total / 64;
   if (std::exchange(drawn_bytes_, used_bytes) / step == used_bytes / step) return;

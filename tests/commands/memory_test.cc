@@ -127,6 +127,25 @@ TEST_F(MemoryTest, EvalRunsWhenScriptLoadHasTakenAllTheRoom) {
   EXPECT_EQ(Eval("return 'a script that is new'"), Bulk("a script that is new"));
 }
 
+TEST_F(MemoryTest, ManySmallLibrariesAreRefusedForTheirInterpreters) {
+  Value reply;
+  for (int i = 0; i < 1000 && reply.kind != Value::Kind::kError; ++i) {
+    reply =
+        Run({"FUNCTION", "LOAD", fmt::format("#!lua name=l{0}\nredis.register_function('f{0}', function() end)", i)});
+  }
+  EXPECT_THAT(reply.text, StartsWith("ERR loaded libraries would take more"));
+}
+
+TEST_F(MemoryTest, APausedClientHasNotStalled) {
+  Run("SETRANGE k 2999999 x");
+  Run("CLIENT PAUSE 999999 WRITE");
+  const auto writer = NewClient();
+  writer->Send({"SET", "large", std::string(3'000'000, 'x')});
+  const auto readers = Senders(2, "GET k");
+  for (int i = 0; i < 2; ++i, Advance(60s)) server().TendClients();
+  EXPECT_EQ(Info("evicted_clients"), 0);
+}
+
 TEST_F(MemoryTest, ABudgetUnderTheMinimumRunsAtTheMinimum) {
   Reopen("--maxmemory 1mb");
   EXPECT_EQ(Info("maxmemory"), 32 * kMb);

@@ -17,8 +17,8 @@ class Budget : public testing::Test {
   int64_t Info(std::string_view field) { return std::stoll(InfoField(client_->Run("INFO"), field)); }
 
   void Together(int count, const std::function<void(SocketClient&)>& work) {
-    std::vector<std::jthread> threads;
-    for (int i = 0; i < count; ++i) threads.emplace_back([&] { work(*server_.Connect()); });
+    std::vector<std::jthread> threads(count);
+    for (std::jthread& thread : threads) thread = std::jthread([&] { work(*server_.Connect()); });
   }
 
   void FillCaches() {
@@ -57,6 +57,24 @@ TEST_F(Budget, AClientThatDoesNotReadIsClosedOnceAnotherNeedsItsMemory) {
   ASSERT_TRUE(Eventually([&] { return Info("mem_clients_normal") > 20 * kMb; }));
   EXPECT_EQ(client_->Run("GET k").text.size(), 30'000'000U);
   EXPECT_EQ(Info("evicted_clients"), 1);
+}
+
+TEST_F(Budget, SubscribersThatDoNotReadCannotFloodIt) {
+  std::vector<std::unique_ptr<SocketClient>> deaf;
+  for (int i = 0; i < 20; ++i) deaf.emplace_back(server_.Connect())->Run({"SUBSCRIBE", std::to_string(i)});
+  for (int i = 0; i < 3000; ++i) client_->Run({"PUBLISH", std::to_string(i % 20), std::string(100'000, 'm')});
+  EXPECT_GT(Info("client_output_buffer_limit_disconnections"), 0);
+  if (UsesJemalloc()) {
+    EXPECT_LE(PeakResident(), 120 * kMb);
+  }
+}
+
+TEST_F(Budget, LargeElementsDoNotPileUpInTheMemtables) {
+  const std::string element(11 * kMb, 'e');
+  for (int i = 1; i <= 12; ++i) ASSERT_EQ(client_->Run({"RPUSH", "l", element}), Integer(i));
+  if (UsesJemalloc()) {
+    EXPECT_LE(PeakResident(), 120 * kMb);
+  }
 }
 
 TEST_F(Budget, TheCachesGiveWayAndGrowBack) {

@@ -92,10 +92,12 @@ def types(server: Server, seconds: int) -> None:
     def commands() -> Iterator[Command]:
         for _ in rounds(seconds):
             key, word = random.randrange(200), random.randbytes(100)
-            yield from [("SET", word[:8], word, "EX", 1000), ("HSET", f"h{key}", word[:8], word),
-                        ("RPUSH", f"l{key}", word), ("SADD", f"s{key}", word), ("ZADD", f"z{key}", key, word),
-                        ("XADD", f"x{key}", "*", "f", word), ("PFADD", f"p{key}", word), ("BF.ADD", f"b{key}", word),
-                        ("SETBIT", f"m{key}", random.randrange(1 << 20), 1)]
+            batch: list[Command] = [
+                ("SET", word[:8], word, "EX", 1000), ("HSET", f"h{key}", word[:8], word),
+                ("RPUSH", f"l{key}", word), ("SADD", f"s{key}", word), ("ZADD", f"z{key}", key, word),
+                ("XADD", f"x{key}", "*", "f", word), ("PFADD", f"p{key}", word), ("BF.ADD", f"b{key}", word),
+                ("SETBIT", f"m{key}", random.randrange(1 << 20), 1)]
+            yield from batch
 
     together(server, 50, lambda client: client.pipe(commands(), depth=90))
 
@@ -135,7 +137,7 @@ def multi(server: Server, _: int) -> None:
 
 def purge(server: Server, _: int) -> None:
     server.client.pipe(small_keys(400_000, 20), depth=20)
-    script = "local keys = redis.call('KEYS', 'key:*') for _, k in ipairs(keys) do redis.call('DEL', k) end return #keys"
+    script = "local all = redis.call('KEYS', 'key:*') for _, k in ipairs(all) do redis.call('DEL', k) end return #all"
     assert server.client.call("EVAL", script, 0) == 400_000
 
 
