@@ -22,4 +22,16 @@ class StorageError : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+// The disk is full. Fails the whole transaction, with an OOM error.
+class OutOfSpace : public StorageError {
+ public:
+  using StorageError::StorageError;
+};
+
+// A full sync is replacing the rows under a reader that holds no lock. It can start again once that is over.
+class Superseded : public StorageError {
+ public:
+  Superseded() : StorageError("the data is being replaced by a full sync") {}
+};
+
 }  // namespace scoria

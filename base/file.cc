@@ -12,19 +12,27 @@
 #include "base/text.h"
 
 namespace scoria {
+namespace {
+
+int FlagsFor(File::Mode mode) {
+  if (mode == File::Mode::kRead) return O_RDONLY;
+  return O_WRONLY | O_CREAT | (mode == File::Mode::kCreate ? O_TRUNC : 0);
+}
+
+}  // namespace
 
 File::File(std::string path, Mode mode)
-    : path_(std::move(path)),
-      descriptor_(
-          open(path_.c_str(), O_CLOEXEC | (mode == Mode::kRead ? O_RDONLY : O_WRONLY | O_CREAT | O_TRUNC), 0644)) {
+    : path_(std::move(path)), descriptor_(open(path_.c_str(), O_CLOEXEC | FlagsFor(mode), 0644)) {
   if (descriptor_ < 0) Fail(mode == Mode::kRead ? "open" : "create");
 }
 
 File::~File() { close(descriptor_); }
 
 void File::Fail(std::string_view verb) const {
-  const std::string cause = std::generic_category().message(errno);
-  throw StorageError(fmt::format("cannot {} {}: {}", verb, Quote(path_), cause));
+  const int error = errno;
+  const std::string text = fmt::format("cannot {} {}: {}", verb, Quote(path_), std::generic_category().message(error));
+  if (error == ENOSPC || error == EDQUOT) throw OutOfSpace(text);
+  throw StorageError(text);
 }
 
 std::string_view File::Read(std::span<char> buffer) {
@@ -43,6 +51,15 @@ void File::Write(std::string_view bytes) {
     const ssize_t count = TEMP_FAILURE_RETRY(write(descriptor_, bytes.data(), bytes.size()));
     if (count < 0) Fail("write");
     bytes.remove_prefix(count);
+  }
+}
+
+void File::WriteAt(uint64_t offset, std::string_view bytes) {
+  while (!bytes.empty()) {
+    const ssize_t count = TEMP_FAILURE_RETRY(pwrite(descriptor_, bytes.data(), bytes.size(), offset));
+    if (count < 0) Fail("write");
+    bytes.remove_prefix(count);
+    offset += count;
   }
 }
 

@@ -10,7 +10,7 @@ namespace scoria {
 // An open file or directory. Every failure is a StorageError that names it.
 class File {
  public:
-  enum class Mode { kRead, kCreate };  // Creating empties a file that exists.
+  enum class Mode { kRead, kCreate, kUpdate };  // Both of the last two create a file, but kCreate also empties one.
   enum class Lock { kShared, kExclusive };
 
   explicit File(std::string path, Mode mode = Mode::kRead);
@@ -21,6 +21,7 @@ class File {
   std::string_view Read(std::span<char> buffer);
   std::string_view ReadAt(uint64_t offset, std::span<char> buffer);
   void Write(std::string_view bytes);
+  void WriteAt(uint64_t offset, std::string_view bytes);
   void Sync();
   // Held until the file is closed. Returns false if another holder is in the way.
   [[nodiscard]] bool TryLock(Lock lock);

@@ -16,7 +16,7 @@ namespace scoria {
 using Deadline = std::chrono::steady_clock::time_point;
 inline constexpr Deadline kNever = Deadline::max();
 inline Deadline After(std::chrono::milliseconds time) {
-  return time < std::chrono::years(100) ? std::chrono::steady_clock::now() + time : kNever;
+  return time < std::chrono::hours(1'000'000) ? std::chrono::steady_clock::now() + time : kNever;
 }
 
 class ABSL_LOCKABLE Mutex {

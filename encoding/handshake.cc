@@ -8,13 +8,16 @@ std::string Handshake::Encode() const {
   pb::Handshake message;
   message.set_format_version(format_version);
   message.set_databases(databases);
+  message.set_record_version(record_version);
   return message.SerializeAsString();
 }
 
 std::optional<Handshake> Handshake::Decode(std::string_view bytes) {
   pb::Handshake message;
   if (!message.ParseFromArray(bytes.data(), static_cast<int>(bytes.size()))) return std::nullopt;
-  return Handshake{.format_version = message.format_version(), .databases = message.databases()};
+  return Handshake{.format_version = message.format_version(),
+                   .databases = message.databases(),
+                   .record_version = message.record_version()};
 }
 
 }  // namespace scoria

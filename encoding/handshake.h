@@ -8,10 +8,15 @@
 
 namespace scoria {
 
+// Records only ever gain new kinds of item, so a replica can follow any primary whose version is no higher than its
+// own.
+inline constexpr uint32_t kRecordVersion = 2;
+
 // What a replica must share with its primary. See replication.proto.
 struct Handshake {
   uint32_t format_version = kFormatVersion;
   uint32_t databases = 0;
+  uint32_t record_version = kRecordVersion;
 
   std::string Encode() const;
   static std::optional<Handshake> Decode(std::string_view bytes);

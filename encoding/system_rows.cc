@@ -39,13 +39,15 @@ std::string ProgressRow::Encode() const {
   pb::Progress message;
   message.set_group(group);
   message.set_next_id(next_id);
+  message.set_time_us(time_us);
   message.set_offset(offset);
   return message.SerializeAsString();
 }
 
 ProgressRow ProgressRow::Decode(std::string_view value) {
   const auto message = Parse<pb::Progress>(value);
-  return {.group = message.group(), .next_id = message.next_id(), .offset = message.offset()};
+  return {
+      .group = message.group(), .next_id = message.next_id(), .offset = message.offset(), .time_us = message.time_us()};
 }
 
 bool HistoryRow::Extends(std::string_view id, uint64_t offset, uint64_t end) const {

@@ -27,6 +27,7 @@ struct ProgressRow {
   GroupId group = 0;
   uint64_t next_id = 1;
   uint64_t offset = 0;
+  int64_t time_us = 0;
 
   std::string Encode() const;
   static ProgressRow Decode(std::string_view value);

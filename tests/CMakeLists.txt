@@ -4,7 +4,7 @@ pkg_check_modules(lzf REQUIRED IMPORTED_TARGET liblzf)
 
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.cc)
 add_library(scoria_test_support STATIC ${support_sources})
-target_link_libraries(scoria_test_support PUBLIC scoria_server GTest::gmock GTest::gtest_main
+target_link_libraries(scoria_test_support PUBLIC scoria_server GTest::gmock
                       PRIVATE RocksDB::rocksdb-shared)
 scoria_precompile(scoria_test_support <gmock/gmock.h>)
 set_property(SOURCE support/paths.cc PROPERTY COMPILE_DEFINITIONS

@@ -18,14 +18,6 @@ void CheckOneWord(std::string_view pattern) {
     throw AclError(kSyntaxError);
 }
 
-// The channels or patterns that a request needs permission for.
-Request ChannelsOf(const CommandEntry& command, Request request) {
-  if (!command.has(kPubSub)) return {};
-  if (command.name.ends_with("publish")) return request.subspan(1, 1);
-  const bool subscribes = command.name.ends_with("subscribe") && !command.name.ends_with("unsubscribe");
-  return subscribes ? request.subspan(1) : Request();
-}
-
 std::string Joined(const std::vector<std::string>& words) { return fmt::format("{}", fmt::join(words, " ")); }
 
 }  // namespace
@@ -147,7 +139,7 @@ std::optional<Denial> Selector::Check(const CommandEntry& command, Request reque
     if (!denial && !AllowsKey(key, use)) denial = {Denial::Reason::kKey, std::string(key)};
   });
   for (const std::string_view channel : ChannelsOf(command, request)) {
-    if (!denial && !AllowsChannel(channel, command.name == "psubscribe")) {
+    if (!denial && !AllowsChannel(channel, command.channels == ChannelWords::kAllArePatterns)) {
       denial = {Denial::Reason::kChannel, std::string(channel)};
     }
   }

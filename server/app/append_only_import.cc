@@ -5,7 +5,7 @@
 
 #include "protocol/request_queue.h"
 #include "server/app/server.h"
-#include "server/clients/client_registry.h"
+#include "server/clients/clients.h"
 #include "server/config/setting.h"
 #include "server/config/text_file.h"
 #include "server/replication/replayer.h"
@@ -37,7 +37,7 @@ uint64_t LoadPreamble(Server& server, File& file, NoteOffset note) {
     return piece;
   };
   if (!file.ReadAt(0, buffer).starts_with("REDIS")) return 0;
-  const Limits limits = server.config().Get()->limits;
+  const Limits limits = server.runtime().config.Get()->limits;
   rdb::Input in(next_piece, limits.memory.one_value());
   rdb::Load(server.store(), limits, in, rdb::DueKeys::kKept);
   return in.offset();
@@ -45,10 +45,10 @@ uint64_t LoadPreamble(Server& server, File& file, NoteOffset note) {
 
 // Returns the offset of what is left unfinished at the end, if anything is.
 std::optional<uint64_t> ReplayCommands(Server& server, File& file, uint64_t offset, NoteOffset note) {
-  const auto client = server.clients().Add(
-      {}, [] {}, server.NowMs());
-  Replayer replayer(server, *client, [](Transaction& /*txn*/, const Session& /*session*/) {});
-  const MemoryBudget memory = server.config().Get()->limits.memory;
+  const auto client = server.runtime().clients.registry.Add(
+      {}, [] {}, server.runtime().NowMs());
+  Replayer replayer(server.runtime(), *client, [](Transaction& /*txn*/, const Session& /*session*/) {});
+  const MemoryBudget memory = server.runtime().config.Get()->limits.memory;
   const RequestLimits limits{.max_value_bytes = memory.one_value(), .max_request_bytes = memory.one_request()};
   std::string buffer(kPieceBytes, '\0');
   RequestQueue requests;

@@ -11,9 +11,12 @@
 #include "server/app/redis_files.h"
 #include "server/app/server.h"
 #include "server/app/service.h"
+#include "server/commands/families.h"
+#include "server/commands/subsystems.h"
 #include "server/config/config_file.h"
 #include "server/config/live_config.h"
 #include "server/net/network.h"
+#include "server/replication/shutdown.h"
 #include "storage/engine/store.h"
 
 // jemalloc reads this. Few arenas, and prompt return of freed pages, keep resident memory near what is in use.
@@ -49,24 +52,30 @@ void Serve(Config config) try {
   std::optional<Server> opened;
   network.Load([&](const Progress& progress) {
     ImportRedisFiles(*LiveConfig(config).Get(), progress);
-    WarnOfStaleRdbFile(config);
-    opened.emplace(config, StoreEnvironment{});
+    opened.emplace(config, StoreEnvironment{.progress = progress});
   });
   Server& server = *opened;
   Log(LogLevel::kNotice, "Scoria {} on RocksDB {}, with data in {} and a memory budget of {} MB", ScoriaVersion(),
-      Disk::EngineVersion(), Quote(server.store().directory().path()),
-      server.config().Get()->limits.memory.total >> 20);
-  network.Serve(server, [&] { service.AnnounceReady(); });
+      Store::EngineVersion(), Quote(server.store().directory().path()),
+      server.runtime().config.Get()->limits.memory.total >> 20);
+  Shutdown& shutdown = server.subsystems().shutdown;
+  shutdown.OnFinished([&] { network.Stop(); });
+  server.Start();
+  network.Serve(server.runtime(), {.on_ready = [&] { service.AnnounceReady(); },
+                                   // A second signal ends the wait for replicas.
+                                   .on_signal = [&] { shutdown.Begin({.now = shutdown.time_left().has_value()}); },
+                                   .on_stopping = [&] { server.Interrupt(); }});
 } catch (const Stopped&) {
   Log(LogLevel::kNotice, "Shutting down before the data has loaded");
 }
 
 int Main(const std::vector<std::string>& arguments) {
+  InstallAllCommands();
   const std::string first = arguments.empty() ? "" : arguments.front();
   if (first == "--help" || first == "-h") {
     PrintHelp();
   } else if (first == "--version" || first == "-v") {
-    fmt::print("Scoria {} (RocksDB {})\n", ScoriaVersion(), Disk::EngineVersion());
+    fmt::print("Scoria {} (RocksDB {})\n", ScoriaVersion(), Store::EngineVersion());
   } else {
     Serve(ParseCommandLine(arguments));
     Log(LogLevel::kNotice, "The log is synced. Stopped.");

@@ -150,7 +150,7 @@ void AccessControl::Install(Users users, const Client* author) {
     const auto after = users_.find(before->name());
     if (after != users_.end()) client->SetUser(after->second);
     if (after != users_.end() && MayKeepSubscriptions(*client, *after->second)) continue;
-    if (client.get() == author) client->closing = true;  // It still gets its reply.
+    if (client.get() == author) client->Advance(ClientState::kClosing);  // It still gets its reply.
     else client->Kill();
   }
 }

@@ -8,7 +8,7 @@ void BlockedClients::Add(const std::shared_ptr<Waiter>& waiter) {
   waiter->client->blocked_until_ms = waiter->deadline_ms;
   waiter->client->retry_at_ms = waiter->retry_at_ms;
   waiter->client->Keep(Kept::kBlockedRequest, BytesToKeep(waiter->request.view()));
-  waiter->client->blocked = true;
+  waiter->client->Advance(ClientState::kBlocked);
   MutexLock lock(mutex_);
   waiter->turn = ++last_turn_;
   for (const std::string& key : waiter->keys) {
@@ -40,6 +40,13 @@ void BlockedClients::MarkKeysOfClientReady(ClientId client, std::deque<DbKey>& r
     ready.push_back({waiter->second->session.db, key});
     queues_.at(ready.back()).ready = true;
   }
+}
+
+void BlockedClients::LeaveToWaiters(const DbKey& key) {
+  const MutexLock lock(mutex_);
+  const auto queue = queues_.find(key);
+  if (queue == queues_.end()) return;
+  for (const auto& [turn, waiter] : queue->second.by_turn) waiter->client->RetryAt(kAtOnce);
 }
 
 void BlockedClients::MarkAllReady(DbIndex db, std::deque<DbKey>& ready) {
@@ -80,11 +87,14 @@ std::shared_ptr<const Waiter> BlockedClients::NextWaiter(const DbKey& key, uint6
 }
 
 bool BlockedClients::Claim(const Waiter& waiter) {
-  return !waiter.client->killed && Take(waiter.client->id, &waiter) != nullptr;
+  return !waiter.client->killed() && Take(waiter.client->id, &waiter) != nullptr;
 }
 
 bool BlockedClients::TimeOut(ClientId client) { return Answer(Take(client, nullptr)); }
 bool BlockedClients::Fail(ClientId client, std::string_view error) { return Answer(Take(client, nullptr), error); }
+bool BlockedClients::Fail(const Waiter& waiter, std::string_view error) {
+  return Answer(Take(waiter.client->id, &waiter), error);
+}
 
 void BlockedClients::FailAll(std::string_view error) {
   MutexLock lock(mutex_);

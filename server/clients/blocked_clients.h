@@ -49,6 +49,8 @@ class BlockedClients {
   void MarkReady(DbIndex db, std::string_view key, std::deque<DbKey>& ready);
   void MarkKeysOfClientReady(ClientId client, std::deque<DbKey>& ready);
   void MarkAllReady(DbIndex db, std::deque<DbKey>& ready);
+  // For whoever has made a key ready and cannot serve it: the clients that are waiting for it then do so themselves.
+  void LeaveToWaiters(const DbKey& key);
   bool IsAwaited(DbIndex db, std::string_view key);
   // Whether the key has changed, and its waiters have not all had their turn since.
   bool IsReady(DbIndex db, std::string_view key);
@@ -60,6 +62,7 @@ class BlockedClients {
   // Each returns false if the client was not blocked.
   bool TimeOut(ClientId client);
   bool Fail(ClientId client, std::string_view error);
+  bool Fail(const Waiter& waiter, std::string_view error);
   bool Cancel(ClientId client) { return Take(client, nullptr) != nullptr; }
 
   void FailAll(std::string_view error);

@@ -31,7 +31,7 @@ void Client::Respond(std::string& reply, GroupId depends_on) {
 }
 
 void Client::Push(const PushTerms& terms, absl::FunctionRef<void(Reply&)> write) {
-  if (killed) return;
+  if (killed()) return;
   std::string bytes;
   Reply push(bytes, session.load().protocol);
   write(push);
@@ -40,7 +40,7 @@ void Client::Push(const PushTerms& terms, absl::FunctionRef<void(Reply&)> write)
 }
 
 void Client::Push(const PushTerms& terms, const Outbox::Piece& push) {
-  if (killed) return;
+  if (killed()) return;
   push.shared ? outbox.Share(push.shared, terms.depends_on) : outbox.Append(push.own, terms.depends_on);
   NotePush(terms.config);
 }
@@ -65,18 +65,39 @@ void Client::CheckOutputLimit(const Config& config, int64_t now_ms) {
 }
 
 void Client::Overflow() {
-  if (!overflowed.exchange(true)) Log(LogLevel::kWarning, "Closing client {}, which is past its output limit", id);
-  Kill();
+  if (!killed() && Advance(ClientState::kOverflowed)) {
+    Log(LogLevel::kWarning, "Closing client {}, which is past its output limit", id);
+  }
+  Wake();
+}
+
+bool Client::Advance(ClientState next) {
+  ClientState seen = state_;
+  while (seen < next && !state_.compare_exchange_weak(seen, next)) continue;
+  return seen < next;
+}
+
+void Client::Move(ClientState from, ClientState to) {
+  if (state_ == from) state_.compare_exchange_strong(from, to);
+}
+
+void Client::set_delayed(bool delayed) {
+  if (delayed) Move(ClientState::kReady, ClientState::kDelayed);
+  else Move(ClientState::kDelayed, ClientState::kReady);
+}
+
+void Client::RetryAt(int64_t time_ms) {
+  if (retry_at_ms.exchange(time_ms) != time_ms) Wake();  // To set its timer.
 }
 
 void Client::Resume() {
-  blocked = false;
+  Move(ClientState::kBlocked, ClientState::kReady);
   Wake();
 }
 
 void Client::Kill() {
-  closing = true;
-  killed = true;
+  Advance(ClientState::kKilled);
+  outbox_taken.Raise();
   Wake();
 }
 

@@ -40,6 +40,18 @@ struct ClientLabels {
 
 enum class ClientKind : uint8_t { kNormal, kReplica, kPrimary };
 
+// The first three follow one another in any order. From kClosing on, a client only ever moves down the list.
+enum class ClientState : uint8_t {
+  kReady,
+  kDelayed,     // Its next request waits for the server: for a lock, a worker or the disk.
+  kBlocked,     // In a blocking command.
+  kClosing,     // No more of its requests will run, but its replies are still sent.
+  kKilled,      // Nor are those.
+  kOverflowed,  // Killed for its output.
+};
+
+inline constexpr int64_t kAtOnce = 1;  // A time that has passed.
+
 // What a client has said with REPLCONF, before it asks for the data.
 struct Greeting {
   Address address;
@@ -95,6 +107,15 @@ class Client : public std::enable_shared_from_this<Client> {
   // Closes the client if its output is past its hard limit, or has long been past its soft one. Call it from one
   // thread.
   void CheckOutputLimit(const Config& config, int64_t now_ms);
+
+  ClientState state() const { return state_; }
+  bool closing() const { return state_ >= ClientState::kClosing; }
+  bool killed() const { return state_ >= ClientState::kKilled; }
+  // Does nothing if it is at `next` already, or further down the list. Returns whether it moved.
+  bool Advance(ClientState next);
+  void set_delayed(bool delayed);
+  // Has a blocked client's command run again at that time; or never, for kNoDeadline.
+  void RetryAt(int64_t time_ms);
   // Lets a blocked client go on, once its reply is queued.
   void Resume();
   // Closes the connection, whatever it has still to receive.
@@ -124,6 +145,7 @@ class Client : public std::enable_shared_from_this<Client> {
 
   MemoryShare memory;  // Its buffers, and what its running command takes.
   Outbox outbox;
+  Signal outbox_taken;  // Raised only for a replica, whose feed waits for it.
   std::atomic<Session> session;
   std::atomic<ClientKind> kind = ClientKind::kNormal;
   std::atomic<bool> authenticated = false;
@@ -132,12 +154,6 @@ class Client : public std::enable_shared_from_this<Client> {
   std::atomic<bool> no_evict = false;
   std::atomic<bool> watch_broken = false;
 
-  std::atomic<bool> closing = false;  // No more of its requests will run.
-  std::atomic<bool> killed = false;
-  std::atomic<bool> overflowed = false;  // Killed for its output.
-  std::atomic<bool> parked = false;      // Its next request needs a lock that is busy.
-  std::atomic<bool> on_worker = false;
-  std::atomic<bool> blocked = false;
   std::atomic<bool> awaits_input = false;  // It has run all that it has been sent, or is blocked.
   std::atomic<int64_t> blocked_until_ms = 0;
   std::atomic<int64_t> retry_at_ms = 0;  // When its blocked command is to run again, if ever.
@@ -170,8 +186,10 @@ class Client : public std::enable_shared_from_this<Client> {
  private:
   void NotePush(const Config& config);
   void Overflow();
+  void Move(ClientState from, ClientState to);
 
   const std::function<void()> wake_;
+  std::atomic<ClientState> state_ = ClientState::kReady;
   mutable Mutex mutex_;
   ClientLabels labels_ ABSL_GUARDED_BY(mutex_);
   std::shared_ptr<const User> user_ ABSL_GUARDED_BY(mutex_);

@@ -11,7 +11,9 @@ namespace {
 
 constexpr int64_t kPatienceMs = 5000;
 
-bool MayEvict(const Client& client) { return !client.no_evict && client.kind == ClientKind::kNormal && !client.killed; }
+bool MayEvict(const Client& client) {
+  return !client.no_evict && client.kind == ClientKind::kNormal && !client.killed();
+}
 
 // Whether the server can do nothing for the client until that reads its output, or sends the rest of its input. One
 // that waits for memory is not being read from, and may be unable to read until it has sent all that it means to.

@@ -1,13 +1,10 @@
-#include "server/clients/description.h"
-
+// What CLIENT LIST says of a client.
 #include <fmt/core.h>
 
 #include <algorithm>
 
 #include "server/access/user.h"
-#include "server/app/server.h"
-#include "server/clients/pubsub.h"
-#include "server/clients/tracking.h"
+#include "server/clients/clients.h"
 #include "server/spec/command_table.h"
 
 namespace scoria {
@@ -20,12 +17,12 @@ std::string FlagsOf(const Client& client, const std::optional<TrackingOptions>& 
       {'M', client.kind == ClientKind::kPrimary},
       {'P', client.subscribed},
       {'x', client.queued_commands >= 0},
-      {'b', client.blocked},
+      {'b', client.state() == ClientState::kBlocked},
       {'t', tracking.has_value()},
       {'R', tracking && tracking->redirect_broken},
       {'B', tracking && !tracking->prefixes.empty()},
       {'d', client.watch_broken},
-      {'c', client.closing},
+      {'c', client.closing()},
       {'U', client.peer.is_unix},
       {'e', client.no_evict},
       {'T', client.session.load().no_touch},
@@ -39,14 +36,14 @@ std::string FlagsOf(const Client& client, const std::optional<TrackingOptions>& 
 
 }  // namespace
 
-std::string DescribeClient(Server& server, const Client& client) {
+std::string Clients::Describe(const Client& client, int64_t now_ms) {
   const ClientLabels labels = client.labels();
   const Session session = client.session;
-  const std::optional<TrackingOptions> tracking = server.tracking().OptionsOf(client.id);
+  const std::optional<TrackingOptions> options = tracking.OptionsOf(client.id);
   const std::shared_ptr<const User> user = client.user();
   const CommandEntry* const command = client.last_command;
-  const auto seconds_since = [&](int64_t time_ms) { return std::max<int64_t>(server.NowMs() - time_ms, 0) / 1000; };
-  const auto subscriptions = [&](Subscription kind) { return server.pubsub().CountNamesOf(client.id, kind); };
+  const auto seconds_since = [&](int64_t time_ms) { return std::max<int64_t>(now_ms - time_ms, 0) / 1000; };
+  const auto subscriptions = [&](Subscription kind) { return pubsub.CountNamesOf(client.id, kind); };
   const size_t input = client.input_bytes;
   const size_t output = client.outbox.bytes() + client.sending_bytes;
 
@@ -57,11 +54,11 @@ std::string DescribeClient(Server& server, const Client& client) {
       "user={} "
       "redir={} resp={} lib-name={} lib-ver={} tot-net-in={} tot-net-out={} tot-cmds={}",
       client.id, client.peer.address, client.peer.local_address, client.peer.descriptor, labels.name,
-      seconds_since(client.connected_ms), seconds_since(client.last_active_ms), FlagsOf(client, tracking), session.db,
+      seconds_since(client.connected_ms), seconds_since(client.last_active_ms), FlagsOf(client, options), session.db,
       subscriptions(Subscription::kChannel), subscriptions(Subscription::kPattern), subscriptions(Subscription::kShard),
       client.queued_commands.load(), client.watched_keys.load(), input, client.queued_bytes.load(), output > 0, output,
       sizeof client + client.buffered_bytes(), command != nullptr ? command->name : "NULL",
-      user ? user->name() : "default", tracking ? static_cast<int64_t>(tracking->redirect) : -1,
+      user ? user->name() : "default", options ? static_cast<int64_t>(options->redirect) : -1,
       static_cast<int>(session.protocol), labels.library, labels.library_version, client.bytes_received.load(),
       client.bytes_sent.load(), client.commands.load());
 }

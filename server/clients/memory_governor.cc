@@ -38,8 +38,8 @@ void MemoryGovernor::Configure(const Config& config) {
 }
 
 MemoryGovernor::Usage MemoryGovernor::Measure() {
-  Usage usage{
-      .resident = ResidentBytes(), .hot_tier = store_.hot_tier().bytes(), .block_cache = store_.disk().cache_bytes()};
+  const CacheReport caches = store_.caches();
+  Usage usage{.resident = ResidentBytes(), .hot_tier = caches.hot_tier_bytes, .block_cache = caches.block_cache_bytes};
   // The caches' sizes are estimates, which err on the high side.
   usage.needed = std::max(Excess(usage.resident, usage.hot_tier + usage.block_cache), resident_at_start_);
   peak_needed_ = usage.peak_needed = std::max<uint64_t>(peak_needed_, usage.needed);
@@ -58,7 +58,7 @@ uint64_t MemoryGovernor::ScaleFor(const Usage& usage) const {
 void MemoryGovernor::Step() {
   account_.AdmitThoseThatFit();
   const MutexLock lock(mutex_);
-  store_.hot_tier().Trim();
+  store_.TrimCaches();
   Usage usage = Measure();
   least_resident_ = std::min(least_resident_, usage.resident);
   // The allocator keeps freed pages for a second, which is not worth evicting anything for.

@@ -5,21 +5,29 @@
 
 namespace scoria {
 
-// CLIENT PAUSE. A second pause can only lengthen or widen the first. Thread-safe.
+// CLIENT PAUSE, and the server's own reasons to hold writes back. Thread-safe.
 class Pause {
  public:
+  // When each kind of command may run again, or 0 if it may now.
+  struct Ends {
+    int64_t reads_ms = 0;
+    int64_t writes_ms = 0;
+  };
+
+  // Clients cannot end these.
+  enum Hold : uint8_t { kForFailover = 1, kForShutdown = 2 };
+
+  // A second pause can only lengthen or widen the first.
   void Extend(int64_t until_ms, bool writes_only) {
     Raise(writes_until_ms_, until_ms);
     if (!writes_only) Raise(all_until_ms_, until_ms);
   }
-  // FAILOVER's own pause, which clients cannot end.
-  void HoldWrites(bool held) { writes_held_ = held; }
   void End() { writes_until_ms_ = all_until_ms_ = 0; }
+  void HoldWrites(Hold reason, bool held) { held ? holds_ |= reason : holds_ &= ~reason; }
 
-  // When a command may run: 0, or a time that may have passed.
-  int64_t until_ms(bool for_write) const {
-    if (!for_write) return all_until_ms_;
-    return writes_held_ ? INT64_MAX : writes_until_ms_.load();
+  Ends At(int64_t now_ms) const {
+    const auto ahead = [now_ms](int64_t time_ms) { return time_ms > now_ms ? time_ms : 0; };
+    return {.reads_ms = ahead(all_until_ms_), .writes_ms = holds_ != 0 ? INT64_MAX : ahead(writes_until_ms_)};
   }
 
  private:
@@ -28,7 +36,7 @@ class Pause {
     }
   }
 
-  std::atomic<bool> writes_held_ = false;
+  std::atomic<uint8_t> holds_ = 0;
   std::atomic<int64_t> writes_until_ms_ = 0;
   std::atomic<int64_t> all_until_ms_ = 0;
 };

@@ -1,7 +1,5 @@
 #include "base/random.h"
-#include "server/access/denial_log.h"
-#include "server/app/server.h"
-#include "server/clients/access_control.h"
+#include "server/clients/clients.h"
 #include "server/config/setting.h"
 #include "server/config/text_file.h"
 #include "server/exec/admission.h"
@@ -24,11 +22,11 @@ void Changing(Call& call) {
 void SetUser(Call& call) {
   const std::string name(call.args.Next());
   const Request rules = call.args.Rest();
-  call.server.access().Set(name, std::vector<std::string>(rules.begin(), rules.end()), call.config, &call.client);
+  call.clients().access.Set(name, std::vector<std::string>(rules.begin(), rules.end()), call.config, &call.client);
   call.reply.Ok();
 }
 
-void DelUser(Call& call) { call.reply.Integer(call.server.access().Delete(call.args.Rest(), &call.client)); }
+void DelUser(Call& call) { call.reply.Integer(call.clients().access.Delete(call.args.Rest(), &call.client)); }
 
 void DescribeSelector(Reply& reply, const Selector& selector) {
   reply.Field("commands", selector.DescribeCommands());
@@ -37,7 +35,7 @@ void DescribeSelector(Reply& reply, const Selector& selector) {
 }
 
 void GetUser(Call& call) {
-  const std::shared_ptr<const User> user = call.server.access().Find(call.args.Next());
+  const std::shared_ptr<const User> user = call.clients().access.Find(call.args.Next());
   Reply& reply = call.reply;
   if (!user) return reply.Null();
   reply.Map(6);
@@ -57,7 +55,7 @@ void GetUser(Call& call) {
 
 template <auto kText>
 void ListUsers(Call& call) {
-  const auto users = call.server.access().All();
+  const auto users = call.clients().access.All();
   call.reply.Array(users.size());
   for (const auto& user : users) call.reply.Bulk((*user.*kText)());
 }
@@ -73,14 +71,14 @@ void RequireFile(const Config& config) {
 
 void Load(Call& call) {
   RequireFile(call.config);
-  call.server.access().LoadFile(call.config, &call.client);
+  call.clients().access.LoadFile(call.config, &call.client);
   call.reply.Ok();
 }
 
 void Save(Call& call) {
   RequireFile(call.config);
   std::string lines;
-  for (const auto& user : call.server.access().All()) lines += user->Describe() + '\n';
+  for (const auto& user : call.clients().access.All()) lines += user->Describe() + '\n';
   ReplaceFile(call.config.aclfile, lines);
   call.reply.Ok();
 }
@@ -112,7 +110,7 @@ void GenPass(Call& call) {
 
 void DryRun(Call& call) {
   const auto name = call.args.Next();
-  const std::shared_ptr<const User> user = call.server.access().Find(name);
+  const std::shared_ptr<const User> user = call.clients().access.Find(name);
   if (!user) throw Error("User '{}' not found", Excerpt(name));
   const Request request = call.args.Rest();
   const CommandEntry* const command = FindCommand(request);
@@ -127,11 +125,11 @@ void ShowLog(Call& call) {
   if (call.args.size() > 1) throw SubcommandSyntaxError(call.request);
   Reply& reply = call.reply;
   if (call.args.Accept("RESET")) {
-    call.server.denial_log().Clear();
+    call.clients().denials.Clear();
     return reply.Ok();
   }
   const size_t wanted = call.args.empty() ? 10 : std::max<int64_t>(call.args.NextInt64(), 0);
-  std::deque<DenialLog::Entry> entries = call.server.denial_log().entries();
+  std::deque<DenialLog::Entry> entries = call.clients().denials.entries();
   while (entries.size() > wanted) entries.pop_back();
   reply.Array(entries.size());
   for (const DenialLog::Entry& entry : entries) {
@@ -158,9 +156,10 @@ constexpr uint32_t kActs = kLooks | kUnrepeatable;
 constexpr Command kCommands[] = {
     {.name = "acl|cat", .arity = AtLeast(2), .flags = kOpen, .run = Cat, .syntax = "[category]",
      .summary = "Lists the categories, or the commands in one."},
-    {.name = "acl|deluser", .arity = AtLeast(3), .flags = kActs, .run = Changing<DelUser>, .syntax = "username...",
+    {.name = "acl|deluser", .arity = AtLeast(3), .flags = kActs | kExclusive, .run = Changing<DelUser>, .syntax = "username...",
      .summary = "Deletes users, and closes their connections."},
-    {.name = "acl|dryrun", .arity = AtLeast(4), .flags = kLooks, .run = DryRun, .syntax = "username command [arg...]",
+    {.name = "acl|dryrun", .arity = AtLeast(4), .flags = kLooks, .secrets = SecretsFrom<2>, .run = DryRun,
+     .syntax = "username command [arg...]",
      .summary = "Says whether a user could run a command."},
     {.name = "acl|genpass", .arity = AtLeast(2), .flags = kOpen, .run = GenPass, .syntax = "[bits]",
      .summary = "Makes up a password."},
@@ -168,13 +167,14 @@ constexpr Command kCommands[] = {
      .summary = "Describes a user."},
     {.name = "acl|list", .arity = Exactly(2), .flags = kLooks, .run = ListUsers<&User::Describe>,
      .summary = "Gives the rules of every user."},
-    {.name = "acl|load", .arity = Exactly(2), .flags = kActs | kOnWorker, .run = Changing<Load>,
+    {.name = "acl|load", .arity = Exactly(2), .flags = kActs | kExclusive, .run = Changing<Load>,
      .summary = "Replaces the users with those of `aclfile`."},
     {.name = "acl|log", .arity = AtLeast(2), .flags = kActs, .run = ShowLog, .syntax = "[count | RESET]",
      .summary = "Lists what has lately been denied."},
     {.name = "acl|save", .arity = Exactly(2), .flags = kActs | kOnWorker, .run = Changing<Save>,
      .summary = "Writes the users to `aclfile`."},
-    {.name = "acl|setuser", .arity = AtLeast(3), .flags = kActs, .run = Changing<SetUser>,
+    {.name = "acl|setuser", .arity = AtLeast(3), .flags = kActs | kExclusive, .secrets = SecretsFrom<2>,
+     .run = Changing<SetUser>,
      .syntax = "username [rule...]", .summary = "Creates or changes a user."},
     {.name = "acl|users", .arity = Exactly(2), .flags = kLooks, .run = ListUsers<&User::name>,
      .summary = "Lists the users."},

@@ -120,10 +120,21 @@ void BitField(Call& call) {
   if (changed) string.key().Notify(kStringEvent, "setbit");
 }
 
+// One that only gets needs no permission to write. One that is malformed is taken to write, as in Redis.
+void FindBitFieldKey(Request request, KeyVisitor visit) {
+  size_t i = 2;
+  while (i < request.size()) {
+    if (EqualsIgnoringCase(request[i], "GET") && i + 2 < request.size()) i += 3;
+    else if (EqualsIgnoringCase(request[i], "OVERFLOW") && i + 1 < request.size()) i += 2;
+    else break;
+  }
+  visit(request[1], i == request.size() ? kReads : kUpdates | kAccess);
+}
+
 // clang-format off
 constexpr Command kCommands[] = {
     {.name = "bitfield", .arity = AtLeast(2), .flags = kWrite | kGrows, .keys = {KeyAt(1, kUpdates | kAccess)},
-     .run = BitField,
+     .find_keys = FindBitFieldKey, .run = BitField,
      .syntax = "key [<GET encoding offset | SET encoding offset value | INCRBY encoding offset increment | "
                "OVERFLOW <WRAP | SAT | FAIL>> ...]",
      .summary = "Reads, writes and adds to integers of any width within a string."},

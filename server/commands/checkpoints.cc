@@ -1,10 +1,10 @@
-#include "storage/maintenance/checkpoints.h"
 
 #include <fmt/chrono.h>
 
 #include "base/file_names.h"
-#include "server/app/server.h"
+#include "server/commands/subsystems.h"
 #include "server/exec/call.h"
+#include "storage/backup/backup_service.h"
 
 namespace scoria {
 namespace {
@@ -22,18 +22,18 @@ std::string NameForTime(int64_t time_us) {
 
 void Create(Call& call) {
   const std::string name = call.args.empty() ? NameForTime(call.txn.now_us()) : NextName(call.args);
-  if (!call.server.checkpoints().Create(name)) throw Error("checkpoint '{}' already exists", name);
-  call.reply.Bulk(call.server.checkpoints().PathOf(name));
+  if (!call.subsystems().backups.checkpoints().Create(name)) throw Error("checkpoint '{}' already exists", name);
+  call.reply.Bulk(call.subsystems().backups.checkpoints().PathOf(name));
 }
 
 void Delete(Call& call) {
   const std::string name = NextName(call.args);
-  if (!call.server.checkpoints().Delete(name)) throw Error("no such checkpoint '{}'", name);
+  if (!call.subsystems().backups.checkpoints().Delete(name)) throw Error("no such checkpoint '{}'", name);
   call.reply.Ok();
 }
 
 void List(Call& call) {
-  const std::vector<std::string> names = call.server.checkpoints().List();
+  const std::vector<std::string> names = call.subsystems().backups.checkpoints().List();
   call.reply.Array(names.size());
   for (const std::string& name : names) call.reply.Bulk(name);
 }

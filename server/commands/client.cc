@@ -1,6 +1,6 @@
 #include "server/clients/client.h"
 
-#include "server/clients/description.h"
+#include "server/clients/clients.h"
 #include "server/commands/common/client_labels.h"
 #include "server/exec/call.h"
 
@@ -28,7 +28,7 @@ void SetInfo(Call& call) {
   call.reply.Ok();
 }
 
-void Info(Call& call) { call.reply.Verbatim(DescribeClient(call.server, call.client) + '\n'); }
+void Info(Call& call) { call.reply.Verbatim(call.clients().Describe(call.client, call.txn.now_ms()) + '\n'); }
 
 bool ParseSwitch(Arguments& args) {
   if (args.Accept("ON")) return true;

@@ -2,11 +2,7 @@
 #include <algorithm>
 #include <functional>
 
-#include "server/app/server.h"
-#include "server/clients/access_control.h"
-#include "server/clients/blocked_clients.h"
-#include "server/clients/description.h"
-#include "server/clients/pause.h"
+#include "server/clients/clients.h"
 #include "server/exec/call.h"
 
 namespace scoria {
@@ -30,11 +26,11 @@ void List(Call& call) {
   std::vector<std::shared_ptr<Client>> clients;
   if (call.args.Accept("ID", 1)) {
     for (const auto id : call.args.Rest()) {
-      if (auto client = call.server.clients().Find(ToInt64(id, "Invalid client ID")))
+      if (auto client = call.clients().registry.Find(ToInt64(id, "Invalid client ID")))
         clients.push_back(std::move(client));
     }
   } else {
-    clients = call.server.clients().All();
+    clients = call.clients().registry.All();
     if (call.args.size() == 2 && call.args.Accept("TYPE")) {
       std::erase_if(clients,
                     [matches = TypeFilter(call.args.Next())](const auto& client) { return !matches(*client); });
@@ -43,7 +39,7 @@ void List(Call& call) {
   }
   call.txn.Charge(8 * clients.size());
   std::string lines;
-  for (const auto& client : clients) lines += DescribeClient(call.server, *client) + '\n';
+  for (const auto& client : clients) lines += call.clients().Describe(*client, call.txn.now_ms()) + '\n';
   call.reply.Verbatim(lines);
 }
 
@@ -62,7 +58,7 @@ Filter ParseKillFilter(Call& call) {
   }
   if (args.Accept("USER", 1)) {
     const auto name = args.Next();
-    if (!call.server.access().Find(name)) throw Error("No such user '{}'", Excerpt(name));
+    if (!call.clients().access.Find(name)) throw Error("No such user '{}'", Excerpt(name));
     return [name](const Client& client) { return client.user() && client.user()->name() == name; };
   }
   if (!args.Accept("MAXAGE", 1)) throw SyntaxError();
@@ -84,11 +80,11 @@ void Kill(Call& call) {
   }
 
   int64_t killed = 0;
-  for (const auto& client : call.server.clients().All()) {
+  for (const auto& client : call.clients().registry.All()) {
     const bool is_me = client.get() == &call.client;
-    if (client->killed || (is_me && skip_me)) continue;
+    if (client->killed() || (is_me && skip_me)) continue;
     if (!std::ranges::all_of(filters, [&](const Filter& matches) { return matches(*client); })) continue;
-    if (is_me) client->closing = true;  // It still gets its reply.
+    if (is_me) client->Advance(ClientState::kClosing);  // It still gets its reply.
     else client->Kill();
     ++killed;
   }
@@ -104,13 +100,17 @@ void PauseClients(Call& call) {
   const int64_t timeout_ms = ToInt64(timeout, "timeout is not an integer or out of range");
   if (timeout_ms < 0) throw Error("timeout is negative");
   if (timeout_ms > INT64_MAX - call.txn.now_ms()) throw Error("timeout is out of range");
-  call.server.pause().Extend(call.txn.now_ms() + timeout_ms, writes_only);
+  call.Finally([&pause = call.clients().pause, until_ms = call.txn.now_ms() + timeout_ms, writes_only] {
+    pause.Extend(until_ms, writes_only);
+  });
   call.reply.Ok();
 }
 
 void Unpause(Call& call) {
-  call.server.pause().End();
-  for (const auto& client : call.server.clients().All()) client->Wake();
+  call.Finally([&clients = call.clients()] {
+    clients.pause.End();
+    clients.WakeAfterPause();
+  });
   call.reply.Ok();
 }
 
@@ -120,7 +120,7 @@ void Unblock(Call& call) {
   const bool with_error = call.args.Accept("ERROR");
   if (!call.args.empty() && !call.args.Accept("TIMEOUT"))
     throw Error("CLIENT UNBLOCK reason should be TIMEOUT or ERROR");
-  BlockedClients& blocked = call.server.blocked_clients();
+  BlockedClients& blocked = call.clients().blocked;
   call.reply.Integer(with_error ? blocked.Fail(ToInt64(id), "UNBLOCKED client unblocked via CLIENT UNBLOCK")
                                 : blocked.TimeOut(ToInt64(id)));
 }
@@ -135,7 +135,7 @@ constexpr Command kCommands[] = {
                "[SKIPME yes-or-no]>", .summary = "Closes connections."},
     {.name = "client|list", .arity = AtLeast(2), .flags = kLooks, .run = List, .syntax = "[TYPE type | ID id...]",
      .summary = "Describes the connections."},
-    {.name = "client|pause", .arity = AtLeast(3), .flags = kActs, .run = PauseClients,
+    {.name = "client|pause", .arity = AtLeast(3), .flags = kActs | kExclusive, .run = PauseClients,
      .syntax = "milliseconds [WRITE | ALL]", .summary = "Holds back commands for a time."},
     {.name = "client|unblock", .arity = AtLeast(3), .flags = kActs, .run = Unblock, .syntax = "id [TIMEOUT | ERROR]",
      .summary = "Ends another client's blocking command."},

@@ -2,26 +2,34 @@
 #include <set>
 
 #include "base/glob.h"
-#include "server/app/server.h"
-#include "server/clients/access_control.h"
+#include "server/clients/clients.h"
+#include "server/commands/subsystems.h"
 #include "server/config/config_file.h"
 #include "server/config/live_config.h"
 #include "server/config/setting.h"
 #include "server/exec/call.h"
-#include "server/stats/stats.h"
+#include "server/replication/replication.h"
+#include "server/stats/telemetry.h"
 
 namespace scoria {
 namespace {
 
+// The settings as they are now, which an earlier command of the same MULTI may have changed.
+Config SettingsInForce(const Call& call) {
+  Config config = *call.runtime.config.Get();
+  config.replication.primary = call.subsystems().replication.primary();
+  return config;
+}
+
 void Get(Call& call) {
-  const std::shared_ptr<const Config> config = call.server.config().Get();
+  const Config config = SettingsInForce(call);
   std::map<std::string_view, std::string> found;
   for (const auto argument : call.args.Rest()) {
     const std::string pattern = Lowercase(argument);
     call.txn.Charge(AllSettings().size() / 8 + pattern.size());
     for (const Setting& setting : AllSettings()) {
       for (const std::string_view name : {setting.name, setting.alias}) {
-        if (!name.empty() && GlobMatches(pattern, name)) found[name] = setting.value.print(*config);
+        if (!name.empty() && GlobMatches(pattern, name)) found[name] = setting.value.print(config);
       }
     }
   }
@@ -45,7 +53,7 @@ void Set(Call& call) {
   }
   std::string_view culprit;
   try {
-    call.server.Reconfigure([&](Config& config) {
+    call.runtime.config.Update([&](Config& config) {
       for (const auto& [name, text] : pairs) {
         const Setting& setting = *FindSetting(culprit = name);
         setting.value.parse(config, text);
@@ -62,11 +70,17 @@ void Set(Call& call) {
   call.reply.Ok();
 }
 
+void FindSecrets(Request request, HideWords hide) {
+  for (size_t i = 2; i < request.size(); ++i) {
+    if (IsSecretSetting(request[i])) hide(i + 1, 1);
+  }
+}
+
 void Rewrite(Call& call) {
-  const std::shared_ptr<const Config> config = call.server.config().Get();
-  if (config->config_file.empty()) throw Error("The server is running without a config file");
+  const Config config = SettingsInForce(call);
+  if (config.config_file.empty()) throw Error("The server is running without a config file");
   try {
-    RewriteConfigFile(*config, call.server.access().Declarations(*config));
+    RewriteConfigFile(config, call.clients().access.Declarations(config));
   } catch (const ConfigError& error) {
     throw Error("Rewriting config file: {}", error.what());
   }
@@ -74,7 +88,7 @@ void Rewrite(Call& call) {
 }
 
 void ResetStat(Call& call) {
-  call.server.stats().Reset();
+  call.telemetry().stats.Reset();
   call.reply.Ok();
 }
 
@@ -89,7 +103,7 @@ constexpr Command kCommands[] = {
      .summary = "Sets the statistics of INFO to zero."},
     {.name = "config|rewrite", .arity = Exactly(2), .flags = kActs, .run = Rewrite,
      .summary = "Writes the settings in force back to the config file."},
-    {.name = "config|set", .arity = AtLeast(4), .flags = kActs, .run = Set, .syntax = "<name value ...>",
+    {.name = "config|set", .arity = AtLeast(4), .flags = kActs, .secrets = FindSecrets, .run = Set, .syntax = "<name value ...>",
      .summary = "Changes settings: all of them, or none."},
 };
 // clang-format on

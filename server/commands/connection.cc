@@ -1,23 +1,23 @@
 #include "base/version.h"
-#include "server/app/server.h"
-#include "server/clients/access_control.h"
 #include "server/clients/client.h"
+#include "server/clients/clients.h"
 #include "server/commands/common/client_labels.h"
 #include "server/commands/common/databases.h"
 #include "server/exec/admission.h"
+#include "storage/engine/store.h"
 
 namespace scoria {
 namespace {
 
 void LogIn(Call& call, std::string_view user, std::string_view password) {
-  if (call.server.access().LogIn(call.client, user, password)) return;
-  RecordDenial(call.server, call.client, {Denial::Reason::kAuth, "AUTH"}, user, call.origin);
+  if (call.clients().access.LogIn(call.client, user, password)) return;
+  RecordDenial(call.runtime, call.client, {Denial::Reason::kAuth, "AUTH"}, user, call.origin);
   throw CommandError("WRONGPASS invalid username-password pair or user is disabled.");
 }
 
 void Auth(Call& call) {
   if (call.args.size() > 2) throw SyntaxError();
-  if (call.args.size() == 1 && call.server.access().Find("default")->needs_no_password()) {
+  if (call.args.size() == 1 && call.clients().access.Find("default")->needs_no_password()) {
     throw Error(
         "AUTH <password> called without any password configured for the default user. Are you sure your configuration "
         "is correct?");
@@ -35,7 +35,7 @@ void DescribeServer(Call& call) {
   reply.Field("proto", static_cast<int64_t>(call.session.protocol));
   reply.Field("id", call.client.id);
   reply.Field("mode", "standalone");
-  reply.Field("role", call.txn.read_only() ? "replica" : "master");
+  reply.Field("role", call.txn.store().is_replica() ? "replica" : "master");
   reply.Bulk("modules");
   reply.Array(0);
 }
@@ -68,6 +68,12 @@ void Hello(Call& call) {
   DescribeServer(call);
 }
 
+void FindHelloSecrets(Request request, HideWords hide) {
+  for (size_t i = 1; i < request.size(); ++i) {
+    if (EqualsIgnoringCase(request[i], "AUTH")) hide(i + 1, 2);
+  }
+}
+
 void Ping(Call& call) {
   if (call.args.size() > 1) throw ArityError(call.command.name);
   if (call.client.subscribed && !call.reply.resp3() && call.origin != Origin::kScript) {
@@ -85,7 +91,7 @@ void Select(Call& call) {
 }
 
 void Quit(Call& call) {
-  call.client.closing = true;
+  call.client.Advance(ClientState::kClosing);
   call.reply.Ok();
 }
 
@@ -94,8 +100,8 @@ void Reset(Call& call) {
   call.client.SetLabel(&ClientLabels::name, {});
   call.client.no_evict = call.client.replies_off = false;
   call.client.replies_to_skip = 0;
-  call.server.Detach(call.client);
-  call.server.access().LogOut(call.client);
+  call.clients().Detach(call.client);
+  call.clients().access.LogOut(call.client);
   call.reply.Status("RESET");
 }
 
@@ -103,20 +109,20 @@ constexpr uint32_t kHandshake = kNoScript | kAnyTime | kFast | kNoAuth | kAllowB
 
 // clang-format off
 constexpr Command kCommands[] = {
-    {.name = "auth", .arity = AtLeast(2), .flags = kHandshake, .run = Auth, .syntax = "[username] password",
+    {.name = "auth", .arity = AtLeast(2), .flags = kHandshake, .secrets = SecretsFrom<1>, .run = Auth, .syntax = "[username] password",
      .summary = "Logs in."},
     {.name = "echo", .arity = Exactly(2), .flags = kAnyTime | kFast, .run = Echo, .syntax = "message",
      .summary = "Sends the message back."},
-    {.name = "hello", .arity = AtLeast(1), .flags = kHandshake, .run = Hello,
+    {.name = "hello", .arity = AtLeast(1), .flags = kHandshake, .secrets = FindHelloSecrets, .run = Hello,
      .syntax = "[protover [AUTH username password] [SETNAME name]]",
      .summary = "Chooses the protocol, logs in, and describes the server."},
-    {.name = "ping", .arity = AtLeast(1), .flags = kFast | kWhileSubscribed, .run = Ping, .syntax = "[message]",
+    {.name = "ping", .arity = AtLeast(1), .flags = kFast | kWhileSubscribed, .replay = Replay::kIgnored, .run = Ping, .syntax = "[message]",
      .summary = "Answers PONG, or with the message."},
     {.name = "quit", .arity = AtLeast(1), .flags = kHandshake | kNotQueued | kWhileSubscribed, .run = Quit,
      .summary = "Closes the connection."},
     {.name = "reset", .arity = Exactly(1), .flags = kHandshake | kNotQueued | kWhileSubscribed, .run = Reset,
      .summary = "Makes the connection as it was when new."},
-    {.name = "select", .arity = Exactly(2), .flags = kAnyTime | kFast, .run = Select, .syntax = "index",
+    {.name = "select", .arity = Exactly(2), .flags = kAnyTime | kFast, .replay = Replay::kAlways, .run = Select, .syntax = "index",
      .summary = "Chooses the connection's database."},
 };
 // clang-format on

@@ -1,7 +1,6 @@
 #include "server/commands/common/databases.h"
 
-#include "server/app/server.h"
-#include "server/clients/watches.h"
+#include "server/clients/clients.h"
 
 namespace scoria {
 namespace {
@@ -31,7 +30,7 @@ void FlushAll(Call& call) {
 
 // A watched key that a swap brings into being has changed.
 void AnnounceArrivals(Call& call, DbIndex db) {
-  for (std::string& name : call.server.watches().KeysIn(db)) {
+  for (std::string& name : call.clients().watches.KeysIn(db)) {
     if (!Key(call.txn, db, name, Transaction::Use::kIgnored).exists()) continue;
     call.txn.AddEffect({Effect::Kind::kKeyChanged, db, std::move(name)});
   }

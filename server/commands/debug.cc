@@ -4,7 +4,6 @@
 
 #include "server/clients/client.h"
 #include "server/config/config.h"
-#include "server/exec/admission.h"
 #include "server/exec/call.h"
 #include "storage/types/inspect.h"
 #include "storage/types/string.h"
@@ -33,7 +32,7 @@ void Populate(Call& call) {
   const int64_t count = ToNonNegative(args.Next());
   const std::string_view prefix = args.empty() ? "key" : args.Next();
   const int64_t size = args.empty() ? 0 : ToInt64In(args.Next(), 0, call.txn.limits().memory.one_value());
-  CheckRoom(call.server);
+  call.Demand(kWrite | kGrows);
   call.txn.RequireGate();
   for (int64_t i = 0; i < count; ++i) {
     Key key = call.Write(fmt::format("{}:{}", prefix, i));
@@ -99,7 +98,8 @@ void Debug(Call& call) {
 
 // clang-format off
 constexpr Command kCommands[] = {
-    {.name = "debug", .arity = AtLeast(2), .flags = kAdmin | kNoScript | kAnyTime | kMayWrite | kOnWorker, .run = Debug,
+    {.name = "debug", .arity = AtLeast(2), .flags = kAdmin | kNoScript | kAnyTime | kMayWrite | kOnWorker | kFindsKeys,
+     .replay = Replay::kNever, .run = Debug,
      .syntax = "<ERROR text | HELP | LOG text | OBJECT key | POPULATE count [prefix] [size] | SLEEP seconds>",
      .summary = "Tools for tests, if `enable-debug-command` allows them."},
 };

@@ -1,19 +1,16 @@
 // MONITOR, SLOWLOG and LATENCY.
 #include <bit>
 
-#include "server/app/server.h"
+#include "server/clients/clients.h"
 #include "server/exec/call.h"
-#include "server/stats/latency_monitor.h"
-#include "server/stats/monitors.h"
-#include "server/stats/slow_log.h"
-#include "server/stats/stats.h"
+#include "server/stats/telemetry.h"
 
 namespace scoria {
 namespace {
 
 void Monitor(Call& call) {
   if (call.is_nested()) throw Error("MONITOR isn't allowed for DENY BLOCKING client");
-  call.AfterReply([&monitors = call.server.monitors(), &client = call.client] { monitors.Add(client); });
+  call.AfterReply([&monitors = call.clients().monitors, &client = call.client] { monitors.Add(client); });
   call.reply.Ok();
 }
 
@@ -22,7 +19,7 @@ void SlowLogGet(Call& call) {
   const size_t wanted = call.args.empty()
                             ? 10
                             : ToInt64In(call.args.Next(), -1, INT64_MAX, "count should be greater than or equal to -1");
-  std::deque<SlowCommand> entries = call.server.slow_log().entries();
+  std::deque<SlowCommand> entries = call.telemetry().slow_log.entries();
   while (entries.size() > wanted) entries.pop_back();
   Reply& reply = call.reply;
   reply.Array(entries.size());
@@ -38,15 +35,15 @@ void SlowLogGet(Call& call) {
   }
 }
 
-void SlowLogLen(Call& call) { call.reply.Integer(call.server.slow_log().entries().size()); }
+void SlowLogLen(Call& call) { call.reply.Integer(call.telemetry().slow_log.entries().size()); }
 
 void SlowLogReset(Call& call) {
-  call.server.slow_log().Clear();
+  call.telemetry().slow_log.Clear();
   call.reply.Ok();
 }
 
 void LatencyLatest(Call& call) {
-  const auto histories = call.server.latency_monitor().histories();
+  const auto histories = call.telemetry().latency.histories();
   call.reply.Array(histories.size());
   for (const auto& [event, history] : histories) {
     call.reply.Array(4);
@@ -58,7 +55,7 @@ void LatencyLatest(Call& call) {
 }
 
 LatencyMonitor::History HistoryOf(Call& call, std::string_view event) {
-  return call.server.latency_monitor().histories()[std::string(event)];
+  return call.telemetry().latency.histories()[std::string(event)];
 }
 
 void LatencyHistory(Call& call) {
@@ -86,7 +83,7 @@ void LatencyGraph(Call& call) {
 
 void LatencyDoctor(Call& call) {
   std::string report;
-  for (const auto& [event, history] : call.server.latency_monitor().histories()) {
+  for (const auto& [event, history] : call.telemetry().latency.histories()) {
     report += fmt::format("{}: {} spikes, the worst {} ms. SLOWLOG GET shows the commands.\n", event,
                           history.spikes.size(), history.worst_ms);
   }
@@ -95,7 +92,7 @@ void LatencyDoctor(Call& call) {
 }
 
 void LatencyReset(Call& call) {
-  LatencyMonitor& monitor = call.server.latency_monitor();
+  LatencyMonitor& monitor = call.telemetry().latency;
   int64_t reset = 0;
   if (call.args.empty()) {
     for (const auto& [event, history] : monitor.histories()) reset += monitor.Reset(event);
@@ -132,7 +129,7 @@ void LatencyHistograms(Call& call) {
              (command.container != nullptr && EqualsIgnoringCase(name, command.container->name));
     };
     if (!names.empty() && std::ranges::none_of(names, names_it)) continue;
-    const LatencyHistogram histogram = call.server.stats().TotalsOf(command).latency;
+    const LatencyHistogram histogram = call.telemetry().stats.TotalsOf(command).latency;
     if (histogram.total() == 0) continue;
     call.reply.Bulk(command.name);
     ReplyWithHistogram(call.reply, histogram);

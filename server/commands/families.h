@@ -1,10 +1,11 @@
 #pragma once
 
-#include <vector>
-
 #include "server/spec/command.h"
 
 namespace scoria {
+
+// Call it first of all: even the parser of settings needs the commands, for the rules of `user`.
+void InstallAllCommands();
 
 // Each is defined beside its handlers.
 CommandFamily AclCommands();
@@ -63,68 +64,5 @@ CommandFamily StringValueCommands();
 CommandFamily TrackingCommands();
 CommandFamily TransactionCommands();
 CommandFamily WaitCommands();
-
-// clang-format off
-inline std::vector<CommandFamily> AllFamilies() {
-  return {
-      AclCommands(),
-      AllocatorCommands(),
-      BitfieldCommands(),
-      BitmapCommands(),
-      BloomFilterCommands(),
-      CheckpointCommands(),
-      ClientAdminCommands(),
-      ClientCommands(),
-      ClusterCommands(),
-      CommandCommands(),
-      ConfigCommands(),
-      ConnectionCommands(),
-      CounterCommands(),
-      CuckooFilterCommands(),
-      DatabaseCommands(),
-      DebugCommands(),
-      DiagnosticCommands(),
-      DumpCommands(),
-      ExpiryCommands(),
-      FunctionCommands(),
-      GeoPlaceCommands(),
-      GeoSearchCommands(),
-      HashCommands(),
-      HashDeadlineCommands(),
-      HyperLogLogCommands(),
-      InfoCommands(),
-      KeyCommands(),
-      KeyMemoryCommands(),
-      LcsCommands(),
-      ListElementCommands(),
-      ListMoveCommands(),
-      ListQueueCommands(),
-      MigrateCommands(),
-      PubSubCommands(),
-      ReplicationCommands(),
-      ScanCommands(),
-      ScriptingCommands(),
-      ServerCommands(),
-      SetAlgebraCommands(),
-      SetCommands(),
-      SortCommands(),
-      SortedSetAlgebraCommands(),
-      SortedSetMemberCommands(),
-      SortedSetQueueCommands(),
-      SortedSetRangeCommands(),
-      StreamEntryCommands(),
-      StreamFinishingCommands(),
-      StreamGroupCommands(),
-      StreamInfoCommands(),
-      StreamPendingCommands(),
-      StreamReadingCommands(),
-      StringRangeCommands(),
-      StringValueCommands(),
-      TrackingCommands(),
-      TransactionCommands(),
-      WaitCommands(),
-  };
-}
-// clang-format on
 
 }  // namespace scoria

@@ -3,15 +3,15 @@
 #include "base/glob.h"
 #include "encoding/bytes.h"
 #include "encoding/rdb/payload.h"
-#include "server/app/server.h"
 #include "server/commands/common/script_arguments.h"
-#include "server/scripting/running_scripts.h"
+#include "server/commands/subsystems.h"
+#include "server/exec/running_scripts.h"
 #include "server/scripting/shebang.h"
 
 namespace scoria {
 namespace {
 
-Functions::Libraries Open(Call& call) { return call.server.functions().Open(call.txn); }
+Functions::Libraries Open(Call& call) { return call.subsystems().functions.Open(call.txn); }
 
 Functions::Libraries OpenToChange(Call& call) {
   call.txn.RequireGate();
@@ -20,7 +20,7 @@ Functions::Libraries OpenToChange(Call& call) {
 
 void FCall(Call& call) {
   const std::string name = Lowercase(call.args.Next());
-  const std::shared_ptr<Library> library = call.server.functions().LockLibraryOf(call.txn, name);
+  const std::shared_ptr<Library> library = call.subsystems().functions.LockLibraryOf(call.txn, name);
   if (!library) throw Error("Function not found");
   const Request keys = TakeScriptKeys(call.args, "Bad number of keys provided");
   library->Run(call, library->functions().at(name), keys, call.args.Rest());
@@ -48,13 +48,13 @@ void Load(Call& call) {
   }
   Functions::Libraries libraries = OpenToChange(call);
   call.reply.Bulk(AddLibrary(call, libraries, call.args.Next(), may_replace));
-  call.server.functions().Replace(call.txn, std::move(libraries));
+  call.subsystems().functions.Replace(call.txn, std::move(libraries));
 }
 
 void Delete(Call& call) {
   Functions::Libraries libraries = OpenToChange(call);
   if (libraries.erase(std::string(call.args.Next())) == 0) throw Error("Library not found");
-  call.server.functions().Replace(call.txn, std::move(libraries));
+  call.subsystems().functions.Replace(call.txn, std::move(libraries));
   call.reply.Ok();
 }
 
@@ -63,7 +63,7 @@ void Flush(Call& call) {
   if (!call.args.empty() && !call.args.Accept("ASYNC") && !call.args.Accept("SYNC")) {
     throw Error("FUNCTION FLUSH only supports SYNC|ASYNC option");
   }
-  call.server.functions().Replace(call.txn, {});
+  call.subsystems().functions.Replace(call.txn, {});
   call.reply.Ok();
 }
 
@@ -122,19 +122,19 @@ void Restore(Call& call) try {
   for (const std::string& source : rdb::DecodeFunctionPayload(payload, call.txn.limits().memory.script_sources())) {
     AddLibrary(call, libraries, source, may_replace);
   }
-  call.server.functions().Replace(call.txn, std::move(libraries));
+  call.subsystems().functions.Replace(call.txn, std::move(libraries));
   call.reply.Ok();
 } catch (const CorruptData& error) {
   throw Error("{}", error.what());
 }
 
 void Kill(Call& call) {
-  call.server.running_scripts().Kill(/*functions=*/true);
+  call.runtime.running_scripts.Kill(/*functions=*/true);
   call.reply.Ok();
 }
 
 void Stats(Call& call) {
-  RunningScripts& scripts = call.server.running_scripts();
+  RunningScripts& scripts = call.runtime.running_scripts;
   const auto running = scripts.RunningFunction();
   if (!running && !scripts.busy()) Open(call);  // Otherwise a lock may be a long time coming.
   Reply& reply = call.reply;
@@ -153,8 +153,8 @@ void Stats(Call& call) {
   reply.Map(1);
   reply.Bulk("LUA");
   reply.Map(2);
-  reply.Field("libraries_count", call.server.functions().library_count());
-  reply.Field("functions_count", call.server.functions().function_count());
+  reply.Field("libraries_count", call.subsystems().functions.library_count());
+  reply.Field("functions_count", call.subsystems().functions.function_count());
 }
 
 constexpr uint32_t kCalls = kNoScript | kStale | kSkipMonitor;
@@ -162,7 +162,7 @@ constexpr uint32_t kChanges = kNoScript | kWrite;
 
 // clang-format off
 constexpr Command kCommands[] = {
-    {.name = "fcall", .arity = AtLeast(3), .flags = kCalls | kMayWrite, .keys = {CountedKeys(2, kUpdates | kAccess)},
+    {.name = "fcall", .arity = AtLeast(3), .flags = kCalls | kScripted, .keys = {CountedKeys(2, kUpdates | kAccess)},
      .run = FCall, .syntax = "function numkeys [key...] [arg...]", .summary = "Calls a function, as one transaction."},
     {.name = "fcall_ro", .arity = AtLeast(3), .flags = kCalls | kReadOnly, .keys = {CountedKeys(2, kReads)},
      .run = FCall, .syntax = "function numkeys [key...] [arg...]", .summary = "Calls a function that may not write."},

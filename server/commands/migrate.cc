@@ -122,13 +122,20 @@ void Migrate(Call& call) try {
   throw CommandError(fmt::format("IOERR error or timeout talking to the target instance: {}", error.what()));
 }
 
+void FindSecrets(Request request, HideWords hide) {
+  for (size_t i = 1; i < request.size(); ++i) {
+    if (EqualsIgnoringCase(request[i], "AUTH")) hide(i + 1, 1);
+    if (EqualsIgnoringCase(request[i], "AUTH2")) hide(i + 1, 2);
+  }
+}
+
 // clang-format off
 constexpr Command kCommands[] = {
     {.name = "migrate", .arity = AtLeast(6), .flags = kWrite | kUnrepeatable | kOnWorker,
      .categories = kDangerousCategory,
      .keys = {KeyAt(kKeyPosition, kDeletes | kAccess),
               KeySpec{.use = kDeletes | kAccess, .first = kFirstOptionPosition, .keyword = "KEYS", .last = -1}},
-     .find_keys = FindKeys, .run = Migrate,
+     .find_keys = FindKeys, .secrets = FindSecrets, .replay = Replay::kNever, .run = Migrate,
      .syntax = "host port key db timeout [COPY] [REPLACE] [AUTH password | AUTH2 username password] [KEYS key...]",
      .summary = "Moves keys to another server."},
 };

@@ -1,7 +1,6 @@
-#include "server/clients/pubsub.h"
 
 #include "base/glob.h"
-#include "server/app/server.h"
+#include "server/clients/clients.h"
 #include "server/exec/call.h"
 
 namespace scoria {
@@ -26,13 +25,13 @@ void Subscribe(Call& call) {
   const Request names = call.args.Rest();
   call.client.CheckRoomToKeep(BytesToKeep(names), call.config);
   for (const auto name : names) {
-    call.server.pubsub().Subscribe(call.client, kKind, name, [&](size_t count) { Confirm(call, name, count); });
+    call.clients().pubsub.Subscribe(call.client, kKind, name, [&](size_t count) { Confirm(call, name, count); });
   }
 }
 
 template <Subscription kKind>
 void Unsubscribe(Call& call) {
-  PubSub& pubsub = call.server.pubsub();
+  PubSub& pubsub = call.clients().pubsub;
   const OwnedRequest all(call.args.empty() ? pubsub.NamesOf(call.client.id, kKind) : std::vector<std::string>());
   const Request names = call.args.empty() ? all.view() : call.args.Rest();
   for (const auto name : names)
@@ -44,18 +43,18 @@ void Unsubscribe(Call& call) {
 template <Subscription kKind>
 void Publish(Call& call) {
   const auto channel = call.args.Next();
-  if (kKind == Subscription::kChannel) call.txn.Charge(call.server.pubsub().StepsToMatch(channel) / kStepsPerUnit);
+  if (kKind == Subscription::kChannel) call.txn.Charge(call.clients().pubsub.StepsToMatch(channel) / kStepsPerUnit);
   call.txn.AddEffect({.kind = kKind == Subscription::kShard ? Effect::Kind::kShardMessage : Effect::Kind::kMessage,
                       .key = std::string(channel),
                       .text = std::string(call.args.Next())});
-  call.reply.Integer(call.server.pubsub().CountReceivers(kKind, channel));
+  call.reply.Integer(call.clients().pubsub.CountReceivers(kKind, channel));
 }
 
 template <Subscription kKind>
 void Channels(Call& call) {
   if (call.args.size() > 1) throw SubcommandSyntaxError(call.request);
   const auto pattern = call.args.empty() ? "*" : call.args.Next();
-  std::vector<std::string> names = call.server.pubsub().Names(kKind);
+  std::vector<std::string> names = call.clients().pubsub.Names(kKind);
   std::erase_if(names, [&](const std::string& name) {
     call.txn.Charge(GlobSteps(pattern.size(), name.size()) / kStepsPerUnit);
     return !GlobMatches(pattern, name);
@@ -66,10 +65,10 @@ void Channels(Call& call) {
 template <Subscription kKind>
 void NumSub(Call& call) {
   call.reply.Array(2 * call.args.size());
-  for (const auto name : call.args.Rest()) call.reply.Field(name, call.server.pubsub().CountSubscribers(kKind, name));
+  for (const auto name : call.args.Rest()) call.reply.Field(name, call.clients().pubsub.CountSubscribers(kKind, name));
 }
 
-void NumPat(Call& call) { call.reply.Integer(call.server.pubsub().CountNames(Subscription::kPattern)); }
+void NumPat(Call& call) { call.reply.Integer(call.clients().pubsub.CountNames(Subscription::kPattern)); }
 
 using enum Subscription;
 constexpr uint32_t kLooks = kPubSub | kAnyTime;
@@ -78,9 +77,11 @@ constexpr uint32_t kSpeaks = kLooks | kFast | kMayWrite;
 
 // clang-format off
 constexpr Command kCommands[] = {
-    {.name = "psubscribe", .arity = AtLeast(2), .flags = kListens, .run = Subscribe<kPattern>, .syntax = "pattern...",
+    {.name = "psubscribe", .arity = AtLeast(2), .flags = kListens, .channels = ChannelWords::kAllArePatterns,
+     .run = Subscribe<kPattern>, .syntax = "pattern...",
      .summary = "Listens to the channels that match patterns."},
-    {.name = "publish", .arity = Exactly(3), .flags = kSpeaks, .run = Publish<kChannel>, .syntax = "channel message",
+    {.name = "publish", .arity = Exactly(3), .flags = kSpeaks, .channels = ChannelWords::kFirst,
+     .run = Publish<kChannel>, .syntax = "channel message",
      .summary = "Sends a message to a channel's listeners."},
     {.name = "pubsub|channels", .arity = AtLeast(2), .flags = kLooks, .run = Channels<kChannel>, .syntax = "[pattern]",
      .summary = "Lists the channels that have listeners."},
@@ -94,11 +95,14 @@ constexpr Command kCommands[] = {
      .syntax = "[channel...]", .summary = "Counts the listeners of shard channels."},
     {.name = "punsubscribe", .arity = AtLeast(1), .flags = kListens, .run = Unsubscribe<kPattern>,
      .syntax = "[pattern...]", .summary = "Stops listening to patterns."},
-    {.name = "spublish", .arity = Exactly(3), .flags = kSpeaks, .run = Publish<kShard>, .syntax = "channel message",
+    {.name = "spublish", .arity = Exactly(3), .flags = kSpeaks, .channels = ChannelWords::kFirst,
+     .run = Publish<kShard>, .syntax = "channel message",
      .summary = "Sends a message to a shard channel's listeners."},
-    {.name = "ssubscribe", .arity = AtLeast(2), .flags = kListens, .run = Subscribe<kShard>, .syntax = "channel...",
+    {.name = "ssubscribe", .arity = AtLeast(2), .flags = kListens, .channels = ChannelWords::kAll,
+     .run = Subscribe<kShard>, .syntax = "channel...",
      .summary = "Listens to shard channels."},
-    {.name = "subscribe", .arity = AtLeast(2), .flags = kListens, .run = Subscribe<kChannel>, .syntax = "channel...",
+    {.name = "subscribe", .arity = AtLeast(2), .flags = kListens, .channels = ChannelWords::kAll,
+     .run = Subscribe<kChannel>, .syntax = "channel...",
      .summary = "Listens to channels."},
     {.name = "sunsubscribe", .arity = AtLeast(1), .flags = kListens, .run = Unsubscribe<kShard>,
      .syntax = "[channel...]", .summary = "Stops listening to shard channels."},

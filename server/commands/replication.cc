@@ -4,10 +4,8 @@
 
 #include "base/numbers.h"
 #include "encoding/handshake.h"
-#include "server/app/server.h"
-#include "server/config/live_config.h"
+#include "server/commands/subsystems.h"
 #include "server/exec/call.h"
-#include "server/replication/failover.h"
 #include "server/replication/replicas.h"
 #include "storage/engine/store.h"
 
@@ -20,36 +18,43 @@ std::string NextHost(Arguments& args) {
   return std::string(host);
 }
 
+void Follow(Call& call, const std::optional<Address>& primary) {
+  call.txn.RequireGate();
+  Replication& replication = call.subsystems().replication;
+  replication.Choose(primary);
+  call.Finally([&replication, &gate = call.txn] { replication.FollowChoice(gate); });
+}
+
 void ReplicaOf(Call& call) {
   std::optional<Address> primary;
   if (!EqualsIgnoringCase(call.request[1], "NO") || !EqualsIgnoringCase(call.request[2], "ONE")) {
     primary = {NextHost(call.args), ToInt64In(call.args.Next(), 0, UINT16_MAX, "Invalid master port")};
   }
-  if (call.server.failover().state() != Failover::State::kNone)
+  Replication& replication = call.subsystems().replication;
+  const Replication::State state = replication.state();
+  if (state == Replication::State::kWaiting || state == Replication::State::kAsking) {
     throw Error("REPLICAOF not allowed while failing over.");
-  const std::optional<LinkStatus> link = call.server.replication().link();
-  const bool has_stopped = link && link->stage == LinkStatus::Stage::kFailed;
-  if (primary == call.server.config().Get()->replication.primary && !has_stopped) {
+  }
+  const std::optional<LinkStatus> link = replication.link();
+  const bool is_stuck = state == Replication::State::kUnsure || (link && link->stage == LinkStatus::Stage::kFailed);
+  if (primary == replication.primary() && !is_stuck) {
     return call.reply.Status(primary ? "OK Already connected to specified master" : "OK");
   }
-  call.txn.RequireGate();
-  // A CONFIG REWRITE later in the same MULTI must see the setting, and any write in it must commit in the old role.
-  call.server.Reconfigure([&](Config& config) { config.replication.primary = primary; });
-  call.AfterReply([&replication = call.server.replication()] { replication.ObeySettings(); });
+  Follow(call, primary);
   call.reply.Ok();
 }
 
 void ShowRole(Call& call) {
   constexpr std::string_view kStages[] = {"connect", "connecting", "sync", "connected", "connect"};
   Reply& reply = call.reply;
-  const auto offset = static_cast<int64_t>(call.server.replication().position().offset);
-  if (const std::optional<LinkStatus> link = call.server.replication().link()) {
+  const auto offset = static_cast<int64_t>(call.subsystems().replication.position().offset);
+  if (const std::optional<LinkStatus> link = call.subsystems().replication.link()) {
     reply.Array(5);
     reply.Bulk("slave");
     reply.Field(link->primary.host, link->primary.port);
     return reply.Field(kStages[static_cast<size_t>(link->stage)], link->stage == LinkStatus::Stage::kUp ? offset : -1);
   }
-  std::vector<ReplicaStatus> replicas = call.server.replicas().statuses();
+  std::vector<ReplicaStatus> replicas = call.subsystems().replicas.statuses();
   std::erase_if(replicas, [](const ReplicaStatus& replica) { return !replica.online; });
   reply.Array(3);
   reply.Field("master", offset);
@@ -66,9 +71,29 @@ void CheckHandshake(const Call& call, std::string_view bytes) {
   if (theirs->format_version != kFormatVersion) {
     throw Error("the primary keeps format {}, and the replica format {}", kFormatVersion, theirs->format_version);
   }
+  if (theirs->record_version < kRecordVersion) {
+    throw Error("the primary is a newer release of Scoria than the replica. Upgrade the replica");
+  }
   if (theirs->databases != call.txn.databases()) {
     throw Error("'databases' is {} on the primary, and {} on the replica", call.txn.databases(), theirs->databases);
   }
+}
+
+// REPLCONF takeover era OFFSET offset. A primary that is failing over sends it, and has stopped taking writes. It asks
+// again if it hears nothing, so the answer of a server that is a primary already is yes.
+void TakeOver(Call& call) {
+  const auto era = call.args.Next();
+  if (!call.args.Accept("OFFSET", 1)) throw SyntaxError();
+  const uint64_t offset = ToNonNegative(call.args.Next());
+  call.args.ExpectEnd();
+  call.txn.RequireGate();
+  if (call.txn.store().is_replica()) {
+    call.txn.store().log().WaitUntilAllApplied();
+    const ReplicationPosition ours = call.subsystems().replication.position();
+    if (ours.id != era || ours.offset < offset) throw Error("this replica does not have all of the primary's writes");
+    Follow(call, std::nullopt);
+  }
+  call.reply.Ok();
 }
 
 void ReplConf(Call& call) {
@@ -77,8 +102,9 @@ void ReplConf(Call& call) {
   if (args.Accept("ACK")) {  // Which gets no reply.
     const uint64_t logged = ParseUint64(args.Next()).value_or(0);
     const uint64_t synced = args.Accept("FACK") ? ParseUint64(args.Next()).value_or(0) : 0;
-    return call.server.replicas().Acknowledge(call.client, logged, synced);
+    return call.subsystems().replicas.Acknowledge(call.client, logged, synced);
   }
+  if (args.Accept("TAKEOVER")) return TakeOver(call);
   Greeting& greeting = call.client.greeting;
   while (!args.empty()) {
     if (args.Accept("GETACK")) return;
@@ -107,25 +133,25 @@ CommandError CannotFollowError() {
 void Sync(Call& call) {
   if (call.client.kind != ClientKind::kNormal) return;
   if (!call.client.greeting.wants_only_file || !call.client.greeting.takes_end_mark) throw CannotFollowError();
-  call.AfterReply([&replicas = call.server.replicas(), &client = call.client] { replicas.SendRdbFile(client); });
+  call.AfterReply([&replicas = call.subsystems().replicas, &client = call.client] { replicas.SendRdbFile(client); });
 }
 
 void PartialSync(Call& call) {
   if (call.client.kind != ClientKind::kNormal) return;
   if (!call.client.greeting.is_scoria) throw CannotFollowError();
-  if (call.server.replication().is_cut_off()) {
+  if (call.runtime.replication.cut_off) {
     throw CommandError("NOMASTERLINK Can't SYNC while not connected with my master");
   }
   std::string id(Excerpt(call.args.Next()));
   const uint64_t offset = ToNonNegative(call.args.Next());
-  call.AfterReply([&replicas = call.server.replicas(), &client = call.client, id = std::move(id), offset] {
+  call.AfterReply([&replicas = call.subsystems().replicas, &client = call.client, id = std::move(id), offset] {
     replicas.Attach(client, id, offset);
   });
 }
 
 // [TO host port [FORCE]] [TIMEOUT milliseconds]
-Failover::Terms ParseFailoverTerms(Arguments& args) {
-  Failover::Terms terms;
+FailoverTerms ParseFailoverTerms(Arguments& args) {
+  FailoverTerms terms;
   while (!args.empty()) {
     if (terms.timeout_ms == 0 && args.Accept("TIMEOUT", 1)) {
       terms.timeout_ms = args.NextInt64();
@@ -142,16 +168,19 @@ Failover::Terms ParseFailoverTerms(Arguments& args) {
 }
 
 void FailOver(Call& call) {
-  Failover& failover = call.server.failover();
+  Replication& replication = call.subsystems().replication;
+  const Replication::State state = replication.state();
+  const bool is_under_way = state != Replication::State::kPrimary && state != Replication::State::kReplica;
   if (call.args.size() == 1 && call.args.Accept("ABORT")) {
-    if (failover.state() == Failover::State::kNone) throw Error("No failover in progress.");
-    failover.Abort();
-    if (!call.is_nested()) failover.Join();  // It may be waiting for the gate, which a MULTI holds.
-    return call.reply.Ok();
+    if (!is_under_way) throw Error("No failover in progress.");
+    // It takes effect at once, since the reply depends on it. No write can be waiting to commit: they are all held.
+    if (replication.AbortFailover(call.txn)) return call.reply.Ok();
+    throw Error("the replica may have become the primary already. If it certainly has not, use REPLICAOF NO ONE");
   }
-  const Failover::Terms terms = ParseFailoverTerms(call.args);
-  const std::vector<ReplicaStatus> replicas = call.server.replicas().statuses();
-  if (call.server.store().is_replica()) throw Error("FAILOVER is not valid when server is a replica.");
+  if (is_under_way) throw Error("FAILOVER already in progress.");
+  const FailoverTerms terms = ParseFailoverTerms(call.args);
+  const std::vector<ReplicaStatus> replicas = call.subsystems().replicas.statuses();
+  if (call.runtime.store.is_replica()) throw Error("FAILOVER is not valid when server is a replica.");
   if (replicas.empty()) throw Error("FAILOVER requires connected replicas.");
   if (terms.force && (terms.timeout_ms == 0 || !terms.target)) {
     throw Error("FAILOVER with force option requires both a timeout and target HOST and IP.");
@@ -161,7 +190,9 @@ void FailOver(Call& call) {
     if (target == replicas.end()) throw Error("FAILOVER target HOST and PORT is not a replica.");
     if (!target->online) throw Error("FAILOVER target replica is not online.");
   }
-  if (!failover.Start(terms)) throw Error("FAILOVER already in progress.");
+  call.AfterReply([&replication, terms, &gate = call.txn] {
+    if (replication.state() == Replication::State::kPrimary) replication.BeginFailover(terms, gate);
+  });
   call.reply.Ok();
 }
 
@@ -169,12 +200,13 @@ constexpr uint32_t kActs = kAdmin | kNoScript | kUnrepeatable;
 
 // clang-format off
 constexpr Command kCommands[] = {
-    {.name = "failover", .arity = AtLeast(1), .flags = kActs | kStale | kOnWorker, .run = FailOver,
+    {.name = "failover", .arity = AtLeast(1), .flags = kActs | kStale | kExclusive, .run = FailOver,
      .syntax = "[TO host port [FORCE]] [ABORT] [TIMEOUT milliseconds]",
      .summary = "Changes places with a replica, and loses no write."},
     {.name = "psync", .arity = AtLeast(3), .flags = kActs | kNoMulti, .run = PartialSync, .syntax = "id offset",
      .summary = "Starts the stream to a replica."},
-    {.name = "replconf", .arity = AtLeast(1), .flags = kActs | kAnyTime | kAllowBusy, .run = ReplConf,
+    {.name = "replconf", .arity = AtLeast(1), .flags = kActs | kAnyTime | kAllowBusy, .replay = Replay::kIgnored,
+     .run = ReplConf,
      .syntax = "[name value ...]", .summary = "Tells the primary about a replica."},
     {.name = "replicaof", .arity = Exactly(3), .flags = kActs | kStale, .run = ReplicaOf,
      .syntax = "<host port | NO ONE>", .summary = "Follows a Redis or a Scoria, or stops following."},

@@ -2,8 +2,7 @@
 #include <algorithm>
 
 #include "base/glob.h"
-#include "server/app/server.h"
-#include "server/clients/scan_cursors.h"
+#include "server/clients/clients.h"
 #include "server/commands/common/collections.h"
 #include "storage/engine/keyspace.h"
 
@@ -32,7 +31,7 @@ void Scan(Call& call) {
   call.IsolateIfNested();
   const uint64_t cursor = ParseScanCursor(call.args.Next());
   const ScanOptions options = ParseScanOptions(call);
-  ScanCursors& cursors = call.server.scan_cursors();
+  ScanCursors& cursors = call.clients().scan_cursors;
   const std::optional<std::string> position = cursor == 0 ? "" : cursors.Resume(cursor);
   if (!position) throw Error("invalid cursor");
 

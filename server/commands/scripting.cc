@@ -1,6 +1,6 @@
-#include "server/app/server.h"
 #include "server/commands/common/script_arguments.h"
-#include "server/scripting/running_scripts.h"
+#include "server/commands/subsystems.h"
+#include "server/exec/running_scripts.h"
 #include "server/scripting/scripts.h"
 
 namespace scoria {
@@ -9,7 +9,7 @@ namespace {
 void Eval(Call& call) {
   const auto source = call.args.Next();
   const Request keys = TakeScriptKeys(call.args);
-  Scripts& scripts = call.server.scripts();
+  Scripts& scripts = call.subsystems().scripts;
   const auto keep = call.origin == Origin::kReplay ? Scripts::Keep::kIfItFits : Scripts::Keep::kWhileRecent;
   scripts.Run(call, *scripts.Add(call, source, keep), keys, call.args.Rest());
 }
@@ -19,29 +19,29 @@ void EvalSha(Call& call) {
   const auto no_script = [] { return CommandError("NOSCRIPT No matching script. Please use EVAL."); };
   if (sha.size() != 40) throw no_script();
   const Request keys = TakeScriptKeys(call.args);
-  const auto script = call.server.scripts().Find(sha);
+  const auto script = call.subsystems().scripts.Find(sha);
   if (!script) throw no_script();
-  call.server.scripts().Run(call, *script, keys, call.args.Rest());
+  call.subsystems().scripts.Run(call, *script, keys, call.args.Rest());
 }
 
 void Load(Call& call) {
-  call.reply.Bulk(call.server.scripts().Add(call, call.args.Next(), Scripts::Keep::kUntilFlushed)->sha);
+  call.reply.Bulk(call.subsystems().scripts.Add(call, call.args.Next(), Scripts::Keep::kUntilFlushed)->sha);
 }
 
 void Exists(Call& call) {
   call.reply.Array(call.args.size());
-  for (const auto sha : call.args.Rest()) call.reply.Integer(call.server.scripts().Find(sha) != nullptr);
+  for (const auto sha : call.args.Rest()) call.reply.Integer(call.subsystems().scripts.Find(sha) != nullptr);
 }
 
 void Flush(Call& call) {
   if (!call.args.Accept("ASYNC")) call.args.Accept("SYNC");
   if (!call.args.empty()) throw Error("SCRIPT FLUSH only support SYNC|ASYNC option");
-  call.server.scripts().Flush();
+  call.subsystems().scripts.Flush();
   call.reply.Ok();
 }
 
 void Kill(Call& call) {
-  call.server.running_scripts().Kill(/*functions=*/false);
+  call.runtime.running_scripts.Kill(/*functions=*/false);
   call.reply.Ok();
 }
 
@@ -55,11 +55,11 @@ constexpr uint32_t kActs = kNoScript | kUnrepeatable;
 
 // clang-format off
 constexpr Command kCommands[] = {
-    {.name = "eval", .arity = AtLeast(3), .flags = kRuns | kMayWrite, .keys = {CountedKeys(2, kUpdates | kAccess)},
+    {.name = "eval", .arity = AtLeast(3), .flags = kRuns | kScripted, .keys = {CountedKeys(2, kUpdates | kAccess)},
      .run = Eval, .syntax = "script numkeys [key...] [arg...]", .summary = "Runs a Lua script as one transaction."},
     {.name = "eval_ro", .arity = AtLeast(3), .flags = kRuns | kReadOnly, .keys = {CountedKeys(2, kReads)}, .run = Eval,
      .syntax = "script numkeys [key...] [arg...]", .summary = "Runs a Lua script that may not write."},
-    {.name = "evalsha", .arity = AtLeast(3), .flags = kRuns | kMayWrite, .keys = {CountedKeys(2, kUpdates | kAccess)},
+    {.name = "evalsha", .arity = AtLeast(3), .flags = kRuns | kScripted, .keys = {CountedKeys(2, kUpdates | kAccess)},
      .run = EvalSha, .syntax = "sha1 numkeys [key...] [arg...]", .summary = "Runs a script that the server has seen."},
     {.name = "evalsha_ro", .arity = AtLeast(3), .flags = kRuns | kReadOnly, .keys = {CountedKeys(2, kReads)},
      .run = EvalSha, .syntax = "sha1 numkeys [key...] [arg...]",
@@ -68,11 +68,11 @@ constexpr Command kCommands[] = {
      .summary = "Leaves debugging off, as it always is."},
     {.name = "script|exists", .arity = AtLeast(3), .flags = kNoScript, .run = Exists, .syntax = "sha1...",
      .summary = "Says which scripts the server has."},
-    {.name = "script|flush", .arity = AtLeast(2), .flags = kActs, .run = Flush, .syntax = "[ASYNC | SYNC]",
+    {.name = "script|flush", .arity = AtLeast(2), .flags = kActs, .replay = Replay::kAlways, .run = Flush, .syntax = "[ASYNC | SYNC]",
      .summary = "Forgets every script."},
     {.name = "script|kill", .arity = Exactly(2), .flags = kActs | kAllowBusy, .run = Kill,
      .summary = "Stops the running scripts that have written nothing."},
-    {.name = "script|load", .arity = Exactly(3), .flags = kNoScript | kStale, .run = Load, .syntax = "script",
+    {.name = "script|load", .arity = Exactly(3), .flags = kNoScript | kStale, .replay = Replay::kAlways, .run = Load, .syntax = "script",
      .summary = "Keeps a script for EVALSHA."},
 };
 // clang-format on

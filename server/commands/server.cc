@@ -1,11 +1,10 @@
-#include "server/app/server.h"
 
-#include "base/errors.h"
-#include "base/log.h"
 #include "server/app/redis_files.h"
 #include "server/clients/client.h"
+#include "server/commands/subsystems.h"
 #include "server/exec/call.h"
-#include "storage/backup/saver.h"
+#include "server/replication/shutdown.h"
+#include "storage/backup/backup_service.h"
 #include "storage/engine/store.h"
 #include "storage/maintenance/reclaimer.h"
 
@@ -21,9 +20,9 @@ void Time(Call& call) {
 CommandError SaveInProgressError() { return Error("Background save already in progress"); }
 
 void Save(Call& call) {
-  if (call.server.saver().status().in_progress) throw SaveInProgressError();
+  if (call.subsystems().backups.saver().status().in_progress) throw SaveInProgressError();
   WarnOfStaleRdbFile(call.config);
-  call.server.saver().Save();
+  call.subsystems().backups.saver().Save();
   call.reply.Ok();
 }
 
@@ -31,7 +30,7 @@ void BackgroundSave(Call& call) {
   const bool schedule = call.args.Accept("SCHEDULE");
   call.args.ExpectEnd();
   WarnOfStaleRdbFile(call.config);
-  Saver& saver = call.server.saver();
+  Saver& saver = call.subsystems().backups.saver();
   if (call.is_nested()) {  // The checkpoint must hold the transaction's own writes.
     call.AfterReply([&saver] { saver.SaveInBackground(/*or_schedule=*/true); });
   } else if (saver.SaveInBackground(schedule)) {
@@ -45,37 +44,35 @@ void BackgroundSave(Call& call) {
 // The write-ahead log is Scoria's append-only file, and it is dropped once what it holds is in table files. The reply
 // is Redis's, though the work is over by then.
 void RewriteLog(Call& call) {
-  call.server.store().disk().FlushMemtables();
+  call.runtime.store.FlushMemtables();
   call.reply.Status("Background append only file rewriting started");
 }
 
-void LastSave(Call& call) { call.reply.Integer(call.server.saver().status().last_save_s); }
+void LastSave(Call& call) { call.reply.Integer(call.subsystems().backups.saver().status().last_save_s); }
 
 void Compact(Call& call) {
-  call.server.reclaimer().ReclaimAll();
+  call.subsystems().reclaimer.ReclaimAll();
   call.reply.Ok();
 }
 
-void Shutdown(Call& call) {
-  bool save = false;
-  bool no_save = false;
-  bool force = false;
-  if (call.args.size() == 1 && call.args.Accept("ABORT")) throw Error("No shutdown in progress.");
-  while (!call.args.empty()) {
-    if (!no_save && call.args.Accept("SAVE")) save = true;
-    else if (!save && call.args.Accept("NOSAVE")) no_save = true;
-    else if (call.args.Accept("FORCE")) force = true;
-    else if (!call.args.Accept("NOW")) throw SyntaxError();
+// The reply is an error, or none: the client stays blocked until the process has gone.
+void ShutDown(Call& call) {
+  Shutdown& shutdown = call.subsystems().shutdown;
+  if (call.args.size() == 1 && call.args.Accept("ABORT")) {
+    if (!shutdown.Abort()) throw Error("No shutdown in progress.");
+    return call.reply.Ok();
   }
-  if (save) call.txn.RequireWorker();
-  try {
-    if (save) call.server.saver().Save();
-  } catch (const StorageError& error) {
-    Log(LogLevel::kWarning, "The save before shutting down failed: {}", error.what());
-    if (!force) throw Error("Errors trying to SHUTDOWN. Check logs.");
+  Shutdown::Terms terms;
+  for (bool no_save = false; !call.args.empty();) {
+    if (!no_save && call.args.Accept("SAVE"))
+      terms.save = [&saver = call.subsystems().backups.saver()] { saver.Save(); };
+    else if (!terms.save && call.args.Accept("NOSAVE")) no_save = true;
+    else if (call.args.Accept("FORCE")) terms.force = true;
+    else if (call.args.Accept("NOW")) terms.now = true;
+    else throw SyntaxError();
   }
-  call.client.parked = true;  // For good: the connection closes when the process has let go of its data.
-  call.server.RequestShutdown();
+  if (!call.Block({})) throw Error("SHUTDOWN cannot wait here");
+  call.AfterReply([&shutdown, terms, asker = call.client.id] { shutdown.Begin(terms, asker); });
 }
 
 constexpr uint32_t kChore = kAdmin | kNoScript | kUnrepeatable | kOnWorker;
@@ -93,8 +90,8 @@ constexpr Command kCommands[] = {
     {.name = "save", .arity = Exactly(1), .flags = kChore | kNoMulti, .run = Save,
      .summary = "Makes a checkpoint in `checkpoints/save`, which a server can start from."},
     {.name = "shutdown", .arity = AtLeast(1), .flags = (kChore & ~kOnWorker) | kAnyTime | kNoMulti | kAllowBusy,
-     .run = Shutdown,
-     .syntax = "[NOSAVE | SAVE] [NOW] [FORCE] [ABORT]", .summary = "Syncs the log and stops the server."},
+     .run = ShutDown,
+     .syntax = "[NOSAVE | SAVE] [NOW] [FORCE] [ABORT]", .summary = "Lets replicas catch up, syncs the log and stops."},
     {.name = "time", .arity = Exactly(1), .flags = kAnyTime | kFast, .run = Time,
      .summary = "Gives the server's clock, in seconds and microseconds."},
 };

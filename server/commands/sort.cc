@@ -156,11 +156,11 @@ void FindSortKeys(Request request, KeyVisitor visit) {
 
 // clang-format off
 constexpr Command kCommands[] = {
-    {.name = "sort", .arity = AtLeast(2), .flags = kWrite | kGrows,
+    {.name = "sort", .arity = AtLeast(2), .flags = kWrite | kGrows | kFindsKeys,
      .keys = {KeyAt(1, kReads), {.use = kReplaces, .first = 2, .keyword = "STORE"}}, .find_keys = FindSortKeys,
      .run = Sort, .syntax = "key [BY pattern] [LIMIT offset count] [GET pattern ...] [ASC | DESC] [ALPHA] [STORE destination]",
      .summary = "Sorts the elements of a list, a set or a sorted set."},
-    {.name = "sort_ro", .arity = AtLeast(2), .flags = kReadOnly, .keys = {KeyAt(1, kReads)},
+    {.name = "sort_ro", .arity = AtLeast(2), .flags = kReadOnly | kFindsKeys, .keys = {KeyAt(1, kReads)},
      .find_keys = [](Request request, KeyVisitor visit) { visit(request[1], kReads); }, .run = Sort,
      .syntax = "key [BY pattern] [LIMIT offset count] [GET pattern ...] [ASC | DESC] [ALPHA]",
      .summary = "The form of SORT that cannot store."},

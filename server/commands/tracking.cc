@@ -1,7 +1,6 @@
 // The subcommands of CLIENT for client-side caching.
-#include "server/clients/tracking.h"
 
-#include "server/app/server.h"
+#include "server/clients/clients.h"
 #include "server/exec/call.h"
 
 namespace scoria {
@@ -23,7 +22,7 @@ TrackingRequest ParseTrackingRequest(Call& call) {
     if (args.Accept("REDIRECT", 1)) {
       if (request.redirect != 0) throw Error("A client can only redirect to a single other client");
       request.redirect = args.NextInt64();
-      if (!call.server.clients().Find(request.redirect))
+      if (!call.clients().registry.Find(request.redirect))
         throw Error("The client ID you want redirect to does not exist");
     } else if (args.Accept("BCAST")) request.broadcast = true;
     else if (args.Accept("OPTIN")) request.opt_in = true;
@@ -68,7 +67,7 @@ void AddPrefix(std::set<std::string>& prefixes, const std::string& prefix) {
 void SetTracking(Call& call) {
   const auto state = call.args.Next();
   TrackingRequest request = ParseTrackingRequest(call);
-  Tracking& tracking = call.server.tracking();
+  Tracking& tracking = call.clients().tracking;
   if (EqualsIgnoringCase(state, "OFF")) {
     tracking.Disable(call.client.id);
     call.client.Forget(Kept::kPrefixes);
@@ -109,10 +108,10 @@ void Caching(Call& call) {
 
 int64_t RedirectIn(const std::optional<TrackingOptions>& options) { return options ? options->redirect : -1; }
 
-void GetRedir(Call& call) { call.reply.Integer(RedirectIn(call.server.tracking().OptionsOf(call.client.id))); }
+void GetRedir(Call& call) { call.reply.Integer(RedirectIn(call.clients().tracking.OptionsOf(call.client.id))); }
 
 void TrackingInfo(Call& call) {
-  const std::optional<TrackingOptions> options = call.server.tracking().OptionsOf(call.client.id);
+  const std::optional<TrackingOptions> options = call.clients().tracking.OptionsOf(call.client.id);
   const TrackingMode mode = call.session.tracking;
   std::vector<std::string_view> flags = {options ? "on" : "off"};
   if (mode == TrackingMode::kBroadcast) flags.emplace_back("bcast");
@@ -137,7 +136,7 @@ constexpr uint32_t kFlags = kNoScript | kAnyTime;
 
 // clang-format off
 constexpr Command kCommands[] = {
-    {.name = "client|caching", .arity = Exactly(3), .flags = kFlags, .run = Caching, .syntax = "<YES | NO>",
+    {.name = "client|caching", .arity = Exactly(3), .flags = kFlags | kChoosesCaching, .run = Caching, .syntax = "<YES | NO>",
      .summary = "Says whether to track the keys of the next command."},
     {.name = "client|getredir", .arity = Exactly(2), .flags = kFlags, .run = GetRedir,
      .summary = "Gives the id of the client that gets this one's invalidations."},

@@ -1,10 +1,5 @@
-#include <algorithm>
-
-#include "server/app/server.h"
-#include "server/clients/watches.h"
-#include "server/exec/admission.h"
-#include "server/exec/execution.h"
-#include "server/exec/multi.h"
+#include "server/clients/clients.h"
+#include "server/exec/attempt.h"
 
 namespace scoria {
 namespace {
@@ -18,26 +13,28 @@ void Multi(Call& call) {
 
 void Discard(Call& call) {
   if (!call.client.multi.open) throw Error("DISCARD without MULTI");
-  CloseMulti(call.server, call.client);
+  call.clients().CloseMulti(call.client);
   call.reply.Ok();
 }
 
-// Opening a key shows an expiry that the sweeper has not come to.
+// Opening a key shows an expiry that the sweeper has not come to. It also makes the reply wait for the log, if
+// the write that broke a watch is not there yet.
 bool WatchesHold(Call& call) {
-  return !call.client.watch_broken && std::ranges::all_of(call.client.multi.watched, [&](const auto& watch) {
-    const auto& [key, existed] = watch;
-    return Key(call.txn, key.db, key.name, Transaction::Use::kIgnored).exists() == existed;
-  });
+  bool holds = !call.client.watch_broken;
+  for (const auto& [key, existed] : call.client.multi.watched) {
+    holds &= Key(call.txn, key.db, key.name, Transaction::Use::kIgnored).exists() == existed;
+  }
+  return holds;
 }
 
-// The user's permissions may have changed since the command was queued.
+// The user's permissions may have changed since the command was queued. EXEC has asked for all the rest.
 void RunQueued(Call& call, const MultiState::Queued& queued) {
   try {
-    Admit(call.server, call.config, call.client, *queued.command, queued.request.view(), Origin::kMulti);
+    call.attempt.Admit({*queued.command, queued.request.view(), Origin::kMulti, /*demands=*/0});
   } catch (const CommandError& error) {
-    return call.execution.ReplyWithError(call.reply, error.what());
+    return call.attempt.ReplyWithError(call.reply, error.what());
   }
-  call.execution.Run(*queued.command, queued.request.view(), Origin::kMulti, call.session, call.reply);
+  call.attempt.Run(*queued.command, queued.request.view(), Origin::kMulti, call.session, call.reply);
 }
 
 // The executor closes the MULTI, whatever happens here.
@@ -58,14 +55,14 @@ void Watch(Call& call) {
   call.client.CheckRoomToKeep(BytesToKeep(names), call.config);
   for (const auto name : names) {
     const bool exists = Key(call.txn, call.session.db, name, Transaction::Use::kIgnored).exists();
-    call.AfterReply([&watches = call.server.watches(), &client = call.client,
+    call.AfterReply([&watches = call.clients().watches, &client = call.client,
                      key = DbKey{call.session.db, std::string(name)}, exists] { watches.Add(client, key, exists); });
   }
   call.reply.Ok();
 }
 
 void Unwatch(Call& call) {
-  call.AfterReply([&watches = call.server.watches(), &client = call.client] { watches.Forget(client); });
+  call.AfterReply([&watches = call.clients().watches, &client = call.client] { watches.Forget(client); });
   call.reply.Ok();
 }
 
@@ -75,9 +72,10 @@ constexpr uint32_t kFlags = kNoScript | kAnyTime | kFast | kAllowBusy;
 constexpr Command kCommands[] = {
     {.name = "discard", .arity = Exactly(1), .flags = kFlags | kNotQueued | kUnrepeatable, .run = Discard,
      .summary = "Drops the queued commands."},
-    {.name = "exec", .arity = Exactly(1), .flags = kNoScript | kAnyTime | kSkipSlowlog | kNotQueued, .run = Exec,
+    {.name = "exec", .arity = Exactly(1), .flags = kNoScript | kAnyTime | kSkipSlowlog | kNotQueued | kRunsQueue, .run = Exec,
      .summary = "Runs the queued commands, in isolation and as one durable write."},
-    {.name = "multi", .arity = Exactly(1), .flags = kFlags | kNotQueued | kUnrepeatable, .run = Multi,
+    {.name = "multi", .arity = Exactly(1), .flags = kFlags | kNotQueued | kUnrepeatable,
+     .replay = Replay::kOpensQueue, .run = Multi,
      .summary = "Starts to queue commands."},
     {.name = "unwatch", .arity = Exactly(1), .flags = kFlags, .run = Unwatch, .summary = "Ends every watch."},
     {.name = "watch", .arity = AtLeast(2), .flags = kFlags | kNotQueued, .keys = {KeysFrom(1, kRO)}, .run = Watch,

@@ -1,10 +1,11 @@
 // WAIT and WAITAOF. The write-ahead log stands for the append-only file.
-#include "server/app/server.h"
 #include "server/clients/blocked_clients.h"
 #include "server/commands/common/blocking.h"
-#include "server/exec/execution.h"
+#include "server/commands/subsystems.h"
+#include "server/exec/attempt.h"
 #include "server/replication/replicas.h"
 #include "storage/engine/store.h"
+#include "storage/log/journal.h"
 
 namespace scoria {
 namespace {
@@ -14,11 +15,11 @@ using Count = std::function<int64_t()>;
 // Counts the replicas that hold all of the client's writes at `level`.
 Count CountOfReplicas(Call& call, uint64_t ReplicaStatus::*level) {
   Store& store = call.txn.store();
-  if (store.committer().recording() && store.committer().logged() < call.client.last_group) {
+  if (store.journal().recording() && store.log().logged() < call.client.last_group) {
     call.txn.RequireWorker();
-    store.committer().WaitUntilLogged(call.client.last_group);
+    store.log().WaitUntilLogged(call.client.last_group);
   }
-  return [&replicas = call.server.replicas(), level, offset = store.backlog().end()] {
+  return [&replicas = call.subsystems().replicas, level, offset = store.journal().end()] {
     return replicas.CountAt(level, offset);
   };
 }
@@ -26,13 +27,13 @@ Count CountOfReplicas(Call& call, uint64_t ReplicaStatus::*level) {
 // Answers once `wanted` replicas are counted, or at the deadline.
 void Await(Call& call, int64_t wanted, int64_t deadline_ms, const Count& count, std::function<void(Reply&)> answer) {
   if (count() >= wanted || !call.Block({.deadline_ms = deadline_ms})) return answer(call.reply);
-  Waiter& waiter = *call.execution.aftermath.waiter;
+  Waiter& waiter = *call.attempt.deferred.waiter;
   waiter.is_satisfied = [count, wanted] { return count() >= wanted; };
   waiter.answer = std::move(answer);
 }
 
 void WaitForReplicas(Call& call) {
-  if (call.txn.read_only()) throw Error("WAIT cannot be used with replica instances.");
+  if (call.txn.store().is_replica()) throw Error("WAIT cannot be used with replica instances.");
   const int64_t wanted = call.args.NextInt64();
   const int64_t deadline_ms = DeadlineAfterMilliseconds(call, call.args.Next());
   const Count count = CountOfReplicas(call, &ReplicaStatus::logged);
@@ -45,19 +46,19 @@ void WaitForSync(Call& call) {
   const int64_t wanted = call.args.NextInt64();
   if (wanted < 0) throw Error("value is out of range, must be positive");
   const int64_t deadline_ms = DeadlineAfterMilliseconds(call, call.args.Next());
-  if (call.txn.read_only()) throw Error("WAITAOF cannot be used with replica instances.");
+  if (call.txn.store().is_replica()) throw Error("WAITAOF cannot be used with replica instances.");
 
-  Committer& committer = call.txn.store().committer();
+  CommitLog& log = call.txn.store().log();
   const GroupId group = call.client.last_group;
   const Count count = CountOfReplicas(call, &ReplicaStatus::synced);
-  if (count() < wanted) call.server.replicas().RequestSync();
-  if (local == 1 && committer.synced() < group && !call.is_nested()) {
+  if (count() < wanted) call.subsystems().replicas.RequestSync();
+  if (local == 1 && log.synced() < group && !call.is_nested()) {
     call.txn.RequireWorker();
-    committer.SyncWithin(deadline_ms == kNoDeadline ? INT64_MAX : deadline_ms - call.txn.now_ms());
+    log.Sync(deadline_ms == kNoDeadline ? kNever : After(std::chrono::milliseconds(deadline_ms - call.txn.now_ms())));
   }
-  Await(call, wanted, deadline_ms, count, [&committer, group, count](Reply& reply) {
+  Await(call, wanted, deadline_ms, count, [&log, group, count](Reply& reply) {
     reply.Array(2);
-    reply.Integer(committer.synced() >= group ? 1 : 0);
+    reply.Integer(log.synced() >= group ? 1 : 0);
     reply.Integer(count());
   });
 }

@@ -81,7 +81,7 @@ struct FilterDefaults {
 enum class DebugAccess { kNobody, kEverybody, kLocalClients };
 
 struct ReplicationConfig {
-  std::optional<Address> primary;
+  std::optional<Address> primary;  // At start-up. From then on Replication knows.
   std::string user;
   std::string password;
   bool over_tls = false;
@@ -96,6 +96,7 @@ struct ReplicationConfig {
   int64_t announced_port = 0;
   int64_t min_replicas = 0;
   int64_t max_lag_s = 10;
+  int64_t shutdown_timeout_s = 10;
 };
 
 enum class Supervision { kNo, kAuto, kSystemd };

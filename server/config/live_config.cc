@@ -5,11 +5,11 @@
 namespace scoria {
 namespace {
 
-std::shared_ptr<const Config> WithMemoryBudget(Config config) {
+std::shared_ptr<Config> WithMemoryBudget(Config config) {
   static const uint64_t default_total = AvailableMemoryBytes() / 2;
   config.limits.memory.total =
       std::max(config.maxmemory != 0 ? config.maxmemory : default_total, MemoryBudget::kMinimum);
-  return std::make_shared<const Config>(std::move(config));
+  return std::make_shared<Config>(std::move(config));
 }
 
 }  // namespace
@@ -21,12 +21,12 @@ std::shared_ptr<const Config> LiveConfig::Get() const {
   return current_;
 }
 
-void LiveConfig::Update(const std::function<void(Config&)>& change, const std::function<void(const Config&)>& apply) {
+void LiveConfig::Update(const std::function<void(Config&)>& change) {
   const MutexLock updating(update_mutex_);
   Config changed = *Get();
   change(changed);
-  std::shared_ptr<const Config> next = WithMemoryBudget(std::move(changed));
-  apply(*next);
+  std::shared_ptr<Config> next = WithMemoryBudget(std::move(changed));
+  apply_(*next);
   const MutexLock lock(mutex_);
   current_ = std::move(next);
   ++version_;

@@ -17,10 +17,13 @@ class LiveConfig {
   std::shared_ptr<const Config> Get() const;
   uint64_t version() const { return version_.load(std::memory_order_acquire); }
 
-  // Runs `change` on a copy and then `apply` on the result, which takes effect unless either throws. One at a time.
-  void Update(const std::function<void(Config&)>& change, const std::function<void(const Config&)>& apply);
+  // `apply` completes each new Config, and puts it into effect. It may throw. Set it before the first Update.
+  void OnUpdate(std::function<void(Config&)> apply) { apply_ = std::move(apply); }
+  // Runs `change` on a copy, which is then applied. If either throws, the settings stay as they were. One at a time.
+  void Update(const std::function<void(Config&)>& change);
 
  private:
+  std::function<void(Config&)> apply_;
   Mutex update_mutex_;  // Held throughout an update, so that readers need not wait for one.
   mutable Mutex mutex_;
   std::shared_ptr<const Config> current_ ABSL_GUARDED_BY(mutex_);

@@ -10,6 +10,11 @@
 
 namespace scoria {
 
+#define FIELD(member) ([](auto& config) -> auto& { return config.member; })
+
+inline constexpr auto kAtStartUp = Setting::Change::kAtStartUp;
+inline constexpr auto kAnyTime = Setting::Change::kAnyTime;
+
 // These throw ConfigError.
 int64_t ParseIntegerSetting(std::string_view text, int64_t min, int64_t max);
 int64_t ParseBytesSetting(std::string_view text, int64_t min, int64_t max);  // With a unit: k, kb, m, mb, g or gb.

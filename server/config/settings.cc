@@ -1,18 +1,13 @@
 #include <algorithm>
 
 #include "base/numbers.h"
+#include "server/config/backup_settings.h"
 #include "server/config/filter_limits.h"
 #include "server/config/redis_settings.h"
 #include "server/config/setting_values.h"
-#include "storage/backup/schedule.h"
 
 namespace scoria {
 namespace {
-
-#define FIELD(member) ([](auto& config) -> auto& { return config.member; })
-
-constexpr auto kAtStartUp = Setting::Change::kAtStartUp;
-constexpr auto kAnyTime = Setting::Change::kAnyTime;
 
 SettingValue BytesOrAuto(auto field) {
   return Custom(
@@ -42,13 +37,6 @@ SettingValue Permissions(auto field) {
 KeyspaceEvents ParseKeyspaceEvents(std::string_view letters) {
   if (const auto events = KeyspaceEvents::Parse(letters)) return *events;
   throw ConfigError("Invalid event class character. Use 'Ag$lshzxeKEtmdnocaSTIV'.");
-}
-
-std::string ParseSchedule(std::string_view text) try {
-  if (!text.empty()) Schedule{text};
-  return std::string(text);
-} catch (const std::runtime_error& error) {
-  throw ConfigError(error.what());
 }
 
 // Changes only the classes that it names.
@@ -196,6 +184,8 @@ std::vector<Setting> OwnSettings() {
        "The host at which others reach this replica, if the primary sees another.", kAnyTime, "slave-announce-ip"},
       {"replica-announce-port", Integer(FIELD(replication.announced_port), 0, 65535), "The same for the port.",
        kAnyTime, "slave-announce-port"},
+      {"shutdown-timeout", Integer(FIELD(replication.shutdown_timeout_s), 0, INT32_MAX),
+       "The most seconds that a shutdown waits for replicas to catch up."},
       {"min-replicas-to-write", Integer(FIELD(replication.min_replicas), 0, INT32_MAX),
        "With fewer replicas in touch, a primary refuses writes.", kAnyTime, "min-slaves-to-write"},
       {"min-replicas-max-lag", Integer(FIELD(replication.max_lag_s), 0, INT32_MAX),
@@ -257,13 +247,6 @@ std::vector<Setting> OwnSettings() {
        "The milliseconds that a script may run before other clients are told BUSY, or 0 for never.", kAnyTime,
        "lua-time-limit"},
 
-      // Backups.
-      {"backup-dir", Text(FIELD(backup.directory)), "The repository for scheduled backups, or empty for none.",
-       kAtStartUp},
-      {"backup-schedule", Custom(FIELD(backup.schedule), ParseSchedule, PrintText, /*is_list=*/true),
-       "When to back up, in local time: a time of day, a cron expression, or empty for never."},
-      {"backup-keep", Integer(FIELD(backup.keep), 0), "How many backups to keep, or 0 for all."},
-
       // Backings.
       {"hash-max-listpack-entries", Integer(FIELD(limits.hash.entries), 0),
        "A hash with more fields gets a row for each.", kAnyTime, "hash-max-ziplist-entries"},
@@ -309,6 +292,7 @@ std::vector<Setting> OwnSettings() {
 std::span<const Setting> AllSettings() {
   static const std::vector<Setting> settings = [] {
     std::vector<Setting> all = OwnSettings();
+    std::ranges::move(BackupSettings(), std::back_inserter(all));
     std::ranges::move(RedisOnlySettings(), std::back_inserter(all));
     return all;
   }();

@@ -1,88 +1,99 @@
 #include "server/exec/admission.h"
 
-#include "server/access/denial_log.h"
-#include "server/access/user.h"
-#include "server/app/server.h"
-#include "server/clients/client.h"
-#include "server/clients/description.h"
+#include "server/clients/clients.h"
 #include "server/config/live_config.h"
-#include "server/exec/multi.h"
-#include "server/replication/replicas.h"
-#include "server/replication/replication.h"
-#include "server/scripting/running_scripts.h"
+#include "server/exec/running_scripts.h"
 #include "storage/engine/store.h"
 
 namespace scoria {
 namespace {
 
-void CheckPermissions(Server& server, Client& client, const CommandEntry& command, Request request, Origin origin) {
+void CheckPermissions(const Runtime& runtime, Client& client, const Applicant& applicant) {
   const std::shared_ptr<const User> user = client.user();
-  const std::optional<Denial> denial = user->Check(command, request);
+  const std::optional<Denial> denial = user->Check(applicant.command, applicant.request);
   if (!denial) return;
-  RecordDenial(server, client, *denial, user->name(), origin);
+  RecordDenial(runtime, client, *denial, user->name(), applicant.origin);
   const std::string reason = DescribeDenial(*denial, user->name(), /*in_detail=*/false);
-  if (origin == Origin::kScript) throw Error("ACL failure in script: {}", reason);
+  if (applicant.origin == Origin::kScript) throw Error("ACL failure in script: {}", reason);
   throw CommandError("NOPERM " + reason);
 }
 
 // The rules for what a connection in some state may send.
-void CheckConnectionState(Server& server, const Client& client, const CommandEntry& command) {
+void CheckConnectionState(const Runtime& runtime, const Client& client, const CommandEntry& command) {
   if (client.subscribed && client.session.load().protocol == Protocol::kResp2 && !command.has(kWhileSubscribed)) {
     throw Error(
         "Can't execute '{}': only (P|S)SUBSCRIBE / (P|S)UNSUBSCRIBE / PING / QUIT / RESET are allowed in this context",
         command.name);
   }
-  if (client.monitoring && command.has(kReadOnly | kWrite | kMayWrite)) {
-    throw Error("Replica can't interact with the keyspace");
+  if (client.monitoring && command.has(kReadOnly | kAnyWrite)) throw Error("Replica can't interact with the keyspace");
+  if (!command.has(kAllowBusy)) runtime.running_scripts.ThrowIfBusy();
+}
+
+void CheckWrite(const Runtime& runtime, const Config& config, const Applicant& applicant) {
+  const uint32_t demands = applicant.demands;
+  if (applicant.in_read_only_script && applicant.command.has(kAnyWrite)) {
+    throw Error("Write commands are not allowed from read-only scripts.");
   }
-  if (!command.has(kAllowBusy)) server.running_scripts().ThrowIfBusy();
+  if (((demands | applicant.command.flags) & kWrite) && runtime.store.is_replica()) {
+    throw CommandError("READONLY You can't write against a read only replica.");
+  }
+  const ReplicationConfig& settings = config.replication;
+  if ((demands & kWrite) && settings.max_lag_s > 0 && runtime.replication.good_replicas < settings.min_replicas) {
+    throw CommandError("NOREPLICAS Not enough good replicas to write.");
+  }
+  if (const Room room = runtime.store.headroom().room(); (demands & kGrows) && room > applicant.least_room) {
+    throw CommandError(room == Room::kOverLimit ? "OOM command not allowed when used disk > 'maxdisk'."
+                                                : "OOM command not allowed when the disk is nearly full.");
+  }
+}
+
+// Redis loads in moments, but a first sync can fail for days, so the commands that would mend it are let through.
+void CheckDataIsThere(const ReplicationHealth& health, const Config& config, const CommandEntry& command) {
+  if (health.cut_off && !config.replication.serves_stale_data && !command.has(kStale)) {
+    throw CommandError("MASTERDOWN Link with MASTER is down and replica-serve-stale-data is set to 'no'.");
+  }
+  if (health.loading && !command.has(kLoading | kAdmin)) {
+    throw CommandError("LOADING Redis is loading the dataset in memory");
+  }
 }
 
 }  // namespace
 
-void Admit(Server& server, const Config& config, Client& client, const CommandEntry& command, Request request,
-           Origin origin) {
-  if (!command.accepts(request.size())) throw ArityError(command.name);
-  const bool from_client = origin == Origin::kClient;
+// A queue that cannot be run twice must not find out half way that a script in it has to wait.
+uint32_t DemandsOf(const Client& client, const CommandEntry& command) {
+  if (!command.has(kRunsQueue)) return command.flags;
+  const uint32_t flags = client.multi.flags;
+  return (flags & kScripted) && (flags & kUnrepeatable) ? flags | kMayWrite : flags;
+}
+
+void Admit(const Runtime& runtime, const Config& config, Pause::Ends pause, Client& client,
+           const Applicant& applicant) {
+  const CommandEntry& command = applicant.command;
+  const bool from_client = applicant.origin == Origin::kClient;
   if (from_client && !client.authenticated && !command.has(kNoAuth))
     throw CommandError("NOAUTH Authentication required.");
   if (from_client && client.multi.open && command.has(kNoMulti))
     throw Error("Command not allowed inside a transaction");
-  if (!client.unrestricted()) CheckPermissions(server, client, command, request, origin);
-  if (!from_client) return;
-  CheckConnectionState(server, client, command);
-  const uint32_t flags = IsExec(command) ? client.multi.flags : command.flags;
-  if (flags & kWrite) CheckMayWrite(server, config);
-  if (flags & kGrows) CheckRoom(server);
-  if (!config.replication.serves_stale_data && !command.has(kStale) && server.replication().is_cut_off()) {
-    throw CommandError("MASTERDOWN Link with MASTER is down and replica-serve-stale-data is set to 'no'.");
-  }
+  if (!client.unrestricted()) CheckPermissions(runtime, client, applicant);
+  if (from_client) CheckConnectionState(runtime, client, command);
+  CheckWrite(runtime, config, applicant);
+  if (from_client) CheckDataIsThere(runtime.replication, config, command);
+
+  const int64_t until_ms = applicant.demands & (kWrite | kMayWrite) ? pause.writes_ms : pause.reads_ms;
+  if (until_ms != 0 && client.kind != ClientKind::kReplica) throw Paused{until_ms};
 }
 
-void CheckMayWrite(Server& server, const Config& config) {
-  if (server.store().is_replica()) throw ReadOnlyError();
-  const ReplicationConfig& settings = config.replication;
-  if (settings.min_replicas > 0 && settings.max_lag_s > 0 && server.replicas().good() < settings.min_replicas) {
-    throw CommandError("NOREPLICAS Not enough good replicas to write.");
-  }
-}
-
-void CheckRoom(Server& server, Room least) {
-  const Room room = server.store().room();
-  if (room <= least) return;
-  throw CommandError(room == Room::kOverLimit ? "OOM command not allowed when used disk > 'maxdisk'."
-                                              : "OOM command not allowed when the disk is nearly full.");
-}
-
-void RecordDenial(Server& server, const Client& client, Denial denial, std::string_view username, Origin origin) {
-  server.denial_log().Record({.denial = std::move(denial),
-                              .context = origin == Origin::kScript ? "lua"
-                                         : client.multi.open       ? "multi"
-                                                                   : "toplevel",
-                              .username = std::string(username),
-                              .client_info = DescribeClient(server, client),
-                              .updated_ms = server.NowMs()},
-                             server.config().Get()->acllog_max_len);
+void RecordDenial(const Runtime& runtime, const Client& client, Denial denial, std::string_view username,
+                  Origin origin) {
+  const int64_t now_ms = runtime.NowMs();
+  runtime.clients.denials.Record({.denial = std::move(denial),
+                                  .context = origin == Origin::kScript ? "lua"
+                                             : client.multi.open       ? "multi"
+                                                                       : "toplevel",
+                                  .username = std::string(username),
+                                  .client_info = runtime.clients.Describe(client, now_ms),
+                                  .updated_ms = now_ms},
+                                 runtime.config.Get()->acllog_max_len);
 }
 
 std::string DescribeDenial(const Denial& denial, std::string_view username, bool in_detail) {

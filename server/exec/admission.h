@@ -1,25 +1,41 @@
+// Whether a command may run. It is asked with the command's locks held, whatever its origin. Whoever changes a user's
+// permissions, the role or a pause takes the gate, so the answer stands until the command has committed.
 #pragma once
 
 #include <string>
 
 #include "server/access/selector.h"
+#include "server/clients/pause.h"
 #include "server/exec/call.h"
 #include "storage/rocks/disk_budget.h"
 
 namespace scoria {
 
-// Throws the CommandError for which this client may not run this request now, if there is one.
-void Admit(Server& server, const Config& config, Client& client, const CommandEntry& command, Request request,
-           Origin origin);
+struct Applicant {
+  const CommandEntry& command;
+  Request request;  // Of the right arity.
+  Origin origin;
+  // What it needs leave for, out of kWrite, kGrows and kMayWrite. That is not always what its row says: EXEC asks for
+  // its whole queue, and a script that has written may finish.
+  uint32_t demands;
+  Room least_room = Room::kEnough;  // For kGrows.
+  bool in_read_only_script = false;
+};
 
-// Throws the OOM error for a command that adds data, if the disk has less room than `least`.
-void CheckRoom(Server& server, Room least = Room::kEnough);
+// The command must wait, and then run again from the start. Not a std::exception, for the same reason as Restart.
+struct Paused {
+  int64_t until_ms;
+};
 
-// Throws the error for a write on a replica, or on a primary with too few of them.
-void CheckMayWrite(Server& server, const Config& config);
+// The flags of the command; or, for EXEC, those of everything in its queue.
+uint32_t DemandsOf(const Client& client, const CommandEntry& command);
+
+// Throws the CommandError for which the client may not run the request, or Paused.
+void Admit(const Runtime& runtime, const Config& config, Pause::Ends pause, Client& client, const Applicant& applicant);
 
 // Adds a denial to ACL LOG.
-void RecordDenial(Server& server, const Client& client, Denial denial, std::string_view username, Origin origin);
+void RecordDenial(const Runtime& runtime, const Client& client, Denial denial, std::string_view username,
+                  Origin origin);
 
 // `in_detail` names the key or channel, which the client that was denied is not told.
 std::string DescribeDenial(const Denial& denial, std::string_view username, bool in_detail);

@@ -2,7 +2,7 @@
 
 #include "server/clients/blocked_clients.h"
 #include "server/clients/client.h"
-#include "server/exec/execution.h"
+#include "server/exec/attempt.h"
 
 namespace scoria {
 namespace {
@@ -22,7 +22,7 @@ Key Call::Peek(std::string_view name) { return Counted(Key(txn, session.db, name
 bool Call::Block(const Wait& wait) {
   if (is_nested()) return false;
   if (origin == Origin::kClient) client.CheckRoomToKeep(BytesToKeep(request), config);
-  execution.aftermath.waiter =
+  attempt.deferred.waiter =
       std::make_shared<Waiter>(Waiter{.client = client.shared_from_this(),
                                       .session = session,
                                       .command = &command,
@@ -35,6 +35,10 @@ bool Call::Block(const Wait& wait) {
   return true;
 }
 
-void Call::AfterReply(std::function<void()> action) { execution.aftermath.actions.push_back(std::move(action)); }
+void Call::AfterReply(std::function<void()> action) { attempt.deferred.actions.push_back(std::move(action)); }
+
+void Call::Finally(std::function<void()> action) { attempt.final_actions.push_back(std::move(action)); }
+
+void Call::Demand(uint32_t demands) const { attempt.Admit({command, request, origin, demands}); }
 
 }  // namespace scoria

@@ -9,6 +9,7 @@
 
 #include "protocol/reply.h"
 #include "server/clients/session.h"
+#include "server/exec/runtime.h"
 #include "server/spec/arguments.h"
 #include "server/spec/command_table.h"
 #include "storage/engine/key.h"
@@ -16,9 +17,8 @@
 namespace scoria {
 
 class Client;
-class Server;
+struct Attempt;
 struct Config;
-struct Execution;
 
 enum class Origin { kClient, kWakeUp, kMulti, kScript, kReplay };
 
@@ -33,7 +33,7 @@ struct Wait {
 };
 
 struct Call {
-  Server& server;
+  const Runtime& runtime;
   Client& client;
   const Config& config;
   Transaction& txn;
@@ -43,7 +43,11 @@ struct Call {
   Request request;
   Arguments args;  // What follows the name, and the subcommand if there is one.
   Origin origin;
-  Execution& execution;
+  Attempt& attempt;
+
+  Clients& clients() const { return runtime.clients; }
+  Telemetry& telemetry() const { return runtime.telemetry; }
+  Subsystems& subsystems() const { return runtime.subsystems; }
 
   // Each opens a key in the selected database. They differ in their statistics: a read counts as a hit or a miss, and
   // publishes `keymiss`; a peek is a read that does not count as a use of the key.
@@ -56,6 +60,11 @@ struct Call {
 
   // Runs `action` after the commit, once the reply is queued.
   void AfterReply(std::function<void()> action);
+  // The same, but even if the transaction fails after this command: for the second half of something that is done.
+  void Finally(std::function<void()> action);
+
+  // Asks for admission again, once the command knows more than its row does. See Applicant.
+  void Demand(uint32_t demands) const;
 
   bool is_nested() const { return origin != Origin::kClient && origin != Origin::kWakeUp; }
   // A view of a whole database is consistent with the rest of a MULTI or a script only under the gate.

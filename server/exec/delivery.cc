@@ -1,10 +1,6 @@
 #include "server/exec/delivery.h"
 
-#include "server/app/server.h"
-#include "server/clients/blocked_clients.h"
-#include "server/clients/pubsub.h"
-#include "server/clients/tracking.h"
-#include "server/clients/watches.h"
+#include "server/clients/clients.h"
 #include "server/config/config.h"
 
 namespace scoria {
@@ -34,7 +30,7 @@ void PublishKeyEvent(PubSub& pubsub, const Effect& event, const PushTerms& terms
 
 }  // namespace
 
-void DeliverEffects(Server& server, const Config& config, const Transaction& txn, const Client* author,
+void DeliverEffects(Clients& clients, const Config& config, const Transaction& txn, const Client* author,
                     std::deque<DbKey>& ready_keys) {
   // A message may well announce a write that its author made just before.
   const PushTerms terms{author != nullptr ? author->last_group : txn.depends_on(), config};
@@ -43,29 +39,29 @@ void DeliverEffects(Server& server, const Config& config, const Transaction& txn
   for (const Effect& effect : txn.effects()) {
     switch (effect.kind) {
       case Effect::Kind::kKeyChanged:
-        server.watches().BreakKey(effect.db, effect.key);
-        server.tracking().Invalidate(effect.key, author_id, terms);
+        clients.watches.BreakKey(effect.db, effect.key);
+        clients.tracking.Invalidate(effect.key, author_id, terms);
         [[fallthrough]];
-      case Effect::Kind::kKeyReady: server.blocked_clients().MarkReady(effect.db, effect.key, ready_keys); break;
+      case Effect::Kind::kKeyReady: clients.blocked.MarkReady(effect.db, effect.key, ready_keys); break;
       case Effect::Kind::kKeyRead:
-        server.tracking().NoteRead(author_id, effect.key,
-                                   {.keys = static_cast<uint64_t>(config.tracking_table_max_keys),
-                                    .bytes = config.limits.memory.tracking_table()},
-                                   terms);
+        clients.tracking.NoteRead(author_id, effect.key,
+                                  {.keys = static_cast<uint64_t>(config.tracking_table_max_keys),
+                                   .bytes = config.limits.memory.tracking_table()},
+                                  terms);
         invalidated_all = false;
         break;
-      case Effect::Kind::kKeyEvent: PublishKeyEvent(server.pubsub(), effect, terms); break;
+      case Effect::Kind::kKeyEvent: PublishKeyEvent(clients.pubsub, effect, terms); break;
       case Effect::Kind::kFlushed:
       case Effect::Kind::kSwapped:
-        server.watches().BreakExistingKeys(effect.db);
-        if (!std::exchange(invalidated_all, true)) server.tracking().InvalidateAll(terms);
-        server.blocked_clients().MarkAllReady(effect.db, ready_keys);
+        clients.watches.BreakExistingKeys(effect.db);
+        if (!std::exchange(invalidated_all, true)) clients.tracking.InvalidateAll(terms);
+        clients.blocked.MarkAllReady(effect.db, ready_keys);
         break;
       case Effect::Kind::kMessage:
-        server.pubsub().Publish(Subscription::kChannel, effect.key, effect.text, terms);
+        clients.pubsub.Publish(Subscription::kChannel, effect.key, effect.text, terms);
         break;
       case Effect::Kind::kShardMessage:
-        server.pubsub().Publish(Subscription::kShard, effect.key, effect.text, terms);
+        clients.pubsub.Publish(Subscription::kShard, effect.key, effect.text, terms);
         break;
     }
   }

@@ -1,7 +1,5 @@
 #include "server/exec/multi.h"
 
-#include "server/app/server.h"
-#include "server/clients/watches.h"
 #include "server/config/config.h"
 #include "server/spec/command_error.h"
 
@@ -19,13 +17,6 @@ void Enqueue(Client& client, const CommandEntry& command, Request request, const
   multi.flags |= command.flags;
   client.queued_bytes = bytes;
   client.queued_commands = std::ssize(multi.queue);
-}
-
-void CloseMulti(Server& server, Client& client) {
-  server.watches().Forget(client);
-  client.multi = {};
-  client.queued_bytes = 0;
-  client.queued_commands = -1;
 }
 
 }  // namespace scoria

@@ -1,17 +1,12 @@
 #include "server/exec/pipeline.h"
 
 #include "base/log.h"
-#include "server/app/server.h"
-#include "server/clients/access_control.h"
-#include "server/clients/client_registry.h"
-#include "server/clients/pause.h"
+#include "server/clients/clients.h"
 #include "server/exec/admission.h"
 #include "server/exec/multi.h"
-#include "server/scripting/running_scripts.h"
-#include "server/stats/stats.h"
+#include "server/stats/telemetry.h"
 #include "storage/engine/key_warmer.h"
 #include "storage/engine/store.h"
-#include "storage/maintenance/space_monitor.h"
 
 namespace scoria {
 namespace {
@@ -19,9 +14,6 @@ namespace {
 constexpr size_t kOutputHighWater = 1 << 20;
 constexpr int kRequestsPerTurn = 128;
 constexpr size_t kMaxKeysToPrefetch = 128;
-// A parked client only races for the lock when it is released. After losing for this long it queues, on a worker. Were
-// it to do so sooner, the clients of one busy key would keep each other on workers, at a thread switch a command.
-constexpr int64_t kMaxParkedUs = 50'000;
 
 constexpr std::string_view kProtectedModeError =
     "DENIED Scoria is in protected mode, and has no password, so it accepts only clients on its own machine. To accept "
@@ -34,22 +26,25 @@ bool LooksLikeHttp(Request request) {
 
 }  // namespace
 
-Pipeline::Pipeline(Server& server, Peer peer, std::function<void()> wake)
-    : server_(server),
-      client_(server.clients().Add(std::move(peer), std::move(wake), server.NowMs())),
-      executor_(server) {
+Pipeline::Pipeline(const Runtime& runtime, Peer peer, std::function<void()> wake)
+    : runtime_(runtime),
+      client_(runtime.clients.registry.Add(std::move(peer), std::move(wake), runtime.NowMs())),
+      executor_(runtime, client_.get()) {
   const Config& config = executor_.config();
-  server.access().LogOut(*client_);
-  const bool too_many = std::cmp_greater(server.clients().size(), config.maxclients);
+  runtime.clients.access.LogOut(*client_);
+  const bool too_many = std::cmp_greater(runtime.clients.registry.size(), config.maxclients);
   const bool exposed = config.protected_mode && client_->authenticated && !client_->peer.is_local;
   if (!client_->peer.certified_user.empty())
-    server.access().LogInWithoutPassword(*client_, client_->peer.certified_user);
-  server.stats().Add(too_many || exposed ? Counter::kConnectionsRejected : Counter::kConnectionsAccepted);
+    runtime.clients.access.LogInWithoutPassword(*client_, client_->peer.certified_user);
+  runtime.telemetry.stats.Add(too_many || exposed ? Counter::kConnectionsRejected : Counter::kConnectionsAccepted);
   if (too_many) Finish("ERR max number of clients reached");
   else if (exposed) Finish(kProtectedModeError);
 }
 
-Pipeline::~Pipeline() { server_.Forget(*client_); }
+Pipeline::~Pipeline() {
+  if (client_->state() == ClientState::kOverflowed) runtime_.telemetry.stats.Add(Counter::kOutputLimitDisconnections);
+  runtime_.clients.Forget(*client_);
+}
 
 RequestLimits Pipeline::CurrentLimits() {
   const Config& config = executor_.config();
@@ -60,8 +55,8 @@ RequestLimits Pipeline::CurrentLimits() {
 }
 
 void Pipeline::Receive(std::string_view bytes) {
-  if (client_->closing) return;
-  client_->last_active_ms.store(server_.NowMs(), std::memory_order_relaxed);
+  if (client_->closing()) return;
+  client_->last_active_ms.store(runtime_.NowMs(), std::memory_order_relaxed);
   client_->bytes_received += bytes.size();
   requests_.Append(bytes);
   client_->input_bytes.store(requests_.bytes(), std::memory_order_relaxed);
@@ -69,12 +64,15 @@ void Pipeline::Receive(std::string_view bytes) {
   if (requests_.bytes() <= limit + bytes.size()) return;
   Log(LogLevel::kWarning, "Closing client {}, which has sent more than {} bytes ahead of its replies", client_->id,
       limit);
-  server_.stats().Add(Counter::kInputLimitDisconnections);
+  runtime_.telemetry.stats.Add(Counter::kInputLimitDisconnections);
   client_->Kill();
 }
 
 Pipeline::State Pipeline::Run(Thread thread) {
   const State state = RunRequests(thread);
+  const bool awaits_its_turn = state == State::kParked || state == State::kNeedsWorker;
+  if (!awaits_its_turn) executor_.GiveUpLocks();
+  client_->set_delayed(awaits_its_turn || state == State::kCongested || state == State::kAwaitingSpace);
   CountMemory();
   client_->awaits_input.store(state == State::kNeedsInput || client_->blocked, std::memory_order_relaxed);
   return state;
@@ -101,13 +99,12 @@ Pipeline::State Pipeline::RunRequests(Thread thread) {
     try {
       const std::optional<Request> request = requests_.Front(CurrentLimits());
       if (!request) return State::kNeedsInput;
-      KeyWarmer warmer(server_.store());
+      KeyWarmer warmer(runtime_.store);
       NoteKeys(warmer);
       warmer.Fetch();
       if (const std::optional<State> delay = RunFront(*request, thread)) return *delay;
       requests_.Pop();
       client_->input_bytes.store(requests_.bytes(), std::memory_order_relaxed);
-      parked_since_us_ = 0;
       needs_turn_ = false;
       CountMemory();
     } catch (const ProtocolError& error) {
@@ -117,15 +114,17 @@ Pipeline::State Pipeline::RunRequests(Thread thread) {
 }
 
 std::optional<Pipeline::State> Pipeline::Obstacle(Thread thread) {
-  if (client_->blocked) executor_.RetryIfDue(*client_);
-  if (!executor_.ServeBlockedClients(thread)) return State::kNeedsWorker;
-  if (client_->closing) return State::kFinished;
-  if (client_->parked && !server_.running_scripts().busy()) return State::kParked;
-  if (client_->blocked) {
+  const auto is_blocked = [this] { return client_->state() == ClientState::kBlocked; };
+  if (is_blocked()) executor_.RetryIfDue();
+  const Executor::Result served = executor_.ServeBlockedClients(thread);
+  if (served == Executor::Result::kNeedsWorker) return State::kNeedsWorker;
+  if (client_->closing()) return State::kFinished;
+  if (is_blocked()) {
     const int64_t deadline_ms = client_->blocked_until_ms;
-    if (deadline_ms != kNoDeadline && server_.NowMs() >= deadline_ms) server_.blocked_clients().TimeOut(client_->id);
-    if (client_->blocked) return State::kBlocked;
+    if (deadline_ms != kNoDeadline && runtime_.NowMs() >= deadline_ms) runtime_.clients.blocked.TimeOut(client_->id);
+    if (is_blocked()) return State::kBlocked;
   }
+  if (served == Executor::Result::kLockBusy) return State::kParked;
   if (const size_t unsent = client_->outbox.bytes() + client_->sending_bytes; unsent > MemoryShare::kLittle) {
     if (unsent > kOutputHighWater || client_->memory.account().room() < 0) return State::kOutputFull;
   }
@@ -139,42 +138,51 @@ std::optional<Pipeline::State> Pipeline::RunFront(Request request, Thread thread
   try {
     command = &ResolveCommand(request);
     client_->last_command.store(command, std::memory_order_relaxed);
-    Admit(server_, executor_.latest_config(), *client_, *command, request, Origin::kClient);
-    if (IsPaused(*command)) return State::kBlocked;
-    if (client_->multi.open && !command->has(kNotQueued)) {
-      Enqueue(*client_, *command, request, executor_.config());
-      executor_.Acknowledge(*client_, "QUEUED");
-      return std::nullopt;
-    }
+    if (!command->accepts(request.size())) throw ArityError(command->name);
+    if (!client_->multi.open || command->has(kNotQueued)) return Execute(*command, request, thread);
+    AdmitWithoutLocks(*command, request);
+    Enqueue(*client_, *command, request, executor_.config());
+    executor_.Acknowledge("QUEUED");
   } catch (const CommandError& error) {
+    executor_.GiveUpLocks();
     Refuse(command, request, error.what());
-    return std::nullopt;
+  } catch (const Paused& paused) {
+    client_->blocked_until_ms = paused.until_ms;
+    return State::kBlocked;
   }
-
-  if (MayWrite(*command) && server_.store().congested()) return State::kCongested;
-  if (FlagsOf(*command) & (kGrows | kMayWrite) && server_.space_monitor().holds_growth()) return State::kAwaitingSpace;
-  if (thread == Thread::kWorker && wants_prefetch_) PrefetchKeys(*command, request);
-  const Executor::Result result = executor_.Execute(*client_, *command, requests_, thread);
-  if (thread == Thread::kNetwork) wants_prefetch_ = result == Executor::Result::kNeedsDisk;
-  if (result == Executor::Result::kDone) return std::nullopt;
-  if (result == Executor::Result::kNeedsMemory) {
-    needs_turn_ = true;
-    return State::kParked;
-  }
-  return result == Executor::Result::kLockBusy ? Park() : State::kNeedsWorker;
+  return std::nullopt;
 }
 
-uint32_t Pipeline::FlagsOf(const CommandEntry& command) const {
-  return IsExec(command) ? client_->multi.flags : command.flags;
+std::optional<Pipeline::State> Pipeline::Execute(const CommandEntry& command, Request request, Thread thread) {
+  std::optional<State> delay = Backpressure(command);
+  if (!delay) {
+    if (thread == Thread::kWorker && std::exchange(wants_prefetch_, false)) PrefetchKeys(command, request);
+    const Executor::Result result = executor_.Execute(command, requests_, thread);
+    if (result == Executor::Result::kDone) return std::nullopt;
+    wants_prefetch_ = result == Executor::Result::kNeedsDisk;
+    needs_turn_ |= result == Executor::Result::kNeedsMemory;
+    delay = wants_prefetch_ || result == Executor::Result::kNeedsWorker ? State::kNeedsWorker : State::kParked;
+  }
+  AdmitWithoutLocks(command, request);
+  return delay;
 }
 
-bool Pipeline::MayWrite(const CommandEntry& command) const { return FlagsOf(command) & (kWrite | kMayWrite); }
+std::optional<Pipeline::State> Pipeline::Backpressure(const CommandEntry& command) const {
+  const uint32_t demands = DemandsOf(*client_, command);
+  if (!(demands & kAnyWrite)) return std::nullopt;
+  const CommitLog& log = runtime_.store.log();
+  if (command.has(kPubSub)) return log.congested_by_messages() ? std::optional(State::kCongested) : std::nullopt;
+  if (log.congested()) return State::kCongested;
+  const Headroom& headroom = runtime_.store.headroom();
+  const bool may_grow = demands & (kGrows | kScripted);
+  if (headroom.holds_writes() || (may_grow && headroom.holds_growth())) return State::kAwaitingSpace;
+  return std::nullopt;
+}
 
-bool Pipeline::IsPaused(const CommandEntry& command) {
-  const int64_t until_ms = server_.pause().until_ms(MayWrite(command));
-  if (until_ms == 0 || server_.NowMs() >= until_ms) return false;
-  client_->blocked_until_ms = until_ms;
-  return true;
+// So that a request which is going to be refused is not first queued, or left to wait. It promises nothing.
+void Pipeline::AdmitWithoutLocks(const CommandEntry& command, Request request) {
+  Admit(runtime_, executor_.config(), runtime_.clients.pause.At(runtime_.NowMs()), *client_,
+        {command, request, Origin::kClient, DemandsOf(*client_, command)});
 }
 
 void Pipeline::Refuse(const CommandEntry* command, Request request, std::string_view error) {
@@ -182,24 +190,13 @@ void Pipeline::Refuse(const CommandEntry* command, Request request, std::string_
     Log(LogLevel::kWarning, "Dropping an HTTP request from {}", client_->peer.address);
     return client_->Kill();
   }
-  if (command != nullptr && IsExec(*command)) {
-    CloseMulti(server_, *client_);
+  if (command != nullptr && command->has(kRunsQueue)) {
+    runtime_.clients.CloseMulti(*client_);
     if (error.starts_with("ERR ")) error.remove_prefix(4);
-    return executor_.Refuse(*client_, command, fmt::format("EXECABORT Transaction discarded because of: {}", error));
+    return executor_.Refuse(command, fmt::format("EXECABORT Transaction discarded because of: {}", error));
   }
   client_->multi.spoiled = client_->multi.open;
-  executor_.Refuse(*client_, command, error);
-}
-
-Pipeline::State Pipeline::Park() {
-  if (parked_since_us_ == 0) parked_since_us_ = SteadyUs();
-  else if (SteadyUs() - parked_since_us_ > kMaxParkedUs) return State::kNeedsWorker;
-  client_->parked = true;
-  server_.store().locks().WhenReleased(executor_.busy_stripe(), [client = client_] {
-    client->parked = false;
-    client->Wake();
-  });
-  return State::kParked;
+  executor_.Refuse(command, error);
 }
 
 void Pipeline::NoteNextKey(KeyWarmer& warmer) try {
@@ -225,12 +222,12 @@ void Pipeline::PrefetchKeys(const CommandEntry& command, Request request) {
     if (keys.size() < kMaxKeysToPrefetch) keys.emplace_back(key);
   });
   if (keys.size() < 2) return;
-  server_.stats().Add(Counter::kColdReads, server_.store().Prefetch(client_->session.load().db, keys));
+  runtime_.telemetry.stats.Add(Counter::kColdReads, runtime_.store.Prefetch(client_->session.load().db, keys));
 }
 
 void Pipeline::Finish(std::string_view error) {
-  executor_.Refuse(*client_, nullptr, error);
-  client_->closing = true;
+  executor_.Refuse(nullptr, error);
+  client_->Advance(ClientState::kClosing);
 }
 
 }  // namespace scoria

@@ -23,13 +23,13 @@ class Pipeline {
     kOutputFull,     // Until the outbox drains.
     kCongested,      // Until what is committed now has been logged.
     kAwaitingSpace,  // Until evicted keys have given up theirs. Call Run again in a while.
-    kParked,         // Until the client is woken.
+    kParked,         // For a lock, or for memory. Until the client is woken.
     kBlocked,        // Until the client is woken, or its `blocked_until_ms` comes.
     kFinished,       // Send what is in the outbox, and close.
   };
 
   // Registers the client. One that may not connect gets its error, and is finished at once.
-  Pipeline(Server& server, Peer peer, std::function<void()> wake);
+  Pipeline(const Runtime& runtime, Peer peer, std::function<void()> wake);
   ~Pipeline();
 
   void Receive(std::string_view bytes);
@@ -49,21 +49,19 @@ class Pipeline {
   void CountMemory();
   std::optional<State> Obstacle(Thread thread);
   std::optional<State> RunFront(Request request, Thread thread);
-  uint32_t FlagsOf(const CommandEntry& command) const;
-  bool MayWrite(const CommandEntry& command) const;
-  bool IsPaused(const CommandEntry& command);
+  std::optional<State> Execute(const CommandEntry& command, Request request, Thread thread);
+  std::optional<State> Backpressure(const CommandEntry& command) const;
+  void AdmitWithoutLocks(const CommandEntry& command, Request request);
   void Refuse(const CommandEntry* command, Request request, std::string_view error);
-  State Park();
   void NoteKeys(KeyWarmer& warmer);
   void PrefetchKeys(const CommandEntry& command, Request request);
   void Finish(std::string_view error);
   RequestLimits CurrentLimits();
 
-  Server& server_;
+  const Runtime& runtime_;
   const std::shared_ptr<Client> client_;
   Executor executor_;
   RequestQueue requests_;
-  int64_t parked_since_us_ = 0;  // For the request at the front.
   size_t sending_bytes_ = 0;
   bool needs_turn_ = false;  // For the request at the front.
   bool wants_prefetch_ = false;

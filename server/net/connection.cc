@@ -2,8 +2,8 @@
 
 #include <asio/post.hpp>
 
-#include "server/app/server.h"
-#include "server/stats/stats.h"
+#include "server/exec/runtime.h"
+#include "server/stats/telemetry.h"
 #include "storage/engine/store.h"
 
 namespace scoria {
@@ -20,7 +20,7 @@ Connection::Connection(NetworkThread& thread, std::unique_ptr<Transport> transpo
     : thread_(thread), transport_(std::move(transport)), timer_(thread.context()) {}
 
 void Connection::Start(Peer peer, std::string_view input) {
-  pipeline_.emplace(thread_.server(), std::move(peer), [weak = weak_from_this()] {
+  pipeline_.emplace(thread_.runtime(), std::move(peer), [weak = weak_from_this()] {
     if (const auto self = weak.lock()) self->PumpSoon();
   });
   if (!input.empty()) pipeline_->Receive(input);
@@ -37,7 +37,7 @@ void Connection::OnRead(size_t bytes) {
   input_ended_ = bytes == 0;
   if (!pipeline_) return input_ended_ ? Close() : Read();
   input_bytes_ = bytes;
-  thread_.server().stats().Add(Counter::kBytesReceived, bytes);
+  thread_.runtime().telemetry.stats.Add(Counter::kBytesReceived, bytes);
   thread_.PumpAtEndOfTurn(shared_from_this());
 }
 
@@ -67,13 +67,13 @@ void Connection::PumpAfter(std::chrono::milliseconds delay) {
 
 // Returns false if the pipeline is gone, or with a worker.
 bool Connection::TakeInput() {
-  if (!pipeline_ || pipeline_->client().on_worker) return false;
+  if (!pipeline_ || on_worker_) return false;
   const size_t bytes = std::exchange(input_bytes_, 0);
   if (bytes > 0) pipeline_->Receive({input_.data(), bytes});
   if (bytes == input_.size() && pipeline_->client().memory.account().room() >= 0) {
     const std::span<char> spare = thread_.spare_input();
     const size_t more = transport_->TryRead(spare);
-    thread_.server().stats().Add(Counter::kBytesReceived, more);
+    thread_.runtime().telemetry.stats.Add(Counter::kBytesReceived, more);
     pipeline_->Receive({spare.data(), more});
   }
   return true;
@@ -84,12 +84,12 @@ void Connection::Pump() {
 }
 
 void Connection::RunOnWorker() {
-  pipeline_->client().on_worker = true;
+  on_worker_ = true;
   asio::post(thread_.workers(), [self = shared_from_this()]() mutable {
     self->pipeline_->Run(Thread::kWorker);
     asio::io_context& context = self->thread_.context();
     asio::post(context, [self = std::move(self)] {
-      self->pipeline_->client().on_worker = false;
+      self->on_worker_ = false;
       self->Pump();
     });
   });
@@ -97,8 +97,8 @@ void Connection::RunOnWorker() {
 
 void Connection::Proceed(State state) {
   Client& client = pipeline_->client();
-  Server& server = thread_.server();
-  const bool drained = !client.killed && Flush();
+  const Runtime& runtime = thread_.runtime();
+  const bool drained = !client.killed() && Flush();
   pipeline_->NoteSending(output_.own.size());
   // A client may send a whole pipeline before it reads any reply, and only a read shows that a blocked client has gone.
   // Otherwise it is the server that is behind, and a client that is far enough ahead is left to wait in its socket.
@@ -107,10 +107,10 @@ void Connection::Proceed(State state) {
   if ((awaits_client || client.input_bytes < kMaxInputBytes) && pipeline_->HasRoomForInput()) Read();
 
   if (state == State::kNeedsWorker) return RunOnWorker();
-  if (client.killed) return Close();
+  if (client.killed()) return Close();
   switch (state) {
     case State::kHasMore: return PumpSoon();
-    case State::kCongested: return AwaitLog(server.store().committer().committed());
+    case State::kCongested: return AwaitLog(runtime.store.log().committed());
     case State::kAwaitingSpace: return PumpAfter(kWaitForSpace);
     case State::kOutputFull:
       if (!writing_ && !awaiting_log_) PumpSoon();
@@ -119,7 +119,7 @@ void Connection::Proceed(State state) {
       if (input_ended_) return Close();
       if (const int64_t deadline_ms = EarlierDeadline(client.blocked_until_ms, client.retry_at_ms);
           deadline_ms != kNoDeadline) {
-        PumpAfter(std::chrono::milliseconds(std::clamp<int64_t>(deadline_ms - server.NowMs(), 1, kLongestTimerMs)));
+        PumpAfter(std::chrono::milliseconds(std::clamp<int64_t>(deadline_ms - runtime.NowMs(), 1, kLongestTimerMs)));
       }
       return;
     case State::kNeedsInput:
@@ -134,20 +134,21 @@ void Connection::Proceed(State state) {
 // Returns true if nothing is left to send.
 bool Connection::Flush() {
   Client& client = pipeline_->client();
-  Server& server = thread_.server();
+  const Runtime& runtime = thread_.runtime();
   while (!writing_) {
     if (output_sent_ == output_.view().size()) {
       std::string().swap(output_.own);
       output_.shared.reset();
       output_sent_ = 0;
       if (client.outbox.bytes() == 0) return true;
-      const GroupId awaited = client.outbox.Take(server.store().committer().logged(), output_);
+      const GroupId awaited = client.outbox.Take(runtime.store.log().logged(), output_);
       if (output_.view().empty()) {
         AwaitLog(awaited);
         return false;
       }
+      if (client.kind == ClientKind::kReplica) client.outbox_taken.Raise();
       client.bytes_sent += output_.view().size();
-      server.stats().Add(Counter::kBytesSent, output_.view().size());
+      runtime.telemetry.stats.Add(Counter::kBytesSent, output_.view().size());
     }
     output_sent_ += transport_->TryWrite(output_.view().substr(output_sent_));
     if (output_sent_ == output_.view().size()) continue;
@@ -159,7 +160,7 @@ bool Connection::Flush() {
       self->output_sent_ += bytes;
       if (!self->pipeline_) return;
       self->pipeline_->client().sending_bytes = 0;
-      self->pipeline_->client().last_active_ms = self->thread_.server().NowMs();
+      self->pipeline_->client().last_active_ms = self->thread_.runtime().NowMs();
       if (bytes == 0) self->pipeline_->client().Kill();
       self->Pump();
     });

@@ -24,6 +24,8 @@ class Connection : public std::enable_shared_from_this<Connection> {
   void Prepare(KeyWarmer& warmer);                // For a Pump that is about to come.
   void Pump();
   void OnLogged();
+  // Lets go of the client, but leaves the socket open. Only when no thread is running it.
+  void Abandon() { pipeline_.reset(); }
 
  private:
   using State = Pipeline::State;
@@ -54,6 +56,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
   size_t output_sent_ = 0;
   bool writing_ = false;
 
+  bool on_worker_ = false;
   bool awaiting_log_ = false;
   std::atomic<bool> pump_posted_ = false;
 };

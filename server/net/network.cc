@@ -8,13 +8,13 @@
 #include <future>
 
 #include "base/system.h"
-#include "server/app/server.h"
 #include "server/config/live_config.h"
+#include "server/exec/runtime.h"
 #include "server/link/tls_context.h"
 #include "server/net/lobby.h"
 #include "server/net/network_thread.h"
 #include "server/net/tls_transport.h"
-#include "server/stats/stats.h"
+#include "server/stats/telemetry.h"
 #include "storage/engine/store.h"
 
 namespace scoria {
@@ -100,16 +100,16 @@ class Network::State {
     quiet_start.cancel();
   }
 
-  void Serve(Server& server, const std::function<void()>& on_ready) {
+  void Serve(const Runtime& runtime, const Hooks& hooks) {
     const auto workers = StartWorkers();
-    for (size_t i = NetworkThreadCount(*server.config().Get()); i > 0; --i) {
-      threads_.push_back(std::make_unique<NetworkThread>(server, *workers));
+    for (size_t i = NetworkThreadCount(*runtime.config.Get()); i > 0; --i) {
+      threads_.push_back(std::make_unique<NetworkThread>(runtime, *workers));
     }
-    Committer& committer = server.store().committer();
-    committer.SetListener([this] {
+    CommitLog& log = runtime.store.log();
+    log.SetListener([this] {
       for (const auto& thread : threads_) thread->NoteLogProgress();
     });
-    server_ = &server;
+    runtime_ = &runtime;
     lobby_->Close();
     context_.restart();
     context_.poll();
@@ -119,28 +119,36 @@ class Network::State {
     }
     context_.restart();
     if (loading_.stopped()) context_.stop();
-    server.OnShutdownRequest([this] { context_.stop(); });
-    signals_.async_wait([this](const std::error_code& /*error*/, int /*signal*/) { context_.stop(); });
-    server.StartBackgroundWork();
+    AwaitSignal(hooks);
     StartAccepting();
     for (const Listener& listener : listeners_) {
       Log(LogLevel::kNotice, "Ready to accept connections on {}{}", listener.name(),
           listener.is_tls() ? ", with TLS" : "");
     }
-    on_ready();
+    hooks.on_ready();
 
     context_.run();
 
     Log(LogLevel::kNotice, "Shutting down");
     listeners_.clear();
     for (const auto& thread : threads_) thread->Stop();
-    server.StopBackgroundWork();
+    hooks.on_stopping();
     workers->join();
-    committer.SetListener(nullptr);
-    threads_.clear();
+    log.SetListener(nullptr);
+    for (const auto& thread : threads_) thread->AbandonClients();
   }
 
+  void Stop() { context_.stop(); }
+
  private:
+  void AwaitSignal(const Hooks& hooks) {
+    signals_.async_wait([&, this](const std::error_code& cancelled, int /*signal*/) {
+      if (cancelled) return;
+      hooks.on_signal();
+      AwaitSignal(hooks);
+    });
+  }
+
   NetworkThread& NextThread() { return *threads_[next_thread_++ % threads_.size()]; }
 
   void StartAccepting() {
@@ -169,15 +177,15 @@ class Network::State {
 
   void Receive(Socket socket, const Listener& listener) {
     if (socket.native_handle() > last_descriptor_) {
-      if (server_ != nullptr) server_->stats().Add(Counter::kConnectionsRejected);
+      if (runtime_ != nullptr) runtime_->telemetry.stats.Add(Counter::kConnectionsRejected);
       if (!listener.is_tls()) socket.send(asio::buffer(kTooManyClients));
-    } else if (server_ == nullptr) {
+    } else if (runtime_ == nullptr) {
       Greet(std::move(socket), listener, config_, [this, &listener](std::unique_ptr<Transport> transport, Peer peer) {
         lobby_->Admit(std::move(transport), std::move(peer), listener.is_tls());
       });
     } else {
       NetworkThread& thread = NextThread();
-      Greet(MovedTo(thread.context(), std::move(socket)), listener, *server_->config().Get(),
+      Greet(MovedTo(thread.context(), std::move(socket)), listener, *runtime_->config.Get(),
             [&thread](std::unique_ptr<Transport> transport, Peer peer) {
               thread.Adopt(std::move(transport), std::move(peer));
             });
@@ -192,7 +200,7 @@ class Network::State {
   bool is_accepting_ = false;
   Loading loading_;
   std::optional<Lobby> lobby_;
-  Server* server_ = nullptr;
+  const Runtime* runtime_ = nullptr;
   std::vector<std::unique_ptr<NetworkThread>> threads_;
   size_t next_thread_ = 0;
 };
@@ -201,6 +209,7 @@ Network::Network(const Config& config) : state_(std::make_unique<State>(config))
 Network::~Network() = default;
 
 void Network::Load(const std::function<void(const Progress&)>& load) { state_->Load(load); }
-void Network::Serve(Server& server, const std::function<void()>& on_ready) { state_->Serve(server, on_ready); }
+void Network::Serve(const Runtime& runtime, const Hooks& hooks) { state_->Serve(runtime, hooks); }
+void Network::Stop() { state_->Stop(); }
 
 }  // namespace scoria

@@ -4,7 +4,7 @@
 #include <asio/post.hpp>
 
 #include "base/clock.h"
-#include "server/app/server.h"
+#include "server/exec/runtime.h"
 #include "server/net/connection.h"
 #include "storage/engine/key_warmer.h"
 #include "storage/engine/store.h"
@@ -17,8 +17,8 @@ constexpr size_t kWaitersWorthWriting = 64;
 
 }  // namespace
 
-NetworkThread::NetworkThread(Server& server, asio::thread_pool& workers)
-    : server_(server), workers_(workers), thread_([this] {
+NetworkThread::NetworkThread(const Runtime& runtime, asio::thread_pool& workers)
+    : runtime_(runtime), workers_(workers), thread_([this] {
         pthread_setname_np(pthread_self(), "network");
         const auto keep_running = asio::make_work_guard(context_);
         context_.run();
@@ -29,6 +29,10 @@ NetworkThread::~NetworkThread() { Stop(); }
 void NetworkThread::Stop() {
   context_.stop();
   if (thread_.joinable()) thread_.join();
+}
+
+void NetworkThread::AbandonClients() {
+  for (const auto& [address, connection] : connections_) connection->Abandon();
 }
 
 void NetworkThread::Adopt(std::unique_ptr<Transport> transport, Peer peer, std::string input) {
@@ -48,7 +52,7 @@ void NetworkThread::PumpAtEndOfTurn(std::shared_ptr<Connection> connection) {
 void NetworkThread::AwaitLog(std::shared_ptr<Connection> connection, GroupId group) {
   log_waiters_.push_back({std::move(connection), group});
   wants_log_progress_ = true;
-  if (server_.store().committer().logged() >= group) return NoteLogProgress();
+  if (runtime_.store.log().logged() >= group) return NoteLogProgress();
   awaited_group_ = std::max(awaited_group_, group);
   PostEndOfTurn();
 }
@@ -58,7 +62,7 @@ void NetworkThread::PostEndOfTurn() {
 }
 
 void NetworkThread::EndTurn() {
-  KeyWarmer warmer(server_.store());
+  KeyWarmer warmer(runtime_.store);
   for (const auto& connection : readers_) connection->Prepare(warmer);
   warmer.Fetch();
   for (const auto& connection : readers_) connection->Pump();
@@ -75,12 +79,12 @@ void NetworkThread::EndTurn() {
 // with a write and perhaps a sync of its own. So a group stays open until the one before is logged, and then for as
 // long as that one's clients keep coming back. A lone writer is back by the time that it writes, and never waits.
 void NetworkThread::ExpediteIfFull() {
-  Committer& committer = server_.store().committer();
-  if (awaited_group_ != committer.logged() + 1) return;
+  CommitLog& log = runtime_.store.log();
+  if (awaited_group_ != log.logged() + 1) return;
   const bool has_room = clients_due_back_ > 0 && log_waiters_.size() < kWaitersWorthWriting;
   if (has_room && SteadyUs() - last_exchange_us_ < kPatienceUs) return PostEndOfTurn();
   clients_due_back_ = 0;
-  committer.Expedite(std::exchange(awaited_group_, 0));
+  log.Expedite(std::exchange(awaited_group_, 0));
 }
 
 void NetworkThread::NoteLogProgress() {
@@ -88,7 +92,7 @@ void NetworkThread::NoteLogProgress() {
 }
 
 void NetworkThread::PumpLogWaiters() {
-  const GroupId logged = server_.store().committer().logged();
+  const GroupId logged = runtime_.store.log().logged();
   clients_due_back_ = 0;
   for (LogWaiter& waiter : std::exchange(log_waiters_, {})) {
     clients_due_back_ += waiter.group <= logged;

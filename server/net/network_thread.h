@@ -16,19 +16,20 @@
 namespace scoria {
 
 class Connection;
-class Server;
+struct Runtime;
 class Transport;
 
 // One event loop, and the connections that it owns. Unless they say otherwise, methods are for its own thread.
 class NetworkThread {
  public:
-  NetworkThread(Server& server, asio::thread_pool& workers);
+  NetworkThread(const Runtime& runtime, asio::thread_pool& workers);
   ~NetworkThread();
 
   // From any thread.
   void Adopt(std::unique_ptr<Transport> transport, Peer peer, std::string input = {});
   void NoteLogProgress();
-  void Stop();  // Returns once the thread has. The connections stay until this is destroyed.
+  void Stop();            // Returns once the thread has. The connections stay until this is destroyed.
+  void AbandonClients();  // Once it has stopped, and so have the workers.
 
   // Each turn of the loop reads from every ready socket before it runs anything. So the keys of all are fetched
   // together, and a program with many connections is woken once for all its replies.
@@ -41,7 +42,7 @@ class NetworkThread {
   std::span<char> spare_input() { return spare_input_; }
   asio::io_context& context() { return context_; }
   asio::thread_pool& workers() { return workers_; }
-  Server& server() { return server_; }
+  const Runtime& runtime() { return runtime_; }
 
  private:
   struct LogWaiter {
@@ -54,7 +55,7 @@ class NetworkThread {
   void ExpediteIfFull();
   void PumpLogWaiters();
 
-  Server& server_;
+  const Runtime& runtime_;
   asio::thread_pool& workers_;
   asio::io_context context_{1};
   std::unordered_map<Connection*, std::shared_ptr<Connection>> connections_;

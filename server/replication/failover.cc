@@ -1,99 +1,95 @@
-#include "server/replication/failover.h"
-
+// The thread that carries out FAILOVER. See the states in replication.h. It never holds the gate while it waits for the
+// network, so reads go on throughout.
 #include <algorithm>
 
 #include "base/progress.h"
-#include "server/app/server.h"
-#include "server/clients/client_registry.h"
-#include "server/clients/pause.h"
+#include "server/clients/clients.h"
 #include "server/exec/executor.h"
 #include "server/link/link_options.h"
 #include "server/replication/replicas.h"
 #include "server/replication/replication.h"
 #include "storage/engine/store.h"
+#include "storage/log/journal.h"
 
 namespace scoria {
+namespace {
 
-bool Failover::Start(const Terms& terms) {
-  const std::lock_guard lock(mutex_);
-  if (state_ != State::kNone) return false;
-  state_ = State::kWaitingForSync;
-  server_.pause().HoldWrites(true);
-  thread_ = std::jthread([this, terms](const std::stop_token& stop) {
-    try {
-      Run(terms, stop);
-    } catch (const std::exception& error) {
-      Log(LogLevel::kWarning, "The failover has been given up: {}", error.what());
-    }
-    server_.pause().HoldWrites(false);
-    for (const auto& client : server_.clients().All()) client->Wake();
-    state_ = State::kNone;
-  });
-  return true;
+constexpr std::chrono::milliseconds kPauseBeforeAskingAgain(500);
+
+}  // namespace
+
+void Replication::RunFailover(const FailoverTerms& terms, const std::stop_token& stop) try {
+  const Address successor = AwaitSuccessor(terms, stop);
+  EnterUnlessStopped(State::kAsking, successor, stop);
+  Promote(successor, terms.force, stop);
+  EnterUnlessStopped(State::kReplica, successor, stop);
+} catch (const Stopped&) {  // NOLINT(bugprone-empty-catch): whoever stopped it has chosen the state.
+} catch (const std::exception& error) {
+  Log(LogLevel::kWarning, "The failover has been given up: {}", error.what());
+  EnterUnlessStopped(State::kPrimary, std::nullopt, stop);
 }
 
-void Failover::Abort() {
-  const std::lock_guard lock(mutex_);
-  thread_.request_stop();
-}
-
-void Failover::Join() {
-  std::unique_lock lock(mutex_);
-  std::jthread thread = std::move(thread_);
-  lock.unlock();
-  if (thread.joinable()) thread.join();
-}
-
-void Failover::Run(const Terms& terms, const std::stop_token& stop) {
-  const int64_t started_us = SteadyUs();
-  Executor executor(server_);
-  // A write that was let in just before the pause may commit late. Only under the gate is the offset final.
-  for (bool done = false; !done;) {
-    const Address successor = AwaitSuccessor(terms, started_us, stop);
-    executor.Transact(LockSet::Gate(), Thread::kWorker, [&](Transaction& /*txn*/) {
-      done = terms.force || HasEverything(successor);
-      if (done) HandOver(successor, stop);
-    });
-  }
-}
-
-bool Failover::HasEverything(const Address& replica) {
-  Store& store = server_.store();
-  store.committer().WaitUntilLogged(store.committer().committed());
-  return std::ranges::any_of(server_.replicas().statuses(), [&](const ReplicaStatus& status) {
-    return status.address == replica && status.online && status.logged >= store.backlog().end();
-  });
-}
-
-void Failover::HandOver(const Address& successor, const std::stop_token& stop) {
-  state_ = State::kInProgress;
-  const std::shared_ptr<const Config> config = server_.config().Get();
-  LinkOptions options = OptionsForLinkTo(successor, *config);
-  options.tick = [&] {
-    if (stop.stop_requested()) throw Stopped();
+// Writes have been held since a moment under the gate, so once the log has caught up the offset is final.
+Address Replication::AwaitSuccessor(const FailoverTerms& terms, const std::stop_token& stop) {
+  const Deadline deadline = terms.timeout_ms != 0 ? After(std::chrono::milliseconds(terms.timeout_ms)) : kNever;
+  Store& store = runtime_.store;
+  store.log().WaitUntilAllApplied();
+  Address successor;
+  const auto has_everything = [&](const ReplicaStatus& replica) {
+    successor = terms.target.value_or(replica.address);
+    return replica.address == successor && replica.online && replica.logged >= store.journal().end();
   };
-  Link link(std::move(options));
-  link.LogIn(config->replication.user, config->replication.password);
-  if (const Value reply = link.Call({"REPLICAOF", "NO", "ONE"}); reply.kind == Value::Kind::kError) {
-    throw LinkError(reply.text);
+  if (parts_.replicas.Await([&](auto replicas) { return std::ranges::any_of(replicas, has_everything); }, deadline,
+                            stop)) {
+    return successor;
   }
-  server_.Reconfigure([&](Config& settings) { settings.replication.primary = successor; });
-  server_.replication().ObeySettings();
+  if (stop.stop_requested()) throw Stopped();
+  if (!terms.force || !terms.target) throw std::runtime_error("no replica caught up in time");
+  return *terms.target;
 }
 
-Address Failover::AwaitSuccessor(const Terms& terms, int64_t started_us, const std::stop_token& stop) {
-  while (!stop.stop_requested()) {
-    for (const ReplicaStatus& replica : server_.replicas().statuses()) {
-      const bool is_wanted = terms.target.value_or(replica.address) == replica.address;
-      if (is_wanted && HasEverything(replica.address)) return replica.address;
+// Throws, but for Stopped, only if the successor is certainly still a replica. A request that went unanswered may yet
+// be acted on, so after one of those nothing but a yes will do.
+void Replication::Promote(const Address& successor, bool force, const std::stop_token& stop) {
+  const ReplicationPosition ours = position();
+  for (bool may_be_promoted = false;; SleepUnlessStopped(kPauseBeforeAskingAgain, stop)) {
+    try {
+      const std::shared_ptr<const Config> config = runtime_.config.Get();
+      LinkOptions options = OptionsForLinkTo(successor, *config);
+      options.tick = [&] {
+        if (stop.stop_requested()) throw Stopped();
+      };
+      Link link(std::move(options));
+      link.LogIn(config->replication.user, config->replication.password);
+      link.Call({"PING"});  // One that is frozen is found out while it is still safe to go back.
+
+      BecomeUnsure(stop);
+      const bool was_asked_before = std::exchange(may_be_promoted, true);
+      const Value reply =
+          link.Call({"REPLCONF", "takeover", ours.id, "offset", std::to_string(force ? 0 : ours.offset)});
+      if (reply.kind != Value::Kind::kError) return;
+      may_be_promoted = was_asked_before;
+      throw LinkError(reply.text);
+    } catch (const std::runtime_error& error) {
+      if (!may_be_promoted) throw;
+      Log(LogLevel::kWarning, "Staying read-only, because {}:{} may have become the primary: {}", Quote(successor.host),
+          successor.port, error.what());
+      runtime_.clients.pause.HoldWrites(Pause::kForFailover, false);  // Writers had better be refused than wait on.
+      runtime_.clients.WakeAfterPause();
     }
-    if (terms.timeout_ms != 0 && (SteadyUs() - started_us) / 1000 >= terms.timeout_ms) {
-      if (terms.force && terms.target) return *terms.target;
-      throw std::runtime_error("no replica caught up in time");
-    }
-    std::this_thread::sleep_for(std::chrono::milliseconds(1));
   }
-  throw Stopped();
+}
+
+void Replication::BecomeUnsure(const std::stop_token& stop) {
+  const MutexLock lock(mutex_);
+  if (stop.stop_requested()) throw Stopped();
+  state_ = State::kUnsure;
+}
+
+void Replication::EnterUnlessStopped(State next, const std::optional<Address>& primary, const std::stop_token& stop) {
+  Executor(runtime_).Transact(LockSet::Gate(), [&](Attempt& attempt) {
+    if (!stop.stop_requested()) Enter(next, primary, attempt.txn);
+  });
 }
 
 }  // namespace scoria

@@ -1,21 +1,22 @@
 #include "server/replication/feed.h"
 
 #include <filesystem>
-#include <thread>
 
 #include "base/checksum.h"
 #include "base/errors.h"
 #include "base/random.h"
 #include "protocol/value.h"
-#include "server/app/server.h"
 #include "server/config/live_config.h"
 #include "server/replication/wire.h"
 #include "server/stats/stats.h"
+#include "storage/log/journal.h"
 #include "storage/maintenance/checkpoints.h"
 #include "storage/rdb/files.h"
 
 namespace scoria {
 namespace {
+
+namespace fs = std::filesystem;
 
 using namespace std::chrono_literals;
 
@@ -26,15 +27,15 @@ constexpr size_t kEndMarkDigits = 40;
 
 class Sink {
  public:
-  Sink(Server& server, Client& client, std::stop_token stop)
-      : config_(server.config()), client_(client), stop_(std::move(stop)) {}
+  Sink(const LiveConfig& config, Client& client, std::stop_token stop)
+      : config_(config), client_(client), stop_(std::move(stop)) {}
 
   void Write(std::string_view bytes) {
     ThrowIfStopped();
-    for (const int64_t since_us = SteadyUs(); client_.outbox.bytes() > kMaxUnsentBytes; ThrowIfStopped()) {
-      if ((SteadyUs() - since_us) / 1'000'000 >= settings().timeout_s)
-        throw std::runtime_error("it has stopped reading");
-      std::this_thread::sleep_for(1ms);
+    while (client_.outbox.bytes() > kMaxUnsentBytes) {
+      const bool has_read = client_.outbox_taken.Wait(After(std::chrono::seconds(settings().timeout_s)), stop_);
+      ThrowIfStopped();
+      if (!has_read) throw std::runtime_error("it has stopped reading");
     }
     client_.outbox.Append(bytes, /*depends_on=*/0);
     client_.Wake();
@@ -50,7 +51,7 @@ class Sink {
   }
 
   void ThrowIfStopped() const {
-    if (stop_.stop_requested() || client_.killed) throw Stopped();
+    if (stop_.stop_requested() || client_.killed()) throw Stopped();
   }
 
  private:
@@ -62,16 +63,30 @@ class Sink {
   int64_t written_at_us_ = SteadyUs();
 };
 
-void SendCheckpoint(Checkpoints& checkpoints, Sink& sink) {
+// Sends the next piece of the backlog. Returns false if there is none within `patience`.
+bool SendRecords(Backlog::Reader& reader, Sink& sink, std::span<char> buffer, std::chrono::milliseconds patience) {
+  const uint64_t start = reader.offset();
+  const std::string_view piece = reader.Read(buffer, patience);
+  if (!piece.empty()) sink.Frame({wire::kRecords, std::to_string(start), piece});
+  return !piece.empty();
+}
+
+// New records go ahead of the files. The backlog drops them in time, while the files can wait for as long as it takes.
+void SendCheckpoint(Checkpoints& checkpoints, Backlog::Reader& reader, Sink& sink, std::span<char> buffer) {
   const TemporaryCheckpoint checkpoint(checkpoints);
-  std::string buffer(kPieceBytes, '\0');
-  for (const std::filesystem::path& path :
-       std::filesystem::directory_iterator(DataDirectory::RowsPath(checkpoint.path()))) {
+  const std::vector<fs::path> paths(fs::directory_iterator(DataDirectory::RowsPath(checkpoint.path())), {});
+  uint64_t bytes = 0;
+  for (const fs::path& path : paths) bytes += fs::file_size(path);
+  sink.Frame({wire::kSize, std::to_string(bytes)});
+  for (const fs::path& path : paths) {
     sink.Frame({wire::kFile, path.filename().string()});
     File file(path);
     Checksum checksum;
-    for (std::string_view piece; !(piece = file.Read(buffer)).empty(); checksum.Add(piece))
+    for (std::string_view piece; !(piece = file.Read(buffer)).empty();) {
+      checksum.Add(piece);
       sink.Frame({wire::kData, piece});
+      while (SendRecords(reader, sink, buffer, 0ms)) continue;
+    }
     sink.Frame({wire::kEnd, checksum.Hex()});
   }
   sink.Frame({wire::kComplete});
@@ -79,48 +94,48 @@ void SendCheckpoint(Checkpoints& checkpoints, Sink& sink) {
 
 }  // namespace
 
-void FeedReplica(Server& server, Client& client, const std::stop_token& stop, const std::string& id, uint64_t offset,
-                 FeedState& state) {
-  Sink sink(server, client, stop);
-  Committer& committer = server.store().committer();
-  Backlog& backlog = server.store().backlog();
-  committer.SetRecording(true);
-  committer.WaitUntilLogged(committer.committed());
+void FeedReplica(const FeedSource& source, Client& client, const std::stop_token& stop, const std::string& id,
+                 uint64_t offset, FeedState& state) {
+  Sink sink(source.config, client, stop);
+  Journal& journal = source.store.journal();
+  Backlog& backlog = journal.backlog();
+  const Journal::Subscription subscription(journal);
+  const std::stop_callback on_stop(stop, [&] { backlog.InterruptReaders(); });
 
-  const bool resumes = committer.history().Extends(id, offset, backlog.end()) && offset >= backlog.begin();
-  Backlog::Reader reader(backlog, resumes ? offset : backlog.end());
-  server.stats().Add(resumes ? Counter::kResumedSyncs : Counter::kFullSyncs);
-  if (!resumes && id != "?") server.stats().Add(Counter::kRefusedResumptions);
+  const bool resumes = journal.history().Extends(id, offset, journal.end()) && offset >= backlog.begin();
+  Backlog::Reader reader(backlog, resumes ? offset : journal.end());
+  source.stats.Add(resumes ? Counter::kResumedSyncs : Counter::kFullSyncs);
+  if (!resumes && id != "?") source.stats.Add(Counter::kRefusedResumptions);
   Log(LogLevel::kNotice, "The replica at {} {}", client.peer.address, resumes ? "resumes" : "needs a full sync");
   sink.Status(resumes ? wire::kContinue : wire::kCheckpoint);
-  if (!resumes) SendCheckpoint(server.checkpoints(), sink);
+  std::string buffer(kPieceBytes, '\0');
+  if (!resumes) SendCheckpoint(source.checkpoints, reader, sink, buffer);
   state.online = true;
 
-  std::string buffer(kPieceBytes, '\0');
   for (uint64_t sync_at = UINT64_MAX;; sink.KeepAlive()) {
-    const uint64_t start = reader.offset();
-    const std::string_view piece = reader.Read(buffer, 20ms);
-    if (!piece.empty()) sink.Frame({wire::kRecords, std::to_string(start), piece});
-    if (sync_at == UINT64_MAX && state.sync_wanted.exchange(false)) sync_at = backlog.end();
-    if (reader.offset() < sync_at) continue;
-    sink.Frame({wire::kSync});
-    sync_at = UINT64_MAX;
+    if (sync_at == UINT64_MAX && state.sync_wanted.exchange(false)) sync_at = journal.end();
+    if (reader.offset() < sync_at) {
+      SendRecords(reader, sink, buffer, 1s);
+    } else {
+      sink.Frame({wire::kSync});
+      sync_at = UINT64_MAX;
+    }
   }
 }
 
-void FeedRdbFile(Server& server, Client& client, const std::stop_token& stop) {
-  Sink sink(server, client, stop);
+void FeedRdbFile(const FeedSource& source, Client& client, const std::stop_token& stop) {
+  Sink sink(source.config, client, stop);
   const std::string mark = SecureRandomHex(kEndMarkDigits);
   bool started = false;
   try {
-    const Store::Loan loan(server.store());
-    const TemporaryCheckpoint checkpoint(server.checkpoints());
-    Store copy(loan.OptionsFor(checkpoint.path(), Role::kMirror));
+    const Store::SecondBudget budget(source.store);
+    const TemporaryCheckpoint checkpoint(source.checkpoints);
+    Store copy(budget.OptionsFor(checkpoint.path(), Role::kMirror));
     rdb::Output out([&](std::string_view piece) {
       if (!std::exchange(started, true)) sink.Write(fmt::format("$EOF:{}\r\n", mark));
       sink.Write(piece);
     });
-    rdb::Write(copy, server.config().Get()->limits, out, [&](auto&&...) { sink.ThrowIfStopped(); });
+    rdb::Write(copy, source.config.Get()->limits, out, [&](auto&&...) { sink.ThrowIfStopped(); });
     sink.Write(mark);
   } catch (const std::runtime_error& error) {
     if (started) throw;

@@ -10,7 +10,17 @@
 
 namespace scoria {
 
-class Server;
+class Checkpoints;
+class LiveConfig;
+class Stats;
+class Store;
+
+struct FeedSource {
+  Store& store;
+  Checkpoints& checkpoints;
+  const LiveConfig& config;
+  Stats& stats;
+};
 
 // What a feed and the thread that tends it share.
 struct FeedState {
@@ -23,10 +33,10 @@ struct FeedState {
 
 // The records that follow `offset` in the era `id`, for as long as they are wanted; or, if the backlog does not have
 // them, a checkpoint and the records after that.
-[[noreturn]] void FeedReplica(Server& server, Client& client, const std::stop_token& stop, const std::string& id,
-                              uint64_t offset, FeedState& state);
+[[noreturn]] void FeedReplica(const FeedSource& source, Client& client, const std::stop_token& stop,
+                              const std::string& id, uint64_t offset, FeedState& state);
 
 // All of the data at one moment, as the RDB file with which Redis answers SYNC.
-void FeedRdbFile(Server& server, Client& client, const std::stop_token& stop);
+void FeedRdbFile(const FeedSource& source, Client& client, const std::stop_token& stop);
 
 }  // namespace scoria

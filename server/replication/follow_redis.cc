@@ -1,7 +1,6 @@
 // Following a Redis: an RDB file, then its commands. Each transaction carries the offset that it brings us to, so after
 // a crash the stream resumes at the first command that the data does not hold.
 #include "base/numbers.h"
-#include "server/app/server.h"
 #include "server/replication/replayer.h"
 #include "server/replication/upstream.h"
 #include "storage/rdb/files.h"
@@ -12,17 +11,19 @@ namespace {
 // Redis announces either the file's length or, if it is writing it straight to the socket, a mark that will follow it.
 class IncomingFile {
  public:
-  explicit IncomingFile(Upstream& upstream) : upstream_(upstream), link_(upstream.link()) {
-    const std::string header = link_.ReadLine();
+  explicit IncomingFile(Upstream& upstream) : upstream_(upstream) {
+    const std::string header = upstream.link().ReadLine();
     if (header.starts_with("$EOF:")) mark_ = header.substr(5);
     else if (const auto size = header.starts_with('$') ? ParseUint64(header.substr(1)) : std::nullopt) size_ = *size;
     else throw LinkError("it did not send its data: " + Quote(Excerpt(header)));
+    if (mark_.empty()) upstream.RequireRoomFor(size_);
+    upstream.ReadAhead();
   }
 
   std::string_view NextPiece() {
     ConsumeTo(offered_);
     if (offered_ == size_) return {};
-    const std::string_view piece = link_.Peek().substr(0, size_ - offered_);
+    const std::string_view piece = upstream_.Peek().substr(0, size_ - offered_);
     offered_ += piece.size();
     upstream_.NoteSyncBytes(piece.size());
     return piece;
@@ -33,16 +34,15 @@ class IncomingFile {
     ConsumeTo(end);
     rdb::Require(!mark_.empty() || end == size_, "it goes on past its end");
     for (const char expected : mark_) {
-      rdb::Require(link_.Peek().front() == expected, "it goes on past its end");
-      link_.Consume(1);
+      rdb::Require(upstream_.Peek().front() == expected, "it goes on past its end");
+      upstream_.Consume(1);
     }
   }
 
  private:
-  void ConsumeTo(uint64_t offset) { link_.Consume(offset - std::exchange(consumed_, offset)); }
+  void ConsumeTo(uint64_t offset) { upstream_.Consume(offset - std::exchange(consumed_, offset)); }
 
   Upstream& upstream_;
-  Link& link_;
   std::string mark_;
   uint64_t size_ = UINT64_MAX;
   uint64_t offered_ = 0;
@@ -52,15 +52,19 @@ class IncomingFile {
 // A file that we cannot load would only have Redis write it again and again.
 void LoadFullSync(Upstream& upstream, UpstreamRow& position) try {
   upstream.ReplaceData([&](StoreOptions options) {
-    const Limits limits = upstream.server().config().Get()->limits;
+    const Limits limits = upstream.runtime().config.Get()->limits;
     IncomingFile file(upstream);
     options.role = Role::kPrimary;
     Store staging(options);
+    staging.PrepareToClose();  // If the disk fills up, it is this copy that must go.
     rdb::Input in([&] { return file.NextPiece(); }, limits.memory.one_value());
     position.db = rdb::Load(staging, limits, in, rdb::DueKeys::kKept).stream_db;
     file.Finish(in.offset());
-    staging.committer().Commit({{Row(SystemRowKey(SystemTag::kUpstream), position.Encode())}});
-    staging.committer().Sync();
+    Transaction txn(staging, limits, Thread::kWorker);
+    txn.Begin();
+    txn.NoteUpstream(position);
+    txn.Commit();
+    staging.log().Sync();
   });
 } catch (const CorruptData& error) {
   throw ReplayError(error.what());
@@ -70,9 +74,7 @@ void LoadFullSync(Upstream& upstream, UpstreamRow& position) try {
 
 // Returns where the stream starts.
 UpstreamRow Synchronise(Upstream& upstream) {
-  Store& store = upstream.store();
-  store.committer().WaitUntilApplied(store.committer().committed());
-  UpstreamRow position = UpstreamRow::Decode(store.disk().Get(SystemRowKey(SystemTag::kUpstream)).value());
+  UpstreamRow position = upstream.store().ReadUpstream();
   const Value reply = position.id.empty()
                           ? upstream.link().Call({"PSYNC", "?", "-1"})
                           : upstream.link().Call({"PSYNC", position.id, std::to_string(position.offset + 1)});
@@ -103,20 +105,20 @@ void FollowRedis(Upstream& upstream) {
   };
   upstream.Assume(Role::kRedisReplica);
   upstream.client().session = Session{.db = position.db};
-  upstream.follower().UpdateStatus(show_position);
+  upstream.UpdateStatus(show_position);
   upstream.StartStreaming(start, /*eagerly=*/false);
 
-  Replayer replayer(upstream.server(), upstream.client(), [&](Transaction& txn, const Session& session) {
-    upstream.ThrowIfRetired();
+  Replayer replayer(upstream.runtime(), upstream.client(), [&](Transaction& txn, const Session& session) {
+    upstream.ThrowIfStopped();
     position.offset = start + upstream.received_bytes();
     position.db = session.db;
-    txn.Put(SystemRowKey(SystemTag::kUpstream), position.Encode());
+    txn.NoteUpstream(position);
   });
   while (true) {
     const Request request = upstream.Receive();
     replayer.Feed(request);
     upstream.NoteApplied(position.offset, upstream.client().last_group);
-    upstream.follower().UpdateStatus(show_position);
+    upstream.UpdateStatus(show_position);
     if (AsksForAcknowledgement(request)) upstream.AcknowledgeNow();
   }
 }

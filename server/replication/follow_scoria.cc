@@ -5,10 +5,12 @@
 #include "encoding/bytes.h"
 #include "server/replication/upstream.h"
 #include "server/replication/wire.h"
-#include "storage/log/record.h"
+#include "storage/log/journal.h"
 
 namespace scoria {
 namespace {
+
+constexpr int kMaxFramesTakenInOneTurn = 64;
 
 bool Is(Request frame, std::string_view name, size_t arguments) {
   return frame[0] == name && frame.size() == 1 + arguments;
@@ -18,34 +20,12 @@ void Expect(bool holds) {
   if (!holds) throw LinkError("what it sent is damaged, or out of order");
 }
 
-void ReceiveFile(Upstream& upstream, const std::string& path) {
-  File file(path, File::Mode::kCreate);
-  Checksum checksum;
-  Request frame = upstream.Receive();
-  for (; Is(frame, wire::kData, 1); frame = upstream.Receive()) {
-    upstream.NoteSyncBytes(frame[1].size());
-    checksum.Add(frame[1]);
-    file.Write(frame[1]);
-  }
-  Expect(Is(frame, wire::kEnd, 1) && frame[1] == checksum.Hex());
-  file.Sync();
-}
-
-void ReceiveCheckpoint(Upstream& upstream, const StoreOptions& staging) {
-  const std::string folder = DataDirectory::RowsPath(staging.directory);
-  CreateDirectories(folder);
-  for (Request frame = upstream.Receive(); !Is(frame, wire::kComplete, 0); frame = upstream.Receive()) {
-    Expect(Is(frame, wire::kFile, 1) && IsPlainFileName(frame[1]));
-    ReceiveFile(upstream, folder + '/' + std::string(frame[1]));
-  }
-  Expect(DataDirectory::HoldsData(staging.directory));
-  const Store trial(staging);  // While there is still a way back.
-}
+uint64_t NumberIn(Request frame) { return ParseUint64(frame[1]).value_or(UINT64_MAX); }
 
 // Puts the pieces of the backlog together, and applies each record once it is whole.
 class Mirror {
  public:
-  explicit Mirror(Upstream& upstream) : upstream_(upstream), offset_(upstream.store().backlog().end()) {}
+  explicit Mirror(Upstream& upstream) : upstream_(upstream), offset_(upstream.store().journal().end()) {}
 
   uint64_t offset() const { return offset_; }
 
@@ -56,8 +36,8 @@ class Mirror {
     Records records = Records::Decode(offset_, pending_);
     const size_t taken = records.bytes.size();
     if (taken == 0) return;
-    upstream_.store().committer().WaitForRoom();
-    const GroupId group = upstream_.Transact(records.locks, [&](Transaction& txn) { txn.Commit(std::move(records)); });
+    upstream_.store().log().WaitForRoom();
+    const GroupId group = upstream_.Transact(records.locks, [&](Transaction& txn) { txn.Copy(records); });
     upstream_.NoteApplied(offset_ += taken, group);
     pending_ = pending_.substr(taken);
   }
@@ -68,37 +48,110 @@ class Mirror {
   std::string pending_;
 };
 
-void Synchronise(Upstream& upstream) {
-  Committer& committer = upstream.store().committer();
-  committer.WaitUntilApplied(committer.committed());
-  const HistoryRow history = committer.history();
-  const bool may_resume = !history.eras.empty() && !upstream.follower().status().needs_full_sync;
+// The records that come while a checkpoint does, and then while those are being applied.
+class EarlyRecords {
+ public:
+  explicit EarlyRecords(Upstream& upstream) : upstream_(upstream), spool_(upstream.store().directory()) {}
+
+  // Returns the next frame that is not part of the stream.
+  Request ReceiveOther() {
+    Request frame = upstream_.Receive();
+    while (Keep(frame)) frame = upstream_.Receive();
+    return frame;
+  }
+
+  void GiveTo(Mirror& mirror) {
+    while (!spool_.empty()) {
+      for (int i = 0; i < kMaxFramesTakenInOneTurn && upstream_.may_spool() && upstream_.link().HasInput({}); ++i) {
+        Expect(Keep(upstream_.Receive()));
+      }
+      const std::string_view piece = spool_.Peek();
+      mirror.Take(std::exchange(begin_, begin_ + piece.size()), piece);
+      spool_.Consume(piece.size());
+      upstream_.AcknowledgeIfDue();
+    }
+    if (sync_owed_) upstream_.store().log().Sync();
+  }
+
+ private:
+  bool Keep(Request frame) {
+    sync_owed_ |= Is(frame, wire::kSync, 0);
+    if (!Is(frame, wire::kRecords, 2)) return Is(frame, wire::kSync, 0) || Is(frame, wire::kPing, 0);
+    if (spool_.empty()) begin_ = end_ = NumberIn(frame);
+    Expect(NumberIn(frame) == end_);
+    spool_.Push(frame[2]);
+    end_ += frame[2].size();
+    return true;
+  }
+
+  Upstream& upstream_;
+  Spool spool_;
+  uint64_t begin_ = 0;
+  uint64_t end_ = 0;
+  bool sync_owed_ = false;
+};
+
+void ReceiveFile(Upstream& upstream, EarlyRecords& early, const std::string& path) {
+  File file(path, File::Mode::kCreate);
+  Checksum checksum;
+  Request frame = early.ReceiveOther();
+  for (; Is(frame, wire::kData, 1); frame = early.ReceiveOther()) {
+    upstream.NoteSyncBytes(frame[1].size());
+    checksum.Add(frame[1]);
+    file.Write(frame[1]);
+  }
+  Expect(Is(frame, wire::kEnd, 1) && frame[1] == checksum.Hex());
+  file.Sync();
+}
+
+void ReceiveCheckpoint(Upstream& upstream, EarlyRecords& early, const StoreOptions& staging) {
+  const std::string folder = DataDirectory::RowsPath(staging.directory);
+  CreateDirectories(folder);
+  for (Request frame = early.ReceiveOther(); !Is(frame, wire::kComplete, 0); frame = early.ReceiveOther()) {
+    if (Is(frame, wire::kSize, 1)) {
+      upstream.RequireRoomFor(NumberIn(frame));
+      continue;
+    }
+    Expect(Is(frame, wire::kFile, 1) && IsPlainFileName(frame[1]));
+    ReceiveFile(upstream, early, folder + '/' + std::string(frame[1]));
+  }
+  Expect(DataDirectory::HoldsData(staging.directory));
+  const Store trial(staging);  // While there is still a way back.
+}
+
+// Returns true if the primary will send a checkpoint first.
+bool AskForStream(Upstream& upstream) {
+  upstream.store().log().WaitUntilAllApplied();
+  const Journal& journal = upstream.store().journal();
+  const HistoryRow history = journal.history();
   const Value reply = upstream.link().Call(
-      {"PSYNC", may_resume ? history.eras.back().id : "?", std::to_string(upstream.store().backlog().end())});
-  if (reply.text == wire::kContinue) return;
-  if (reply.text != wire::kCheckpoint) throw LinkError(reply.text);
-  upstream.ReplaceData([&](const StoreOptions& staging) { ReceiveCheckpoint(upstream, staging); });
+      {"PSYNC", history.eras.empty() ? "?" : history.eras.back().id, std::to_string(journal.end())});
+  if (reply.text != wire::kContinue && reply.text != wire::kCheckpoint) throw LinkError(reply.text);
+  return reply.text == wire::kCheckpoint;
 }
 
 }  // namespace
 
 void FollowScoria(Upstream& upstream) try {
   upstream.Assume(Role::kMirror);
-  Synchronise(upstream);
-  upstream.follower().UpdateStatus([](LinkStatus& status) {
-    status.needs_full_sync = false;
-    status.redis_id.clear();
-  });
+  std::optional<EarlyRecords> early;
+  if (AskForStream(upstream)) {
+    upstream.ReplaceData(
+        [&](const StoreOptions& staging) { ReceiveCheckpoint(upstream, early.emplace(upstream), staging); });
+  }
+  upstream.UpdateStatus([](LinkStatus& status) { status.redis_id.clear(); });
   Mirror mirror(upstream);
   upstream.StartStreaming(mirror.offset(), /*eagerly=*/true);
+  if (early) early->GiveTo(mirror);
+  early.reset();
   while (true) {
     const Request frame = upstream.Receive();
-    if (Is(frame, wire::kRecords, 2)) mirror.Take(ParseUint64(frame[1]).value_or(UINT64_MAX), frame[2]);
-    else if (Is(frame, wire::kSync, 0)) upstream.store().committer().Sync();
+    if (Is(frame, wire::kRecords, 2)) mirror.Take(NumberIn(frame), frame[2]);
+    else if (Is(frame, wire::kSync, 0)) upstream.store().log().Sync();
     else Expect(Is(frame, wire::kPing, 0));
   }
-} catch (const CorruptData&) {  // A power cut can leave holes in the primary's backlog.
-  upstream.follower().UpdateStatus([](LinkStatus& status) { status.needs_full_sync = true; });
+} catch (const CorruptData&) {  // A power cut can leave holes in the primary's backlog. Only a full sync gets past one.
+  upstream.ForgetPosition();
   throw;
 }
 

@@ -1,21 +1,23 @@
 #include "server/replication/follower.h"
 
-#include <pthread.h>
-
-#include <condition_variable>
+#include <algorithm>
 
 #include "base/progress.h"
 #include "encoding/handshake.h"
-#include "server/app/server.h"
 #include "server/replication/replayer.h"
 #include "server/replication/upstream.h"
+#include "storage/log/record.h"
+#include "storage/maintenance/space_monitor.h"
 
 namespace scoria {
 namespace {
 
+using namespace std::chrono_literals;
 using Stage = LinkStatus::Stage;
 
-constexpr auto kPauseBeforeRetry = std::chrono::milliseconds(500);
+constexpr std::chrono::milliseconds kPauseBeforeRetry = 500ms;
+constexpr std::chrono::milliseconds kLongestPause = 10min;
+constexpr std::chrono::microseconds kSteadyTime = 1min;  // A link that lasts this long owes its end to no full sync.
 
 // Returns true if the primary is Scoria.
 bool ShakeHands(Link& link, const Config& config) {
@@ -34,50 +36,60 @@ bool ShakeHands(Link& link, const Config& config) {
   throw LinkError(reply.text);
 }
 
-}  // namespace
-
-Follower::Follower(Server& server, Address primary)
-    : server_(server), status_{.primary = std::move(primary)}, thread_([this](const std::stop_token& stop) {
-        pthread_setname_np(pthread_self(), "follower");
-        Run(stop);
-        finished_ = true;
-      }) {}
-
-LinkStatus Follower::status() const {
-  const std::lock_guard lock(mutex_);
-  return status_;
+void NoteFailure(LinkState& link, const std::stop_token& stop, Stage stage, const std::string& error) {
+  link.Update(stop, [&](LinkStatus& status) {
+    if (status.stage == Stage::kUp) status.down_since_us = SteadyUs();
+    status.stage = stage;
+    if (std::exchange(status.error, error) == error) return;
+    Log(LogLevel::kWarning, "{} the primary at {}:{}: {}",
+        stage == Stage::kFailed ? "REPLICATION HAS STOPPED. No longer following" : "Will try again to follow",
+        Quote(status.primary.host), status.primary.port, error);
+  });
 }
 
-void Follower::Run(const std::stop_token& stop) {
-  std::mutex mutex;
-  std::condition_variable_any stopped;
-  for (std::unique_lock lock(mutex); !stop.stop_requested();) {
-    try {
-      UpdateStatus([](LinkStatus& status) { status.stage = Stage::kConnecting; });
-      Upstream upstream(server_, *this, stop);
-      ShakeHands(upstream.link(), *server_.config().Get()) ? FollowScoria(upstream) : FollowRedis(upstream);
-    } catch (const Stopped&) {
-      return;
-    } catch (const ReplayError& error) {
-      return NoteFailure(Stage::kFailed, error.what());
-    } catch (const std::exception& error) {
-      NoteFailure(Stage::kWaiting, error.what());
-    }
-    stopped.wait_for(lock, stop, kPauseBeforeRetry, [] { return false; });
+// To connect costs the primary nothing, and after a failover it should be quick. A full sync costs it a fork or a
+// checkpoint, and all of its data; so each one that does not lead to a steady link doubles the pause.
+class Backoff {
+ public:
+  std::chrono::milliseconds After(const LinkOutcome& outcome) {
+    if (outcome.up_since_us != 0 && SteadyUs() - outcome.up_since_us >= kSteadyTime.count()) pause_ = kPauseBeforeRetry;
+    else if (outcome.had_full_sync) return std::exchange(pause_, std::min(2 * pause_, kLongestPause));
+    return kPauseBeforeRetry;
+  }
+
+ private:
+  std::chrono::milliseconds pause_ = kPauseBeforeRetry;
+};
+
+// Nothing tells us when somebody frees space. It gives up in the end, because the primary's data may have shrunk.
+void AwaitFreeBytes(const SpaceMonitor& monitor, uint64_t bytes, const std::stop_token& stop) {
+  const Deadline deadline = After(kLongestPause);
+  while (monitor.report().volume.free < bytes && !stop.stop_requested() && After({}) < deadline) {
+    SleepUnlessStopped(1s, stop);
   }
 }
 
-void Follower::NoteFailure(Stage stage, const std::string& error) {
-  const LinkStatus before = status();
-  UpdateStatus([&](LinkStatus& status) {
-    if (status.stage == Stage::kUp) status.down_since_us = SteadyUs();
-    status.stage = stage;
-    status.error = error;
-  });
-  if (error == before.error) return;
-  Log(LogLevel::kWarning, "{} the primary at {}:{}: {}",
-      stage == Stage::kFailed ? "REPLICATION HAS STOPPED. No longer following" : "Will try again to follow",
-      Quote(before.primary.host), before.primary.port, error);
+}  // namespace
+
+void Follow(const FollowerParts& parts, const Address& primary, const std::stop_token& stop) {
+  for (Backoff backoff; !stop.stop_requested();) {
+    LinkOutcome outcome;
+    try {
+      parts.link.Update(stop, [](LinkStatus& status) { status.stage = Stage::kConnecting; });
+      Upstream upstream(parts, primary, stop, outcome);
+      ShakeHands(upstream.link(), *parts.runtime.config.Get()) ? FollowScoria(upstream) : FollowRedis(upstream);
+    } catch (const Stopped&) {
+      return;
+    } catch (const ReplayError& error) {
+      return NoteFailure(parts.link, stop, Stage::kFailed, error.what());
+    } catch (const NewerRecord& error) {
+      return NoteFailure(parts.link, stop, Stage::kFailed, error.what());
+    } catch (const std::exception& error) {
+      NoteFailure(parts.link, stop, Stage::kWaiting, error.what());
+    }
+    SleepUnlessStopped(backoff.After(outcome), stop);
+    AwaitFreeBytes(parts.space_monitor, outcome.free_bytes_needed, stop);
+  }
 }
 
 }  // namespace scoria

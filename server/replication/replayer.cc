@@ -1,30 +1,24 @@
 #include "server/replication/replayer.h"
 
-#include <algorithm>
-
 #include "server/access/user.h"
-#include "server/app/server.h"
+#include "server/clients/clients.h"
 #include "server/exec/multi.h"
 #include "storage/engine/store.h"
 
 namespace scoria {
 namespace {
 
-bool IsOneOf(std::string_view word, std::initializer_list<std::string_view> names) {
-  return std::ranges::any_of(names, [&](std::string_view name) { return EqualsIgnoringCase(word, name); });
+// We have no such commands. They keep the books of idempotent producers, which Redis has applied already.
+bool IsBookkeeping(Request request) {
+  return EqualsIgnoringCase(request[0], "XCFGSET") || EqualsIgnoringCase(request[0], "XIDMPRECORD");
 }
 
-// The last two keep the books of idempotent producers.
-bool ChangesNoData(Request request) { return IsOneOf(request[0], {"PING", "REPLCONF", "XCFGSET", "XIDMPRECORD"}); }
-
 // The stream may change data, and nothing else.
-const CommandEntry& Resolve(Request request) {
-  const CommandEntry& command = ResolveCommand(request);
+void CheckBelongs(const CommandEntry& command, Request request) {
   if (!command.accepts(request.size())) throw ArityError(command.name);
-  const bool is_needed =
-      command.has(kWrite | kMayWrite) || IsOneOf(command.name, {"select", "pfcount", "script|load", "script|flush"});
-  if (!is_needed || command.name == "migrate") throw Error("it does not belong in a stream of writes");
-  return command;
+  const bool belongs =
+      command.replay == Replay::kIfItWrites ? command.has(kAnyWrite) : command.replay != Replay::kNever;
+  if (!belongs) throw Error("it does not belong in a stream of writes");
 }
 
 ReplayError Failure(Request request, std::string_view cause) {
@@ -34,8 +28,8 @@ ReplayError Failure(Request request, std::string_view cause) {
 
 }  // namespace
 
-Replayer::Replayer(Server& server, Client& client, std::function<void(Transaction&, const Session&)> seal)
-    : server_(server), client_(client), seal_(std::move(seal)), executor_(server) {
+Replayer::Replayer(const Runtime& runtime, Client& client, std::function<void(Transaction&, const Session&)> seal)
+    : runtime_(runtime), client_(client), seal_(std::move(seal)), executor_(runtime) {
   const auto user = std::make_shared<User>("(superuser)", /*all_channels_by_default=*/true);
   std::string culprit;
   user->Apply({{std::string("allkeys"), std::string("allcommands")}}, culprit);
@@ -43,19 +37,20 @@ Replayer::Replayer(Server& server, Client& client, std::function<void(Transactio
 }
 
 void Replayer::Feed(Request request) try {
-  if (EqualsIgnoringCase(request[0], "MULTI")) {
-    client_.multi.open = true;
-  } else if (EqualsIgnoringCase(request[0], "EXEC")) {
-    std::vector<Step> steps;
-    for (const auto& [command, queued] : client_.multi.queue) steps.emplace_back(command, queued.view());
-    Run(steps);
-    CloseMulti(server_, client_);
-  } else if (ChangesNoData(request)) {
+  const CommandEntry* const command = IsBookkeeping(request) ? nullptr : &ResolveCommand(request);
+  if (command == nullptr || command->replay == Replay::kIgnored) {
     if (!in_multi()) Run({});
-  } else if (in_multi()) {
-    Enqueue(client_, Resolve(request), request, executor_.config());
+  } else if (command->replay == Replay::kOpensQueue) {
+    client_.multi.open = true;
+  } else if (command->has(kRunsQueue)) {
+    std::vector<Step> steps;
+    for (const auto& queued : client_.multi.queue) steps.emplace_back(queued.command, queued.request.view());
+    Run(steps);
+    runtime_.clients.CloseMulti(client_);
   } else {
-    Run({{Step(&Resolve(request), request)}});
+    CheckBelongs(*command, request);
+    if (in_multi()) Enqueue(client_, *command, request, executor_.config());
+    else Run({{Step(command, request)}});
   }
 } catch (const CommandError& error) {
   throw Failure(request, error.what());
@@ -64,26 +59,18 @@ void Replayer::Feed(Request request) try {
 void Replayer::Run(std::span<const Step> steps) {
   LockSet locks;
   for (const auto& [command, request] : steps) AddDeclaredKeys(*command, request, locks);
-  if (locks.empty()) locks.AddKey({});
-  server_.store().committer().WaitForRoom();
-  executor_.Transact(std::move(locks), Thread::kWorker, [&](Transaction& txn) {
-    txn.Replay();
-    Session session = client_.session;
-    Execution execution{.server = server_, .client = client_, .config = executor_.latest_config(), .txn = txn};
+  runtime_.store.log().WaitForRoom();
+  const auto replay = [&](Attempt& attempt) {
+    attempt.txn.Replay();
     for (const auto& [command, request] : steps) {
       reply_.clear();
       Reply reply(reply_, Protocol::kResp2);
-      if (execution.Run(*command, request, Origin::kReplay, session, reply)) continue;
+      if (attempt.Run(*command, request, Origin::kReplay, attempt.session, reply)) continue;
       throw Failure(request, std::string_view(reply_).substr(1, reply_.size() - 3));
     }
-    seal_(txn, session);
-    txn.Commit();
-    client_.session = session;
-    client_.last_group = txn.depends_on();
-    executor_.Deliver(txn, &client_);
-    execution.Report();
-  });
-  executor_.ServeBlockedClients(Thread::kWorker);
+    seal_(attempt.txn, attempt.session);
+  };
+  executor_.Transact(std::move(locks), replay, &client_);
 }
 
 }  // namespace scoria

@@ -19,7 +19,7 @@ class ReplayError : public std::runtime_error {
 class Replayer {
  public:
   // `seal` runs last in each transaction, with a lock held. `client` has its database selected already.
-  Replayer(Server& server, Client& client, std::function<void(Transaction&, const Session&)> seal);
+  Replayer(const Runtime& runtime, Client& client, std::function<void(Transaction&, const Session&)> seal);
 
   // Throws ReplayError or StorageError, and then nothing of the command or its MULTI has been done.
   void Feed(Request request);
@@ -29,7 +29,7 @@ class Replayer {
   using Step = std::pair<const CommandEntry*, Request>;
   void Run(std::span<const Step> steps);
 
-  Server& server_;
+  const Runtime& runtime_;
   Client& client_;
   const std::function<void(Transaction&, const Session&)> seal_;
   Executor executor_;

@@ -1,20 +1,21 @@
 #pragma once
 
-#include <functional>
+#include <absl/functional/function_ref.h>
+
 #include <list>
 #include <memory>
-#include <mutex>
-#include <optional>
-#include <stop_token>
+#include <span>
 #include <string>
 #include <vector>
 
 #include "base/address.h"
-#include "server/clients/client.h"
+#include "base/thread_group.h"
+#include "server/replication/feed.h"
 
 namespace scoria {
 
-class Server;
+class BlockedClients;
+struct ReplicationHealth;
 
 struct ReplicaStatus {
   Address address;  // Where it says that it listens.
@@ -27,8 +28,9 @@ struct ReplicaStatus {
 // The clients that are being fed, each by a thread of its own, and how far they have come. Thread-safe.
 class Replicas {
  public:
-  explicit Replicas(Server& server);
-  ~Replicas();
+  Replicas(Store& store, Checkpoints& checkpoints, const LiveConfig& config, BlockedClients& blocked, Stats& stats,
+           ReplicationHealth& health)
+      : source_{store, checkpoints, config, stats}, blocked_(blocked), health_(health) {}
 
   // The client asks to go on from `offset` in the era `id`.
   void Attach(Client& client, std::string id, uint64_t offset);
@@ -40,25 +42,33 @@ class Replicas {
   std::vector<ReplicaStatus> statuses() const;
   // How many have acknowledged `offset` at this level.
   int64_t CountAt(uint64_t ReplicaStatus::*level, uint64_t offset) const;
-  // How many have been heard from within `min-replicas-max-lag`, as of the last acknowledgement or Tend.
-  int64_t good() const { return good_; }
+  // Returns false at the deadline, or once `stop` is requested.
+  bool Await(absl::FunctionRef<bool(std::span<const ReplicaStatus>)> condition, Deadline deadline,
+             const std::stop_token& stop);
 
   // Drops the replicas that have fallen silent, and the backlog once there has long been none.
   void Tend();
   void DropAll();
-  void Stop();  // Returns once every thread has.
 
  private:
-  struct Feed;
-  void Start(Client& client, bool is_replica, std::function<void(const std::stop_token&, Feed&)> run);
-  void Recount();
+  struct Replica {
+    std::shared_ptr<Client> client;
+    FeedState feed;
+    ReplicaStatus status;
+    int64_t heard_at_us = 0;
+    std::stop_source stop;
+  };
 
-  Server& server_;
-  mutable std::mutex mutex_;
-  std::list<Feed> feeds_;
-  bool stopped_ = false;
-  int64_t had_replicas_at_us_;
-  std::atomic<int64_t> good_ = 0;
+  std::vector<ReplicaStatus> Statuses() const ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  void NoteChange() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+
+  const FeedSource source_;
+  BlockedClients& blocked_;
+  ReplicationHealth& health_;
+  mutable Mutex mutex_;
+  Condition changed_;
+  std::list<Replica> replicas_ ABSL_GUARDED_BY(mutex_);  // Each is removed by its own thread.
+  ThreadGroup threads_;
 };
 
 }  // namespace scoria

@@ -35,7 +35,7 @@ std::shared_ptr<Library> Functions::LibraryOf(const std::string& function) const
 }
 
 void Functions::FollowRow(Transaction& txn) {
-  Row row = txn.Get(SystemRowKey(SystemTag::kLibraries));
+  Row row = txn.Libraries();
   Libraries loaded;
   {
     const MutexLock lock(mutex_);
@@ -57,7 +57,6 @@ void Functions::FollowRow(Transaction& txn) {
 }
 
 void Functions::Replace(Transaction& txn, Libraries libraries) {
-  txn.RequireGate();
   LibrariesRow stored;
   std::set<std::string_view> names;
   for (const auto& [library_name, library] : libraries) {
@@ -66,11 +65,10 @@ void Functions::Replace(Transaction& txn, Libraries libraries) {
       if (!names.insert(name).second) throw Error("Function {} already exists", function.name);
     }
   }
-  Row row(SystemRowKey(SystemTag::kLibraries), stored.Encode());
+  Row row = txn.SetLibraries(stored);
   if (const size_t limit = txn.limits().memory.script_sources(); row.value().size() > limit) {
     throw Error("libraries would take more than the {} bytes that maxmemory allows them", limit);
   }
-  txn.Put(row);
   Adopt(std::move(row), std::move(libraries));
 }
 

@@ -7,11 +7,9 @@
 #include "base/errors.h"
 #include "protocol/value.h"
 #include "server/access/user.h"
-#include "server/app/server.h"
 #include "server/clients/client.h"
 #include "server/config/config.h"
-#include "server/exec/admission.h"
-#include "server/exec/execution.h"
+#include "server/exec/attempt.h"
 #include "server/scripting/conversions.h"
 #include "server/scripting/libraries.h"
 #include "server/scripting/shebang.h"
@@ -36,12 +34,13 @@ ScriptRun::ScriptRun(Call& call, const ScriptTerms& terms)
   if (call.command.has(kReadOnly) && terms.flags && !(*terms.flags & kNoWrites)) {
     throw Error("Can not execute a script with write flag using *_ro command.");
   }
-  if (terms.flags && !(*terms.flags & kNoWrites)) CheckMayWrite(call.server, call.config);
-  if (terms.flags && !(*terms.flags & (kNoWrites | kAllowOom))) CheckRoom(call.server);
+  // A script without flags is let in like a read, but for a pause, and each of its commands answers for itself.
+  if (read_only_) return;
+  call.Demand(!terms.flags ? kMayWrite : *terms.flags & kAllowOom ? kWrite : kWrite | kGrows);
 }
 
 ScriptRun::~ScriptRun() {
-  call_.server.running_scripts().Remove(script_);
+  call_.runtime.running_scripts.Remove(script_);
   call_.txn.Release(held_bytes_);
 }
 
@@ -63,7 +62,7 @@ void ScriptRun::Execute(Interpreter& interpreter, absl::FunctionRef<int(lua_Stat
       if (status == LUA_ERRRUN && is_replay_) return call_.reply.Null();  // It failed there too, after some writes.
       if (status != 0) throw CommandError(DescribeError(lua, status));
       if (lua_istable(lua, -1) && PushFieldIf(lua, "err", LUA_TSTRING)) {
-        return call_.execution.ReplyWithError(call_.reply, lua_tostring(lua, -1));
+        return call_.attempt.ReplyWithError(call_.reply, lua_tostring(lua, -1));
       }
       ReplyWithLuaValue(lua, session_.protocol, call_.reply);
     });
@@ -95,7 +94,7 @@ std::string ScriptRun::DescribeError(lua_State* lua, int status) const {
 void ScriptRun::Tick() {
   Charge(kUnitsPerTick);
   if (call_.txn.thread() == Thread::kNetwork) return;
-  RunningScripts& running = call_.server.running_scripts();
+  RunningScripts& running = call_.runtime.running_scripts;
   if (running.stopping()) throw StorageError("the server is shutting down");
   if (is_replay_) return;
   running.Add(script_);
@@ -113,7 +112,12 @@ std::string_view ScriptRun::RunCommand(Request request) {
   if (command == nullptr) throw Error("Unknown Redis command called from script");
   if (!command->accepts(request.size())) throw Error("Wrong number of args calling Redis command from script");
   if (command->has(kNoScript)) throw Error("This Redis command is not allowed from script");
-  if (!is_replay_) CheckAllowed(*command, request);
+  call_.attempt.Admit({.command = *command,
+                       .request = request,
+                       .origin = Origin::kScript,
+                       .demands = script_.has_written ? 0 : command->flags,
+                       .least_room = least_room_,
+                       .in_read_only_script = read_only_});
   if (command->has(kUnrepeatable)) call_.txn.RequireGate();
   if (command->has(kOnWorker)) call_.txn.RequireWorker();
   if (command->has(kWrite)) script_.has_written = true;
@@ -123,17 +127,9 @@ std::string_view ScriptRun::RunCommand(Request request) {
   Reply reply(reply_, session_.protocol, call_.config.limits.memory.one_script(), [this, &room](size_t more) {
     if ((room += more) > reply_room_) Hold(room - std::exchange(reply_room_, room));
   });
-  call_.execution.Run(*command, request, is_replay_ ? Origin::kReplay : Origin::kScript, session_, reply);
+  call_.attempt.Run(*command, request, is_replay_ ? Origin::kReplay : Origin::kScript, session_, reply);
   if (is_replay_ && reply_.starts_with('*') && std::ranges::count(kSortedInReplay, command->name) > 0) SortReply();
   return reply_;
-}
-
-void ScriptRun::CheckAllowed(const CommandEntry& command, Request request) {
-  Admit(call_.server, call_.config, call_.client, command, request, Origin::kScript);
-  if (read_only_ && command.has(kWrite | kMayWrite))
-    throw Error("Write commands are not allowed from read-only scripts.");
-  if (command.has(kWrite) && !script_.has_written) CheckMayWrite(call_.server, call_.config);
-  if (command.has(kGrows) && !script_.has_written) CheckRoom(call_.server, least_room_);
 }
 
 void ScriptRun::SortReply() {

@@ -4,8 +4,8 @@
 #include <string>
 
 #include "server/exec/call.h"
+#include "server/exec/running_scripts.h"
 #include "server/scripting/interpreter.h"
-#include "server/scripting/running_scripts.h"
 #include "storage/rocks/disk_budget.h"
 
 namespace scoria {
@@ -48,7 +48,6 @@ class ScriptRun final : public Supervisor {
  private:
   static int NoteErrorLocation(lua_State* lua);
   std::string DescribeError(lua_State* lua, int status) const;
-  void CheckAllowed(const CommandEntry& command, Request request);
   void SortReply();
 
   Call& call_;

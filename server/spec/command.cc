@@ -36,4 +36,18 @@ void ForEachKey(const Command& command, Request request, KeyVisitor visit) {
   }
 }
 
+Request ChannelsOf(const Command& command, Request request) {
+  if (command.channels == ChannelWords::kNone) return {};
+  return command.channels == ChannelWords::kFirst ? request.subspan(1, 1) : request.subspan(1);
+}
+
+std::vector<std::string_view> Redacted(const Command& command, Request request) {
+  std::vector<std::string_view> words(request.begin(), request.end());
+  if (command.secrets == nullptr) return words;
+  command.secrets(request, [&](size_t first, size_t count) {
+    for (size_t i = first; i < words.size() && i - first < count; ++i) words[i] = "(redacted)";
+  });
+  return words;
+}
+
 }  // namespace scoria

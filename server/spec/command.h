@@ -8,6 +8,7 @@
 #include <cstdint>
 #include <span>
 #include <string_view>
+#include <vector>
 
 #include "protocol/request.h"
 
@@ -41,8 +42,14 @@ enum CommandFlag : uint32_t {
   kOnWorker = 1 << 21,         // Starts on a worker, rather than find out that it needs one.
   kNotQueued = 1 << 22,        // Runs at once inside MULTI.
   kWhileSubscribed = 1 << 23,  // A RESP2 subscriber may send it.
-  kMayWrite = 1 << 24,         // Not a write itself, but may run one or publish.
+  kMayWrite = 1 << 24,         // Not a write, but may change what replicas are sent, and so waits out a pause.
+  kScripted = 1 << 25,         // Whether it writes is up to its script, which asks for admission itself.
+  kExclusive = 1 << 26,        // Changes what admission would say to others, and so runs under the gate.
+  kRunsQueue = 1 << 27,        // EXEC.
+  kChoosesCaching = 1 << 28,   // Its choice is for the command after it.
+  kFindsKeys = 1 << 29,        // Opens keys that its row does not declare, and answers for their permissions itself.
 };
+inline constexpr uint32_t kAnyWrite = kWrite | kMayWrite | kScripted;
 inline constexpr uint32_t kAnyTime = kLoading | kStale;
 
 // The categories of ACL rules. Those from kReadCategory on follow from a command's flags.
@@ -108,6 +115,27 @@ constexpr KeySpec CountedKeys(int count_position, uint16_t use, int step = 1) {
   return {.use = use, .first = count_position, .counted = true, .step = step};
 }
 
+// Which words are channels that the user needs permission for.
+enum class ChannelWords : uint8_t { kNone, kFirst, kAll, kAllArePatterns };
+
+// What becomes of the command in the stream of a Redis that we follow, or in its append-only file.
+enum class Replay : uint8_t {
+  kIfItWrites,  // Otherwise it does not belong there, and stops the stream.
+  kAlways,
+  kNever,
+  kIgnored,
+  kOpensQueue,
+};
+
+// Calls `hide` for each run of words that MONITOR and SLOWLOG must not show. A run may reach past the end.
+using HideWords = absl::FunctionRef<void(size_t first, size_t count)>;
+using SecretFinder = void (*)(Request request, HideWords hide);
+
+template <size_t kFirst>
+void SecretsFrom(Request /*request*/, HideWords hide) {
+  hide(kFirst, SIZE_MAX);
+}
+
 using KeyVisitor = absl::FunctionRef<void(std::string_view key, uint16_t use)>;
 
 struct Command {
@@ -117,6 +145,9 @@ struct Command {
   uint32_t categories = 0;  // Beyond those of its family and its flags.
   std::array<KeySpec, 2> keys = {};
   void (*find_keys)(Request, KeyVisitor) = nullptr;  // Where options make `keys` only an approximation.
+  ChannelWords channels = ChannelWords::kNone;
+  SecretFinder secrets = nullptr;
+  Replay replay = Replay::kIfItWrites;
   void (*run)(Call&) = nullptr;
   // The arguments: TOKEN, placeholder, [optional], <one | other>, and "..." after a repeated item or at the end of a
   // bracket that repeats.
@@ -132,5 +163,9 @@ struct CommandFamily {
 
 // Visits the keys of a request whose arity is right. Keys that a bad count would put past its end are left out.
 void ForEachKey(const Command& command, Request request, KeyVisitor visit);
+
+Request ChannelsOf(const Command& command, Request request);
+// The request, with its secrets replaced.
+std::vector<std::string_view> Redacted(const Command& command, Request request);
 
 }  // namespace scoria

@@ -25,7 +25,6 @@ CommandError Error(fmt::format_string<Args...> format, Args&&... args) {
 
 inline CommandError SyntaxError() { return Error("syntax error"); }
 inline CommandError NoSuchKeyError() { return Error("no such key"); }
-inline CommandError ReadOnlyError() { return CommandError("READONLY You can't write against a read only replica."); }
 inline CommandError ArityError(std::string_view name) {
   return Error("wrong number of arguments for '{}' command", name);
 }

@@ -3,11 +3,11 @@
 #include <absl/container/flat_hash_map.h>
 
 #include <algorithm>
+#include <cassert>
 #include <map>
 
 #include "base/text.h"
-#include "server/commands/families.h"
-#include "server/exec/call.h"
+#include "server/spec/command_error.h"
 
 namespace scoria {
 namespace {
@@ -52,25 +52,14 @@ uint32_t ImpliedCategories(const CommandEntry& command) {
 
 std::string_view ContainerName(std::string_view name) { return name.substr(0, name.find('|')); }
 
-void Help(Call& call) {
-  const CommandEntry& container = *call.command.container;
-  call.reply.Array(1 + 2 * container.subcommands.size());
-  call.reply.Status(Uppercase(container.name) + " takes one of these subcommands:");
-  for (const CommandEntry* subcommand : container.subcommands) {
-    const std::string word = Uppercase(subcommand->name.substr(container.name.size() + 1));
-    call.reply.Status(subcommand->syntax.empty() ? word : fmt::format("{} {}", word, subcommand->syntax));
-    call.reply.Status(fmt::format("    {}", subcommand->summary));
-  }
-}
-
 class Table {
  public:
-  Table() {
-    for (const CommandFamily& family : AllFamilies()) {
+  Table(std::span<const CommandFamily> families, void (*help)(Call&)) {
+    for (const CommandFamily& family : families) {
       for (const Command& command : family.commands) Add(command, family);
     }
-    for (const CommandFamily& family : AllFamilies()) {
-      for (const Command& command : family.commands) AddContainerAndHelp(command, family);
+    for (const CommandFamily& family : families) {
+      for (const Command& command : family.commands) AddContainerAndHelp(command, family, help);
     }
     entries_.reserve(rows_.size());
     for (const auto& [name, row] : rows_) {
@@ -104,12 +93,12 @@ class Table {
     rows_.try_emplace(std::string(command.name), std::move(entry));
   }
 
-  void AddContainerAndHelp(const Command& command, const CommandFamily& family) {
+  void AddContainerAndHelp(const Command& command, const CommandFamily& family, void (*run_help)(Call&)) {
     const std::string container(ContainerName(command.name));
     if (container == command.name) return;
     const std::string help = container + "|help";
     Add({.name = container, .arity = AtLeast(2), .summary = "Takes a subcommand."}, {.group = family.group});
-    Add({.name = help, .arity = Exactly(2), .flags = kAnyTime, .run = Help, .summary = "Lists the subcommands."},
+    Add({.name = help, .arity = Exactly(2), .flags = kAnyTime, .run = run_help, .summary = "Lists the subcommands."},
         family);
   }
 
@@ -118,9 +107,11 @@ class Table {
   absl::flat_hash_map<std::string_view, CommandEntry*> by_name_;
 };
 
+const Table* installed_table = nullptr;
+
 const Table& TheTable() {
-  static const Table table;
-  return table;
+  assert(installed_table != nullptr);
+  return *installed_table;
 }
 
 CommandError UnknownCommandError(Request request) {
@@ -139,6 +130,11 @@ const CommandEntry* FindTopLevel(std::string_view name) {
 }
 
 }  // namespace
+
+void InstallCommands(std::span<const CommandFamily> families, void (*help)(Call&)) {
+  static const Table table(families, help);
+  installed_table = &table;
+}
 
 std::span<const CommandEntry> AllCommands() { return TheTable().entries(); }
 

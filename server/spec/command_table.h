@@ -20,6 +20,10 @@ struct CommandEntry : Command {
   bool accepts(size_t words) const { return arity >= 0 ? words == size_t(arity) : words >= size_t(-arity); }
 };
 
+// Makes the table, which is the same for the whole process. Call it once, before anything else here. `help` is the
+// handler of the HELP subcommand that each container is given.
+void InstallCommands(std::span<const CommandFamily> families, void (*help)(Call&));
+
 // Every command, container and subcommand, in order of name.
 std::span<const CommandEntry> AllCommands();
 

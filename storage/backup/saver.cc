@@ -16,7 +16,7 @@ Saver::Saver(Store& store, Checkpoints& checkpoints)
 
 void Saver::Save() {
   const int64_t started_us = SteadyUs();
-  const uint64_t transactions = store_.committer().totals().transactions;
+  const uint64_t transactions = store_.log().totals().transactions;
   try {
     checkpoints_.Replace(kCheckpointName);
   } catch (const StorageError&) {

@@ -10,15 +10,6 @@
 namespace scoria {
 namespace {
 
-constexpr size_t kMaxEras = 64;
-constexpr size_t kEraIdDigits = 40;
-
-template <typename SystemRow>
-SystemRow Load(const Disk& disk, const std::string& row_key) {
-  const Row row = disk.Get(row_key);
-  return row.exists() ? SystemRow::Decode(row.value()) : SystemRow{};
-}
-
 // The format row is written first and alone: before 9.10, a snapshot of an empty database can lose a key.
 FormatRow OpenFormat(Disk& disk) {
   Row row = disk.Get(SystemRowKey(SystemTag::kFormat));
@@ -32,25 +23,28 @@ FormatRow OpenFormat(Disk& disk) {
 }  // namespace
 
 // Local ids are not saved. Starting at random keeps them apart from those of earlier runs.
-Catalog::Catalog(Disk& disk, DbIndex databases)
-    : format_(OpenFormat(disk)),
-      progress_at_opening_(Load<ProgressRow>(disk, SystemRowKey(SystemTag::kProgress))),
-      next_id_(progress_at_opening_.next_id),
-      next_local_id_(kFirstLocalId + RandomBelow(kFirstLocalId / 2)),
-      history_(Load<HistoryRow>(disk, SystemRowKey(SystemTag::kHistory))),
-      keyspaces_(databases) {
-  std::vector<KeyspaceId> stored = Load<DatabasesRow>(disk, SystemRowKey(SystemTag::kDatabases)).keyspaces;
-  while (stored.size() < databases) stored.push_back(NewId());
+Catalog::Catalog(DbIndex databases)
+    : next_local_id_(kFirstLocalId + RandomBelow(kFirstLocalId / 2)), keyspaces_(databases) {}
+
+void Catalog::Load(Disk& disk) {
+  member_hash_seed_ = OpenFormat(disk).member_hash_seed;
+  next_id_ = disk.Read<ProgressRow>(SystemRowKey(SystemTag::kProgress)).next_id;
+  std::vector<KeyspaceId> stored = disk.Read<DatabasesRow>(SystemRowKey(SystemTag::kDatabases)).keyspaces;
+  while (stored.size() < databases()) stored.push_back(NewId());
+  std::vector<KeyCounts> counts;
   for (DbIndex db = 0; db < stored.size(); ++db) {
-    const auto counts = Load<KeyCounts>(disk, SystemRowKey(SystemTag::kCounts, stored[db]));
-    if (db < databases) {
-      keyspaces_[db] = stored[db];
-      counts_[stored[db]] = counts;
-      logged_counts_.push_back(counts);
-    } else if (counts.keys > 0) {
-      throw StorageError(fmt::format("it has keys in database {}, but 'databases' is {}", db, databases));
+    counts.push_back(disk.Read<KeyCounts>(SystemRowKey(SystemTag::kCounts, stored[db])));
+    if (db >= databases() && counts.back().keys > 0) {
+      throw StorageError(fmt::format("it has keys in database {}, but 'databases' is {}", db, databases()));
     }
   }
+  counts.resize(databases());
+
+  const MutexLock lock(mutex_);
+  counts_.clear();
+  for (DbIndex db = 0; db < databases(); ++db) counts_[keyspaces_[db] = stored[db]] = counts[db];
+  logged_counts_ = std::move(counts);
+  keyspaces_unsaved_ = true;
 }
 
 std::optional<DbIndex> Catalog::DatabaseOf(KeyspaceId keyspace) const {
@@ -60,24 +54,30 @@ std::optional<DbIndex> Catalog::DatabaseOf(KeyspaceId keyspace) const {
   return std::nullopt;
 }
 
-KeyCounts Catalog::counts(KeyspaceId keyspace) const {
+KeyCounts Catalog::CountsOf(KeyspaceId keyspace) const {
   const auto found = counts_.find(keyspace);
   return found == counts_.end() ? KeyCounts{} : found->second;
 }
 
-void Catalog::Apply(const CatalogChange& change) {
-  if (!change.keyspaces.empty()) {
-    std::map<KeyspaceId, KeyCounts> kept;
-    for (DbIndex db = 0; db < databases(); ++db) {
-      keyspaces_[db] = change.keyspaces[db];
-      kept[change.keyspaces[db]] = counts(change.keyspaces[db]);
-    }
-    for (const auto& [keyspace, unused] : counts_) {
-      if (!kept.contains(keyspace)) unsaved_counts_.insert(keyspace);
-    }
-    counts_ = std::move(kept);
-    keyspaces_unsaved_ = true;
-  }
+KeyCounts Catalog::Counts(DbIndex db) const {
+  const MutexLock lock(mutex_);
+  return CountsOf(keyspace(db));
+}
+
+KeyCounts Catalog::CountsOfKeyspace(KeyspaceId keyspace) const {
+  const MutexLock lock(mutex_);
+  return CountsOf(keyspace);
+}
+
+KeyCounts Catalog::LoggedCounts(DbIndex db) const {
+  const MutexLock lock(mutex_);
+  return logged_counts_[db];
+}
+
+void Catalog::Apply(const CatalogChange& change, GroupId group) {
+  if (change.keyspaces.empty() && change.counts.empty()) return;
+  const MutexLock lock(mutex_);
+  if (!change.keyspaces.empty()) Remap(change.keyspaces, group);
   for (const auto& [keyspace, delta] : change.counts) {
     const auto total = counts_.find(keyspace);
     if (total == counts_.end()) continue;  // The same transaction went on to flush it.
@@ -86,57 +86,44 @@ void Catalog::Apply(const CatalogChange& change) {
   }
 }
 
-void Catalog::Absorb(std::span<const Row> rows, uint64_t next_id) {
-  CatalogChange change;
+void Catalog::Remap(std::span<const KeyspaceId> keyspaces, GroupId group) {
+  remapped_in_ = group;
+  std::map<KeyspaceId, KeyCounts> kept;
+  for (DbIndex db = 0; db < databases(); ++db) {
+    keyspaces_[db] = keyspaces[db];
+    kept[keyspaces[db]] = CountsOf(keyspaces[db]);
+  }
+  for (const auto& [keyspace, unused] : counts_) {
+    if (!kept.contains(keyspace)) unsaved_counts_.insert(keyspace);
+  }
+  counts_ = std::move(kept);
+  keyspaces_unsaved_ = true;
+}
+
+void Catalog::Absorb(std::span<const Row> rows, uint64_t next_id, GroupId group) {
+  std::vector<KeyspaceId> keyspaces;
   std::map<KeyspaceId, KeyCounts> totals;
-  std::optional<HistoryRow> history;
   for (const Row& row : rows) {
     if (IsSystemRow(row.key(), SystemTag::kCounts)) {
       totals[LastIdInSystemRow(row.key())] = KeyCounts::Decode(row.value());
-    } else if (IsSystemRow(row.key(), SystemTag::kHistory)) {
-      history = HistoryRow::Decode(row.value());
     } else if (IsSystemRow(row.key(), SystemTag::kDatabases)) {
-      change.keyspaces = DatabasesRow::Decode(row.value()).keyspaces;
-      if (change.keyspaces.size() != databases()) throw CorruptData("the primary had another number of databases");
+      keyspaces = DatabasesRow::Decode(row.value()).keyspaces;
+      if (keyspaces.size() != databases()) throw CorruptData("the primary had another number of databases");
     }
   }
-  Apply(change);
+  const MutexLock lock(mutex_);
+  if (!keyspaces.empty()) Remap(keyspaces, group);
   for (const auto& [keyspace, total] : totals) {
     if (counts_.contains(keyspace)) counts_[keyspace] = total;
     unsaved_counts_.insert(keyspace);
   }
-  if (history) history_ = std::move(*history);
   next_id_ = std::max<uint64_t>(next_id_, next_id);
 }
 
-void Catalog::Become(const Catalog& other) {
-  format_ = other.format_;
-  next_id_ = other.next_id();
-  history_ = other.history_;
-  for (DbIndex db = 0; db < databases(); ++db) keyspaces_[db] = other.keyspace(db);
-  counts_ = other.counts_;
-  logged_counts_ = other.logged_counts_;
-  keyspaces_unsaved_ = true;
-}
-
-void Catalog::BeginEra() {
-  if (history_.eras.size() == kMaxEras) history_.eras.erase(history_.eras.begin());
-  history_.eras.push_back({.id = SecureRandomHex(kEraIdDigits)});
-  history_unsaved_ = true;
-}
-
-void Catalog::EndHistory() {
-  history_ = {};
-  history_unsaved_ = true;
-}
-
-void Catalog::Save(uint64_t offset, std::vector<Row>& rows) {
-  if (std::exchange(history_unsaved_, false)) {
-    if (!history_.eras.empty()) history_.eras.back().start = offset;
-    rows.emplace_back(SystemRowKey(SystemTag::kHistory), history_.Encode());
-  }
+void Catalog::Save(std::vector<Row>& rows) {
+  const MutexLock lock(mutex_);
   if (keyspaces_unsaved_ || !unsaved_counts_.empty()) {
-    for (const KeyspaceId keyspace : keyspaces_) saved_counts_.push_back(counts(keyspace));
+    for (const KeyspaceId keyspace : keyspaces_) saved_counts_.push_back(CountsOf(keyspace));
   }
   if (std::exchange(keyspaces_unsaved_, false)) {
     rows.emplace_back(SystemRowKey(SystemTag::kDatabases),
@@ -144,12 +131,13 @@ void Catalog::Save(uint64_t offset, std::vector<Row>& rows) {
   }
   for (const KeyspaceId keyspace : std::exchange(unsaved_counts_, {})) {
     const std::string row_key = SystemRowKey(SystemTag::kCounts, keyspace);
-    const KeyCounts total = counts(keyspace);
+    const KeyCounts total = CountsOf(keyspace);
     rows.push_back(total.keys == 0 ? Row::Absent(row_key) : Row(row_key, total.Encode()));
   }
 }
 
 void Catalog::MarkLogged() {
+  const MutexLock lock(mutex_);
   if (!saved_counts_.empty()) logged_counts_.swap(saved_counts_);
   saved_counts_.clear();
 }

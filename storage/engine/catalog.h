@@ -7,6 +7,7 @@
 #include <span>
 #include <vector>
 
+#include "base/mutex.h"
 #include "storage/engine/catalog_change.h"
 #include "storage/log/effects.h"
 #include "storage/rocks/row.h"
@@ -16,51 +17,59 @@ namespace scoria {
 class Disk;
 
 // The few facts about the whole store that live in memory: which keyspace each database is, how many keys each holds,
-// the next free id, and the history. They are saved with the very commit group that changes them (invariant I6).
+// and the next free id. They are saved with the very commit group that changes them (invariant I6). Thread-safe.
 class Catalog {
  public:
-  // Loads it, or sets up an empty directory. Throws for a newer format, or too few `databases`.
-  Catalog(Disk& disk, DbIndex databases);
+  explicit Catalog(DbIndex databases);
 
-  // These are thread-safe.
+  // Reads it from the disk, or sets up an empty one. Throws for a newer format, or too few databases.
+  void Load(Disk& disk);
+
   DbIndex databases() const { return keyspaces_.size(); }
   KeyspaceId keyspace(DbIndex db) const { return keyspaces_[db]; }
+  // The last group to flush or swap a database. Read it after `keyspace`, whose answer depends on it.
+  GroupId remapped_in() const { return remapped_in_; }
   std::optional<DbIndex> DatabaseOf(KeyspaceId keyspace) const;  // Nothing if it has been flushed.
-  uint64_t member_hash_seed() const { return format_.member_hash_seed; }
-  const ProgressRow& progress_at_opening() const { return progress_at_opening_; }
+  uint64_t member_hash_seed() const { return member_hash_seed_; }
   uint64_t next_id() const { return next_id_; }
   uint64_t NewId() { return next_id_++; }
   ObjectId NewLocalId() { return next_local_id_++; }
 
-  // The committer serialises these.
-  KeyCounts counts(KeyspaceId keyspace) const;
-  void Apply(const CatalogChange& change);
+  // As of the last commit.
+  KeyCounts Counts(DbIndex db) const;
+  KeyCounts CountsOfKeyspace(KeyspaceId keyspace) const;
+  // As of the last group to be logged, and so fit to be shown without waiting.
+  KeyCounts LoggedCounts(DbIndex db) const;
+
+  // ---- Alongside a commit to `group`. ----
+
+  void Apply(const CatalogChange& change, GroupId group);
   // Takes on what a primary's rows say of its own catalog. Throws CorruptData, having changed nothing.
-  void Absorb(std::span<const Row> rows, uint64_t next_id);
-  // Takes on all of another.
-  void Become(const Catalog& other);
-  const HistoryRow& history() const { return history_; }
-  void BeginEra();  // With the next Save.
-  void EndHistory();
-  // Appends the rows that record what has changed since the last call, for a group whose record starts at `offset`.
-  void Save(uint64_t offset, std::vector<Row>& rows);
-  // Notes that the rows of the last Save are in the log.
+  void Absorb(std::span<const Row> rows, uint64_t next_id, GroupId group);
+
+  // ---- For the committer's hooks. ----
+
+  // Appends the rows that record what has changed since the last call.
+  void Save(std::vector<Row>& rows);
+  // Notes that those rows are in the log.
   void MarkLogged();
-  KeyCounts logged_counts(DbIndex db) const { return logged_counts_[db]; }
 
  private:
-  FormatRow format_;
-  ProgressRow progress_at_opening_;
-  std::atomic<uint64_t> next_id_;
+  KeyCounts CountsOf(KeyspaceId keyspace) const ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  void Remap(std::span<const KeyspaceId> keyspaces, GroupId group) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+
+  std::atomic<uint64_t> member_hash_seed_ = 0;
+  std::atomic<uint64_t> next_id_ = 0;
   std::atomic<ObjectId> next_local_id_;
-  HistoryRow history_;
-  bool history_unsaved_ = false;
-  std::vector<std::atomic<KeyspaceId>> keyspaces_;
-  std::map<KeyspaceId, KeyCounts> counts_;  // Has an entry for exactly the keyspaces in use.
-  bool keyspaces_unsaved_ = true;
-  std::set<KeyspaceId> unsaved_counts_;
-  std::vector<KeyCounts> saved_counts_;  // Both by database.
-  std::vector<KeyCounts> logged_counts_;
+  std::vector<std::atomic<KeyspaceId>> keyspaces_;  // Changed only under the mutex.
+  std::atomic<GroupId> remapped_in_ = 0;
+
+  mutable Mutex mutex_;
+  std::map<KeyspaceId, KeyCounts> counts_ ABSL_GUARDED_BY(mutex_);  // Has an entry for exactly the keyspaces in use.
+  bool keyspaces_unsaved_ ABSL_GUARDED_BY(mutex_) = false;
+  std::set<KeyspaceId> unsaved_counts_ ABSL_GUARDED_BY(mutex_);
+  std::vector<KeyCounts> saved_counts_ ABSL_GUARDED_BY(mutex_);  // Both by database.
+  std::vector<KeyCounts> logged_counts_ ABSL_GUARDED_BY(mutex_);
 };
 
 }  // namespace scoria

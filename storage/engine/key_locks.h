@@ -1,54 +1,108 @@
+// The locks of a store. Nobody sleeps in here: whoever finds a lock busy leaves a callback, and asks again when it is
+// called. So a client that waits for a key takes up no thread.
+//
+// Each stripe has one word, which is free or names its only holder; taking and releasing such a lock is one atomic
+// operation each. A stripe with two holders, or with anybody waiting, is *crowded*, and is then kept in a table under a
+// mutex. Keys that share a stripe therefore cost each other a few nanoseconds, and never wait for each other.
 #pragma once
+
+#include <absl/container/flat_hash_map.h>
+#include <absl/container/flat_hash_set.h>
 
 #include <array>
 #include <atomic>
-#include <deque>
 #include <functional>
-#include <map>
-#include <mutex>
+#include <list>
+#include <optional>
 #include <vector>
 
-#include "encoding/system_rows.h"
+#include "base/mutex.h"
 #include "storage/log/lock_set.h"
 
 namespace scoria {
 
-// The locks of all stripes. A thread that may wait queues for a stripe and is handed it in turn. One that may not
-// leaves a callback, and tries again when it is called.
+// Thread-safe. All use of it goes through a LockClaim.
 class KeyLocks {
- public:
+  friend class LockClaim;
+
+  struct Waiter {
+    enum State { kWaiting, kWoken, kGranted };
+
+    LockId lock;
+    bool queues;  // It is handed the lock in its turn. Otherwise it is only told that the lock has been released.
+    std::function<void()> wake;
+    std::atomic<State> state = kWaiting;
+  };
+
+  struct Crowd {
+    bool Admits(LockId lock) const;
+
+    std::vector<LockId> held;
+    std::list<Waiter*> waiters;
+  };
+
+  struct Shard {
+    Mutex mutex;
+    absl::flat_hash_map<Stripe, Crowd> crowds ABSL_GUARDED_BY(mutex);
+  };
+
   // Spins for about as long as a quick command takes.
-  bool TryLock(Stripe stripe);
-  void Lock(Stripe stripe);
-  void Unlock(Stripe stripe);
+  bool TryLock(LockId lock);
+  // Returns false if the lock has come free, and has then taken it.
+  bool WaitUnlessFree(Waiter& waiter);
+  void StopWaiting(Waiter& waiter);
+  void Unlock(LockId lock);
 
-  // Calls `wake` once, from any thread, when the stripe is next released; at once if it is free.
-  void WhenReleased(Stripe stripe, std::function<void()> wake);
+  Shard& ShardOf(LockId lock) { return shards_[StripeOf(lock) % shards_.size()]; }
+  Crowd& CrowdOf(Shard& shard, Stripe stripe) ABSL_EXCLUSIVE_LOCKS_REQUIRED(shard.mutex);
+  void DisperseIfQuiet(Shard& shard, Stripe stripe) ABSL_EXCLUSIVE_LOCKS_REQUIRED(shard.mutex);
 
-  // The latest group to hold a write to one of the stripe's keys. Only the lock's holder may use it.
-  GroupId& last_group(Stripe stripe) { return stripes_[stripe].last_group; }
+  std::array<std::atomic<LockId>, kStripes> words_{};
+  std::array<Shard, 64> shards_;
+};
+
+// The locks that one transaction wants, and those of them that it has. For one thread at a time.
+class LockClaim {
+ public:
+  enum class Manner {
+    // All or nothing. While it waits it holds no lock, so it keeps nobody else waiting; but it may lose every race.
+    kRace,
+    // Takes the locks in order, keeps those that it has, and is handed each busy one in its turn. The order rules out
+    // deadlock, and the turns starvation.
+    kQueue,
+  };
+
+  explicit LockClaim(KeyLocks& table) : table_(table) {}
+  LockClaim(const LockClaim&) = delete;
+  ~LockClaim() { Release(); }
+
+  // Releases whatever it held.
+  void Want(LockSet locks);
+  // Returns true once it holds them all. Otherwise `wake` is called, once and from any thread, when it is worth asking
+  // again. The caller must then do so soon, or release: it may have been handed a lock.
+  bool Acquire(Manner manner, const std::function<void()>& wake);
+  // The same for a thread that has nothing else to do.
+  void Wait();
+  bool is_waiting() const { return waiter_ && waiter_->state == KeyLocks::Waiter::kWaiting; }
+  // Keeps on wanting them.
+  void Release();
+
+  // These are for once it has them all. Out of order, a lock can only be tried for; if it is busy, it is wanted.
+  [[nodiscard]] bool TryAdd(LockId lock);
+  bool holds(LockId lock) const;
+  bool has_added() const { return !added_.empty(); }
+
+  const LockSet& locks() const { return locks_; }
 
  private:
-  enum State : uint32_t { kFree, kHeld, kHeldWithWaiters };
+  void UnlockAll();
 
-  struct StripeLock {
-    std::atomic<State> state = kFree;
-    GroupId last_group = 0;
-  };
-
-  struct Sleeper;
-  struct Waiters {
-    std::deque<Sleeper*> sleepers;
-    std::vector<std::function<void()>> callbacks;
-  };
-
-  bool TakeIfFree(Stripe stripe);
-  // With mutex_ held. Makes the holder look for waiters when it unlocks, or returns false if there is no holder.
-  bool MarkWaiting(Stripe stripe);
-
-  std::array<StripeLock, kStripes> stripes_;
-  std::mutex mutex_;
-  std::map<Stripe, Waiters> waiters_;
+  KeyLocks& table_;
+  LockSet locks_;
+  size_t held_ = 0;                    // It has the first so many.
+  size_t sorted_ = 0;                  // The first so many are in order.
+  absl::flat_hash_set<LockId> added_;  // The rest.
+  std::optional<KeyLocks::Waiter> waiter_;
 };
 
 }  // namespace scoria

@@ -1,19 +1,20 @@
 #include "storage/engine/key_warmer.h"
 
 #include "base/hashing.h"
+#include "storage/engine/engine.h"
 #include "storage/engine/store.h"
 
 namespace scoria {
 
 void KeyWarmer::Add(DbIndex db, std::string_view key) {
-  if (std::exchange(db_, db) != db) row_key_ = MetadataRowKey(store_.catalog().keyspace(db), {});
+  if (std::exchange(db_, db) != db) row_key_ = MetadataRowKey(store_.engine().catalog.keyspace(db), {});
   row_key_.resize(kRowPrefixBytes);
   const uint64_t hash = HashForTable(row_key_.append(key));
   if (hashes_.empty() || hashes_.back() != hash) hashes_.push_back(hash);
 }
 
 void KeyWarmer::Fetch() {
-  if (hashes_.size() > 1) store_.hot_tier().Warm(hashes_);
+  if (hashes_.size() > 1) store_.engine().hot_tier.Warm(hashes_);
 }
 
 }  // namespace scoria

@@ -1,6 +1,6 @@
 #include "storage/engine/row_cursor.h"
 
-#include "storage/engine/store.h"
+#include "storage/engine/engine.h"
 
 namespace scoria {
 
@@ -10,11 +10,13 @@ RowCursor::RowCursor(Transaction& txn, RowRange range) : txn_(txn), range_(std::
 
 DiskCursor RowCursor::OpenStored() {
   txn_.RequireWorker();
-  // An object's rows change only under its key's lock, whose last group the transaction depends on already.
-  if (!HoldsObjects(FamilyOf(range_.begin))) txn_.DependOnEverything();
-  txn_.store().committer().WaitUntilApplied(txn_.depends_on());
+  Engine& engine = txn_.engine_;
+  const bool is_of_object = HoldsObjects(FamilyOf(range_.begin)) && range_.begin.size() >= kRowPrefixBytes;
+  const GroupId last_write = is_of_object ? engine.LastWriteTo(IdInPrefix(range_.begin)) : engine.committer.committed();
+  txn_.DependOn(last_write);
+  engine.committer.WaitUntilApplied(last_write);
   spills_seen_ = txn_.spills_;
-  return txn_.store().disk().Scan(range_);
+  return engine.disk.Scan(range_);
 }
 
 void RowCursor::Next() {

@@ -1,10 +1,13 @@
 #include "storage/engine/store.h"
 
+#include <cassert>
 #include <cstdlib>
 
 #include "base/errors.h"
 #include "base/log.h"
 #include "base/text.h"
+#include "storage/engine/engine.h"
+#include "storage/engine/transaction.h"
 
 namespace scoria {
 namespace {
@@ -15,114 +18,154 @@ namespace {
   std::_Exit(EXIT_FAILURE);
 }
 
+std::unique_ptr<Engine> OpenEngine(const DataDirectory& directory, const StoreOptions& options) {
+  const StoreEnvironment& environment = options.environment;
+  return std::make_unique<Engine>(DiskOptions{.path = DataDirectory::RowsPath(directory.path()),
+                                              .memory = options.tuning.memory,
+                                              .env = environment.files,
+                                              .progress = environment.progress},
+                                  options.databases, *environment.clock,
+                                  environment.on_log_failure ? environment.on_log_failure : StopProcess);
+}
+
 }  // namespace
 
 Store::Store(const StoreOptions& options) try
     : clock_(*options.environment.clock),
       opened_ms_(clock_.NowMs()),
       directory_(options.directory),
-      disk_({.path = DataDirectory::RowsPath(directory_.path()),
-             .memory = options.tuning.memory,
-             .env = options.environment.files}),
-      max_backlog_bytes_(disk_.volume().Measure().budget().backlog()),
-      catalog_(disk_, options.databases),
-      backlog_(DataDirectory::RowsPath(directory_.path())),
-      committer_(disk_, catalog_, backlog_,
-                 options.environment.on_log_failure ? options.environment.on_log_failure : StopProcess),
-      hot_tier_(0, committer_.applied()) {
-  backlog_.Open(catalog_.progress_at_opening().offset);
+      engine_(OpenEngine(directory_, options)),
+      log_(engine_->committer),
+      max_backlog_bytes_(engine_->disk.volume().Measure().budget().backlog()) {
   Tune(options.tuning);
-  if (options.role == Role::kMirror) BuryUnfinishedObjects(kFirstLocalId);  // The primary may yet finish the others.
-  else Assume(options.role);
+  if (options.role == Role::kMirror) DiscardUnfinishedObjects(kFirstLocalId);  // The primary may yet finish the others.
+  else ChangeRole(options.role);
 } catch (const std::runtime_error& error) {
   throw StorageError(fmt::format("cannot use the data directory {}: {}", Quote(options.directory), error.what()));
 }
 
+Store::~Store() = default;
+
+std::string Store::EngineVersion() { return Disk::EngineVersion(); }
+
 void Store::Tune(const StoreTuning& tuning) {
-  Retune([&] { tuning_ = tuning; });
+  const MutexLock lock(mutex_);
+  tuning_ = tuning;
+  Retune();
 }
 
 void Store::ScaleCaches(uint64_t scale) {
-  Retune([&] { cache_scale_ = scale; });
+  const MutexLock lock(mutex_);
+  cache_scale_ = scale;
+  Retune();
 }
 
-void Store::Retune(absl::FunctionRef<void()> change) {
-  const std::lock_guard lock(tuning_mutex_);
-  change();
-  const MemoryBudget memory{.total = tuning_.memory.total / (on_loan_ ? 2 : 1), .cache_scale = cache_scale_};
-  disk_.Resize(memory);
-  hot_tier_.Resize(tuning_.hot_tier_bytes.value_or(memory.hot_tier()));
-  committer_.Configure(tuning_.sync, memory.unlogged_groups());
-  backlog_.SetLimit({std::min(tuning_.backlog.bytes, max_backlog_bytes_),
-                     std::min(tuning_.backlog.bytes_while_read, max_backlog_bytes_)});
+void Store::TrimCaches() { engine_->hot_tier.Trim(); }
+
+void Store::Retune() {
+  const MemoryBudget memory{.total = tuning_.memory.total / (budget_is_shared_ ? 2 : 1), .cache_scale = cache_scale_};
+  engine_->disk.Resize(memory);
+  engine_->hot_tier.Resize(tuning_.hot_tier_bytes.value_or(memory.hot_tier()));
+  engine_->committer.Configure(tuning_.sync, memory.unlogged_groups());
+  journal().backlog().SetLimit({std::min(tuning_.backlog.bytes, max_backlog_bytes_),
+                                std::min(tuning_.backlog.bytes_while_read, max_backlog_bytes_)});
 }
 
-Store::Loan::Loan(Store& store) : store_(store), turn_(store.loan_mutex_) {
-  store_.Retune([this] { store_.on_loan_ = true; });
+void Store::PrepareToClose() { engine_->committer.StopWaitingForSpace(); }
+
+Store::SecondBudget::SecondBudget(Store& store) : store_(store) {
+  const MutexLock lock(store.mutex_);
+  while (store.budget_is_shared_) store.budget_returned_.Wait(store.mutex_);
+  store.budget_is_shared_ = true;
+  store.Retune();
 }
 
-Store::Loan::~Loan() {
-  store_.Retune([this] { store_.on_loan_ = false; });
+Store::SecondBudget::~SecondBudget() {
+  const MutexLock lock(store_.mutex_);
+  store_.budget_is_shared_ = false;
+  store_.Retune();
+  store_.budget_returned_.NotifyOne();
 }
 
-StoreOptions Store::Loan::OptionsFor(std::string directory, Role role) const {
-  const std::lock_guard lock(store_.tuning_mutex_);
+StoreOptions Store::SecondBudget::OptionsFor(std::string directory, Role role) const {
+  const MutexLock lock(store_.mutex_);
   return {.directory = std::move(directory),
-          .databases = store_.catalog_.databases(),
+          .databases = store_.databases(),
           .role = role,
           .tuning = {.memory = {.total = store_.tuning_.memory.total / 2}, .sync = SyncPolicy::kNever},
-          .environment = {.clock = &store_.clock_}};
+          .environment = {.clock = &store_.clock_, .on_log_failure = [](const std::string& /*reason*/) {}}};
 }
 
-void Store::Assume(Role role) {
+void Store::Assume(Role role, [[maybe_unused]] const Transaction& gate) {
+  assert(gate.holds_gate());
+  ChangeRole(role);
+}
+
+void Store::ChangeRole(Role role) {
   if (role == role_) return;
-  committer_.WaitUntilApplied(committer_.committed());
-  committer_.SetMirroring(role == Role::kMirror);
+  log_.WaitUntilAllApplied();
+  journal().SetCopying(role == Role::kMirror);
   role_ = role;
+  engine_->NoteExpiry(0);  // The sweeper has not looked at the rows that came while this was a replica.
   // From here on the data is no longer Redis's, and following it again takes a full sync.
-  if (role == Role::kPrimary) committer_.Commit({{Row::Absent(SystemRowKey(SystemTag::kUpstream))}});
-  if (role != Role::kMirror) BuryUnfinishedObjects(0);
+  if (role == Role::kPrimary) engine_->committer.Commit({{Row::Absent(SystemRowKey(SystemTag::kUpstream))}});
+  if (role != Role::kMirror) DiscardUnfinishedObjects(0);
 }
 
-void Store::ExchangeRowsWith(const std::string& directory) {
-  committer_.Sync();
-  hot_tier_.Clear();
-  std::string failure;
+UpstreamRow Store::ReadUpstream() {
+  log_.WaitUntilAllApplied();
+  return engine_->disk.Read<UpstreamRow>(SystemRowKey(SystemTag::kUpstream));
+}
+
+void Store::ForgetPosition(const Transaction& gate) {
+  Assume(Role::kMirror, gate);
+  log_.WaitUntilAllApplied();
+  engine_->committer.Commit({{Row::Absent(SystemRowKey(SystemTag::kUpstream))}});
+  journal().EndHistory();
+}
+
+void Store::ReplaceRowsWith(const std::string& directory, [[maybe_unused]] const Transaction& gate) {
+  assert(gate.holds_gate() && role_ == Role::kMirror);
+  log_.Sync();
   try {
-    disk_.Reopen([&] {
-      try {
-        ExchangePaths(DataDirectory::RowsPath(directory), DataDirectory::RowsPath(directory_.path()));
-      } catch (const StorageError& error) {
-        failure = error.what();
-      }
-      SyncDirectory(directory_.path());
-    });
-    committer_.Reload();
-  } catch (const std::runtime_error& error) {
-    Log(LogLevel::kWarning, "Stopping, because the data cannot be opened after a full sync: {}", error.what());
+    directory_.AcceptRows(directory);
+    engine_->hot_tier.Clear();
+    engine_->disk.Reopen([&] { directory_.InstallAcceptedRows(directory); }, [&] { engine_->Load(); });
+  } catch (const std::runtime_error& error) {  // Starting again finds the old rows or the new, whole.
+    Log(LogLevel::kWarning, "Stopping, because the data of a full sync cannot be put in place: {}", error.what());
     std::_Exit(EXIT_FAILURE);
   }
-  if (!failure.empty()) throw StorageError(failure);
 }
 
-uint64_t Store::Prefetch(DbIndex db, std::span<const std::string> keys) {
+uint64_t Store::Prefetch(DbIndex db, std::span<const std::string> keys) try {
   std::vector<std::string> cold;
   for (const std::string& key : keys) {
-    std::string row_key = MetadataRowKey(catalog_.keyspace(db), key);
-    if (!hot_tier_.Find(HashedKey::Of(row_key), /*now_s=*/0)) cold.push_back(std::move(row_key));
+    std::string row_key = MetadataRowKey(engine_->catalog.keyspace(db), key);
+    if (!engine_->hot_tier.Find(HashedKey::Of(row_key), /*now_s=*/0)) cold.push_back(std::move(row_key));
   }
-  return cold.size() > 1 ? disk_.Prefetch(cold) : 0;
+  return cold.size() > 1 ? engine_->disk.Prefetch(cold) : 0;
+} catch (const Superseded&) {
+  return 0;
 }
 
-void Store::Bury(ObjectId unfinished) {
-  committer_.Commit({{Row::Absent(SystemRowKey(SystemTag::kBuilding, unfinished)),
-                      Row(SystemRowKey(SystemTag::kDeadObject, unfinished), {})}});
+void Store::FlushMemtables() { engine_->disk.FlushMemtables(); }
+
+DbIndex Store::databases() const { return engine_->catalog.databases(); }
+KeyCounts Store::LoggedCounts(DbIndex db) const { return engine_->catalog.LoggedCounts(db); }
+Journal& Store::journal() { return engine_->journal; }
+KeyLocks& Store::locks() { return engine_->locks; }
+
+CacheReport Store::caches() const {
+  const BlockReads blocks = engine_->disk.block_reads();
+  return {engine_->hot_tier.bytes(), engine_->disk.cache_bytes(), blocks.from_cache, blocks.from_files};
 }
 
-void Store::BuryUnfinishedObjects(ObjectId first) {
+void Store::DiscardUnfinishedObjects(ObjectId first) {
   const RowRange records{.begin = SystemRowKey(SystemTag::kBuilding, first),
                          .end = RowsStartingWith(SystemRowKey(SystemTag::kBuilding)).end};
-  for (auto record = disk_.Scan(records); record.valid(); record.Next()) Bury(LastIdInSystemRow(record.key()));
+  for (auto record = engine_->disk.Scan(records); record.valid(); record.Next()) {
+    engine_->DiscardUnfinished(LastIdInSystemRow(record.key()));
+  }
 }
 
 }  // namespace scoria

@@ -3,21 +3,32 @@
 #include <absl/functional/function_ref.h>
 
 #include <atomic>
-#include <mutex>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
 
 #include "base/clock.h"
-#include "storage/engine/hot_tier.h"
-#include "storage/engine/key_locks.h"
+#include "base/progress.h"
+#include "storage/engine/headroom.h"
 #include "storage/engine/role.h"
 #include "storage/log/backlog.h"
-#include "storage/log/committer.h"
+#include "storage/log/commit_log.h"
+#include "storage/log/durability.h"
+#include "storage/log/effects.h"
+#include "storage/rocks/budget.h"
 #include "storage/rocks/data_directory.h"
-#include "storage/rocks/disk.h"
+
+namespace rocksdb {
+class Env;
+}
 
 namespace scoria {
+
+class Engine;
+class Journal;
+class KeyLocks;
+class Transaction;
 
 // What can change while a store is open.
 struct StoreTuning {
@@ -27,11 +38,12 @@ struct StoreTuning {
   BacklogLimit backlog;
 };
 
-// What tests replace.
+// What a store needs from outside. Tests replace it.
 struct StoreEnvironment {
   const Clock* clock = &Clock::System();
   rocksdb::Env* files = nullptr;
-  Committer::FailureHandler on_log_failure;  // If empty, the process stops.
+  LogFailureHandler on_log_failure;    // If empty, the process stops.
+  Progress progress = IgnoreProgress;  // Of the replay of the log, in bytes. If it throws Stopped, nothing is lost.
 };
 
 struct StoreOptions {
@@ -42,80 +54,94 @@ struct StoreOptions {
   StoreEnvironment environment;
 };
 
-// An open data directory, and the machinery that transactions share. Thread-safe.
+struct CacheReport {
+  uint64_t hot_tier_bytes = 0;
+  uint64_t block_cache_bytes = 0;
+  // The blocks that reads of single rows have needed. Scans and compactions are left out.
+  uint64_t block_hits = 0;
+  uint64_t block_misses = 0;
+};
+
+// An open data directory. Its keys are read and written through a Transaction. Thread-safe.
 class Store {
  public:
   // Throws StorageError, with a message that names the directory.
   explicit Store(const StoreOptions& options);
+  ~Store();
+
+  static std::string EngineVersion();
 
   void Tune(const StoreTuning& tuning);
   void ScaleCaches(uint64_t scale);  // See MemoryBudget.
+  void TrimCaches();                 // See HotTier::Trim.
+  // Call it before waiting for the threads that use the store to end. See Committer::StopWaitingForSpace.
+  void PrepareToClose();
 
   // Half of the memory budget, for a second store to open with. One is out at a time; the next waits.
-  class Loan {
+  class SecondBudget {
    public:
-    explicit Loan(Store& store);
-    ~Loan();
+    explicit SecondBudget(Store& store);
+    ~SecondBudget();
+    // If its log fails, whoever waits for that log is told, and the process goes on.
     StoreOptions OptionsFor(std::string directory, Role role) const;
 
    private:
     Store& store_;
-    std::lock_guard<std::mutex> turn_;
   };
 
-  // The caller of these two holds the gate.
-  void Assume(Role role);
-  // Exchanges a mirror's rows for those of another data directory, which is closed. The reclaimer must be suspended.
-  void ExchangeRowsWith(const std::string& directory);
+  // ---- Replication. Each change is made under the gate, which `gate` holds, and has nothing left to commit. ----
 
   Role role() const { return role_; }
   bool is_replica() const { return role_ != Role::kPrimary; }
+  void Assume(Role role, const Transaction& gate);
+  // How far a replica of Redis has come. See Transaction::NoteUpstream.
+  UpstreamRow ReadUpstream();
+  // Makes a replica a mirror that stands nowhere in any history, and so can only be given a full sync.
+  void ForgetPosition(const Transaction& gate);
+  // Replaces a mirror's rows with those of another data directory, which is closed, and lies within this one. Cursors
+  // over the old rows throw Superseded. The reclaimer must be suspended.
+  void ReplaceRowsWith(const std::string& directory, const Transaction& gate);
 
-  // Makes garbage of an object that was written in part.
-  void Bury(ObjectId unfinished);
-
-  // Calls Disk::Prefetch for those of the keys' rows that are not in the hot tier. Takes no locks.
+  // Brings those of the keys' rows that are not in the hot tier into the block cache, and returns how many cost a read
+  // of a file. Takes no locks.
   uint64_t Prefetch(DbIndex db, std::span<const std::string> keys);
+  // Turns the log into table files.
+  void FlushMemtables();
 
+  // These never wait for the disk.
+  DbIndex databases() const;
+  KeyCounts LoggedCounts(DbIndex db) const;
+  CacheReport caches() const;
   const Clock& clock() const { return clock_; }
   int64_t opened_ms() const { return opened_ms_; }
   const DataDirectory& directory() const { return directory_; }
-  Disk& disk() { return disk_; }
-  Catalog& catalog() { return catalog_; }
-  Backlog& backlog() { return backlog_; }
-  Committer& committer() { return committer_; }
-  HotTier& hot_tier() { return hot_tier_; }
-  KeyLocks& locks() { return locks_; }
+  Headroom& headroom() { return headroom_; }
+  CommitLog& log() { return log_; }
+  Journal& journal();
+  KeyLocks& locks();
 
-  // As the SpaceMonitor last found it.
-  Room room() const { return room_; }
-  void set_room(Room room) { room_ = room; }
-  // Writers hold off while the committer, or eviction, is far behind them.
-  bool congested() const { return committer_.congested() || eviction_behind_; }
-  void set_eviction_behind(bool behind) { eviction_behind_ = behind; }
+  // Only for storage/, and for putting its parts together: tools/lint keeps the header from everybody else.
+  Engine& engine() { return *engine_; }
 
  private:
-  void Retune(absl::FunctionRef<void()> change);
-  void BuryUnfinishedObjects(ObjectId first);
+  void Retune() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  void ChangeRole(Role role);
+  void DiscardUnfinishedObjects(ObjectId first);
 
   const Clock& clock_;
   const int64_t opened_ms_;
   DataDirectory directory_;
-  Disk disk_;
+  const std::unique_ptr<Engine> engine_;
+  CommitLog& log_;
   const uint64_t max_backlog_bytes_;
-  Catalog catalog_;
-  Backlog backlog_;
-  Committer committer_;
-  HotTier hot_tier_;
-  KeyLocks locks_;
-  std::mutex loan_mutex_;
-  std::mutex tuning_mutex_;
-  StoreTuning tuning_;
-  uint64_t cache_scale_ = MemoryBudget::kFullScale;
-  bool on_loan_ = false;
+  Headroom headroom_;
   std::atomic<Role> role_ = Role::kMirror;
-  std::atomic<Room> room_ = Room::kEnough;
-  std::atomic<bool> eviction_behind_ = false;
+
+  Mutex mutex_;
+  Condition budget_returned_;
+  StoreTuning tuning_ ABSL_GUARDED_BY(mutex_);
+  uint64_t cache_scale_ ABSL_GUARDED_BY(mutex_) = MemoryBudget::kFullScale;
+  bool budget_is_shared_ ABSL_GUARDED_BY(mutex_) = false;
 };
 
 }  // namespace scoria

@@ -8,8 +8,8 @@
 #include "base/errors.h"
 #include "base/hashing.h"
 #include "base/memory_account.h"
+#include "storage/engine/engine.h"
 #include "storage/engine/store.h"
-#include "storage/log/record.h"
 
 namespace scoria {
 namespace {
@@ -21,16 +21,11 @@ constexpr size_t kUndrawnBytes = 64 << 10;  // Which no more transactions take a
 
 uint64_t UnitsFor(const Row& row) { return 1 + row.footprint() / kBytesPerUnit; }
 
-// Other rows are only ever scanned.
-bool BelongsInHotTier(const Row& row) {
-  const Family family = FamilyOf(row.key());
-  return family == Family::kMetadata || HoldsObjects(family) || row.key() == SystemRowKey(SystemTag::kLibraries);
-}
-
 }  // namespace
 
 Transaction::Transaction(Store& store, const Limits& limits, Thread thread, uint32_t wanted_events)
     : store_(store),
+      engine_(store.engine()),
       limits_(limits),
       thread_(thread),
       wanted_events_(wanted_events),
@@ -39,25 +34,21 @@ Transaction::Transaction(Store& store, const Limits& limits, Thread thread, uint
 
 Transaction::~Transaction() {
   for (const NewObjectState& object : new_objects_) {
-    if (object.spilled) store_.Bury(object.id);
+    if (object.spilled) engine_.DiscardUnfinished(object.id);
   }
-  for (const Stripe stripe : held_) store_.locks().Unlock(stripe);
 }
 
-std::optional<Stripe> Transaction::Begin(const LockSet& locks) {
-  for (const Stripe stripe : locks) {
-    if (thread_ == Thread::kWorker) store_.locks().Lock(stripe);
-    else if (!store_.locks().TryLock(stripe)) return stripe;
-    NoteLocked(stripe);
-  }
+void Transaction::Begin(LockClaim& claim) {
+  claim_ = &claim;
   now_us_ = store_.clock().NowUs();
   read_only_ = store_.is_replica();
-  return std::nullopt;
 }
 
-void Transaction::NoteLocked(Stripe stripe) {
-  held_.Add(stripe);
-  depends_on_ = std::max(depends_on_, store_.locks().last_group(stripe));
+void Transaction::Begin(LockSet locks) {
+  LockClaim& claim = own_claim_.emplace(engine_.locks);
+  claim.Want(std::move(locks));
+  claim.Wait();
+  Begin(claim);
 }
 
 void Transaction::RestartFor(RestartReason reason) {
@@ -69,27 +60,13 @@ void Transaction::RequireWorker() {
   if (thread_ == Thread::kNetwork) RestartFor(RestartReason::kNeedsWorker);
 }
 
-void Transaction::RequireLock(std::string_view key) {
-  const Stripe stripe = StripeOf(key);
-  if (held_.contains(stripe)) return;
-  if (store_.locks().TryLock(stripe)) {
-    NoteLocked(stripe);
-    if (replay_ || read_only_ == store_.is_replica()) return;  // The role can change until the first lock is held.
-  }
-  wanted_stripe_ = stripe;
-  RestartFor(RestartReason::kNeedsLock);
+void Transaction::RequireLock(LockId lock) {
+  if (restart_reason_ != RestartReason::kNone) throw Restart();
+  if (!claim_->holds(lock) && !claim_->TryAdd(lock)) RestartFor(RestartReason::kNeedsLock);
 }
 
 void Transaction::RequireGate() {
-  if (held_.is_gate()) return;
-  wants_gate_ = true;
-  RestartFor(RestartReason::kNeedsWorker);
-}
-
-LockSet Transaction::locks() const {
-  LockSet locks = wants_gate_ ? LockSet::Gate() : held_;
-  if (wanted_stripe_) locks.Add(*wanted_stripe_);
-  return locks;
+  if (!holds_gate()) RestartFor(RestartReason::kNeedsGate);
 }
 
 void Transaction::Savepoint() {
@@ -98,7 +75,7 @@ void Transaction::Savepoint() {
   savepoint_ = {.catalog_change = catalog_change_, .effects = effects_.size(), .new_objects = new_objects_.size()};
 }
 
-void Transaction::RollBack() {
+void Transaction::RollBackToSavepoint() {
   writes_.RollBack();
   catalog_change_ = savepoint_.catalog_change;
   // A key was missed even if the command then failed.
@@ -107,38 +84,39 @@ void Transaction::RollBack() {
   for (size_t i = savepoint_.new_objects; i < new_objects_.size(); ++i) new_objects_[i].named = false;
 }
 
-void Transaction::Retreat() {
+void Transaction::ForgetSinceSavepoint() {
   effects_.resize(savepoint_.effects);
-  RollBack();
+  RollBackToSavepoint();
   restart_reason_ = RestartReason::kNone;
 }
 
-void Transaction::Abort() {
+void Transaction::RollBackAll() {
   writes_.Clear();
   savepoint_ = {};
-  RollBack();
+  RollBackToSavepoint();
   tally_.keys_expired = tally_.members_expired = 0;
 }
 
 void Transaction::Commit() {
   assert(restart_reason_ == RestartReason::kNone);
   if (read_only_) return DropWrites();
+  if (copied_ != nullptr) return CommitCopiedRecords();
   DiscardUnnamedRows();
   for (NewObjectState& object : new_objects_) {
     if (!object.named || !std::exchange(object.spilled, false)) continue;
     writes_.Put(Row::Absent(SystemRowKey(SystemTag::kBuilding, object.id)));
   }
-  Committer& committer = store_.committer();
-  const bool has_message = committer.recording() && std::ranges::any_of(effects_, &Effect::is_message);
-  if (writes_.rows().empty() && catalog_change_.keyspaces.empty() && !has_message) return;
-  Publish(writes_.rows(), committer.Commit(writes_.rows(), catalog_change_, held_, effects_));
-  MarkStripes();
+  if (!writes_.rows().empty() || !catalog_change_.keyspaces.empty()) {
+    depends_on_ = engine_.Commit(writes_.rows(), now_s(), catalog_change_, claim_->locks(), effects_);
+  } else if (engine_.journal.recording() && std::ranges::any_of(effects_, &Effect::is_message)) {
+    // A message goes through the log only to reach the replicas. It promises nothing, so no reply waits for it.
+    engine_.committer.Expedite(engine_.Commit({}, now_s(), {}, {}, effects_));
+  }
 }
 
-void Transaction::Commit(Records records) {
-  Publish(records.rows, store_.committer().Commit(records));
-  MarkStripes();
-  effects_.assign(std::move_iterator(records.effects.begin()), std::move_iterator(records.effects.end()));
+void Transaction::CommitCopiedRecords() {
+  depends_on_ = engine_.Commit(*copied_, now_s());
+  effects_.assign(std::move_iterator(copied_->effects.begin()), std::move_iterator(copied_->effects.end()));
 }
 
 void Transaction::DropWrites() {
@@ -149,17 +127,8 @@ void Transaction::DropWrites() {
   tally_.keys_expired = tally_.members_expired = 0;
 }
 
-void Transaction::MarkStripes() {
-  for (const Stripe stripe : held_) store_.locks().last_group(stripe) = depends_on_;
-}
-
-void Transaction::Publish(std::span<Row> rows, GroupId group) {
-  depends_on_ = group;
-  for (Row& row : rows) {
-    if (BelongsInHotTier(row)) store_.hot_tier().Insert(std::move(row), now_s());
-  }
-}
-
+// A row stays in the hot tier until its group is applied, so one that comes from elsewhere is in the log already. The
+// reply thus waits for exactly the writes that it shows (invariant I2), and for no stranger's (I13).
 Row Transaction::Get(std::string_view row_key, Use use) {
   const HashedKey key = HashedKey::Of(row_key);
   if (const Row* const written = writes_.Find(key)) {
@@ -167,16 +136,17 @@ Row Transaction::Get(std::string_view row_key, Use use) {
     return *written;
   }
   const uint32_t used_at_s = use == Use::kCounts ? now_s() : 0;
-  std::optional<Row> row = store_.hot_tier().Find(key, used_at_s);
+  std::optional<Row> row = engine_.hot_tier.Find(key, used_at_s);
   if (row) {
     ++tally_.hot_reads;
+    DependOn(row->group());
   } else {
     const uint64_t file_reads = Disk::FileReadsOfThisThread();
-    row = thread_ == Thread::kWorker ? store_.disk().Get(row_key) : store_.disk().GetIfCached(row_key);
+    row = thread_ == Thread::kWorker ? engine_.disk.Get(row_key) : engine_.disk.GetIfCached(row_key);
     if (!row) RestartFor(RestartReason::kNeedsDisk);
     ++(Disk::FileReadsOfThisThread() != file_reads ? tally_.cold_reads : tally_.cached_reads);
     assert(BelongsInHotTier(*row));
-    store_.hot_tier().Insert(*row, used_at_s);
+    engine_.hot_tier.Insert(*row, used_at_s);
   }
   Charge(UnitsFor(*row));
   return std::move(*row);
@@ -215,8 +185,15 @@ void Transaction::Draw(size_t used_bytes) {
   if (thread_ == Thread::kWorker) share_->account().MakeRoom();
 }
 
+Row Transaction::SetLibraries(const LibrariesRow& libraries) {
+  RequireGate();
+  Row row(SystemRowKey(SystemTag::kLibraries), libraries.Encode());
+  Put(row);
+  return row;
+}
+
 ObjectId Transaction::NewObject() {
-  Catalog& catalog = store_.catalog();
+  Catalog& catalog = engine_.catalog;
   return new_objects_.emplace_back(NewObjectState{read_only_ ? catalog.NewLocalId() : catalog.NewId()}).id;
 }
 
@@ -248,39 +225,39 @@ void Transaction::Spill() {
   std::vector<Row> rows = writes_.Extract([this](const Row& row) { return NewOwnerOf(row) != nullptr; });
   spill_at_bytes_ = 2 * writes_.bytes() + kSpillBytes;
   if (rows.empty()) return;
-  if (store_.room() == Room::kReserveSpent) throw OutOfSpace("the disk has no room for a large result");
-  store_.committer().WaitForRoom();
+  if (store_.headroom().room() == Room::kReserveSpent) throw OutOfSpace("the disk has no room for a large result");
+  engine_.committer.WaitForRoom();
   for (size_t i = 0, count = rows.size(); i < count; ++i) {
     NewObjectState& owner = *NewOwnerOf(rows[i]);
     if (!std::exchange(owner.spilled, true)) rows.emplace_back(SystemRowKey(SystemTag::kBuilding, owner.id), "");
   }
-  Publish(rows, store_.committer().Commit(rows));
+  engine_.Commit(rows, now_s());
   ++spills_;
 }
 
-DbIndex Transaction::databases() const { return store_.catalog().databases(); }
+DbIndex Transaction::databases() const { return engine_.catalog.databases(); }
 
-KeyspaceId Transaction::keyspace(DbIndex db) const {
-  return catalog_change_.keyspaces.empty() ? store_.catalog().keyspace(db) : catalog_change_.keyspaces[db];
+KeyspaceId Transaction::keyspace(DbIndex db) {
+  if (!catalog_change_.keyspaces.empty()) return catalog_change_.keyspaces[db];
+  const KeyspaceId keyspace = engine_.catalog.keyspace(db);
+  DependOn(engine_.catalog.remapped_in());
+  return keyspace;
 }
-
-void Transaction::DependOnEverything() { depends_on_ = std::max(depends_on_, store_.committer().committed()); }
 
 KeyCounts Transaction::Counts(DbIndex db) {
   // Without the gate, the database could change keyspace between two steps.
-  KeyCounts counts =
-      held_.is_gate() ? store_.committer().CountsOfKeyspace(keyspace(db)) : store_.committer().Counts(db);
+  KeyCounts counts = holds_gate() ? engine_.catalog.CountsOfKeyspace(keyspace(db)) : engine_.catalog.Counts(db);
   for (const auto& [id, delta] : catalog_change_.counts) {
     if (id == keyspace(db)) counts += delta;
   }
-  DependOnEverything();
+  DependOn(engine_.committer.committed());
   return counts;
 }
 
 std::vector<KeyspaceId>& Transaction::RemappedKeyspaces() {
   RequireGate();
   std::vector<KeyspaceId>& keyspaces = catalog_change_.keyspaces;
-  while (keyspaces.size() < databases()) keyspaces.push_back(store_.catalog().keyspace(keyspaces.size()));
+  while (keyspaces.size() < databases()) keyspaces.push_back(engine_.catalog.keyspace(keyspaces.size()));
   return keyspaces;
 }
 
@@ -289,7 +266,7 @@ void Transaction::Flush(DbIndex db) {
   AddEffect({Effect::Kind::kFlushed, db});
   if (Counts(db).keys == 0) return;
   Put(SystemRowKey(SystemTag::kDeadKeyspace, keyspace(db)), {});
-  RemappedKeyspaces()[db] = store_.catalog().NewId();
+  RemappedKeyspaces()[db] = engine_.catalog.NewId();
 }
 
 void Transaction::Swap(DbIndex a, DbIndex b) {
@@ -317,7 +294,7 @@ void Transaction::Reserve(size_t bytes) {
 }
 
 uint64_t Transaction::HashOfMember(std::string_view member) const {
-  return HashBytes(member, store_.catalog().member_hash_seed());
+  return HashBytes(member, engine_.catalog.member_hash_seed());
 }
 
 }  // namespace scoria

@@ -6,6 +6,7 @@
 // try-locked on first use, and if it is busy the transaction restarts with that key in its set.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <span>
@@ -13,14 +14,15 @@
 #include <vector>
 
 #include "storage/engine/catalog_change.h"
+#include "storage/engine/key_locks.h"
 #include "storage/engine/limits.h"
 #include "storage/engine/write_buffer.h"
 #include "storage/log/effects.h"
-#include "storage/log/lock_set.h"
 
 namespace scoria {
 
 class MemoryShare;
+class Engine;
 class Store;
 struct Records;
 
@@ -29,7 +31,7 @@ enum class Thread { kNetwork, kWorker };
 // Not a std::exception, so that no handler of errors mistakes it for one.
 struct Restart {};
 
-enum class RestartReason { kNone, kNeedsWorker, kNeedsDisk, kNeedsLock, kNeedsMemory };
+enum class RestartReason { kNone, kNeedsWorker, kNeedsDisk, kNeedsLock, kNeedsGate, kNeedsMemory };
 
 // What the transaction did, for statistics.
 struct TransactionTally {
@@ -47,47 +49,55 @@ class Transaction {
   // Only key events of the classes in `wanted_events` are collected.
   Transaction(Store& store, const Limits& limits, Thread thread, uint32_t wanted_events = 0);
   Transaction(const Transaction&) = delete;
-  // Drops whatever was not committed, and releases the locks.
+  // Drops whatever was not committed.
   ~Transaction();
 
   // ---- Starting, restarting and finishing ----
 
-  // Takes the locks, then reads the clock. A network thread that finds a stripe busy gets it back, and must not go on.
-  [[nodiscard]] std::optional<Stripe> Begin(const LockSet& locks);
+  // Reads the clock, under locks that the caller holds, and releases once this is gone.
+  void Begin(LockClaim& claim);
+  // The same, but waits for the locks, and releases them itself.
+  void Begin(LockSet locks = {});
 
-  // On a replica, what a transaction writes (the expiry of a key that it opened, say) is dropped when it commits.
+  // What a read-only transaction writes (the expiry of a key that it opened, say) is dropped when it commits. On a
+  // replica they all are.
   bool read_only() const { return read_only_; }
-  // Marks it as the replay of what Redis has done already. It may write on a replica, and finds nothing due: Redis
-  // says what expires, and when.
+  void MakeReadOnly() { read_only_ = true; }
+  // Marks it as the replay of what a primary has done already. It may write on a replica, and finds nothing due: the
+  // primary says what expires, and when.
   void Replay() { replay_ = true, read_only_ = false; }
+  bool is_replay() const { return replay_; }
 
   // Each of these throws Restart unless the transaction has what it names.
   void RequireWorker();
-  void RequireLock(std::string_view key);
+  void RequireLock(std::string_view key) { RequireLock(LockOf(key)); }
+  void RequireLock(LockId lock);
   void RequireGate();
-  bool holds_gate() const { return held_.is_gate(); }
   // Accounts for work, in units of about one row read from memory. Reads and writes charge for themselves.
   void Charge(uint64_t units) {
     if (units > allowance_) RequireWorker();
     else allowance_ -= units;
   }
 
-  // Stays set even if Restart is caught. Such a transaction must be dropped, and run again with `locks()`.
+  // Stays set even if Restart is caught. Such a transaction must be dropped, and run again with what its claim now
+  // wants, or with the gate.
   RestartReason restart_reason() const { return restart_reason_; }
-  LockSet locks() const;
+  bool holds_gate() const { return claim_->locks().is_gate(); }
+  size_t lock_count() const { return claim_->locks().size(); }
 
   // There is one savepoint, at first the beginning. Each command of a MULTI or a script moves it.
   void Savepoint();
-  void RollBack();
-  // Leaves no trace of what followed the savepoint, not even a Restart, so that what preceded it can commit.
-  void Retreat();
+  // For a command that has failed: undoes its writes, but keeps the news that it missed a key.
+  void RollBackToSavepoint();
+  // For one that will run again in another transaction: leaves no trace of it, not even its Restart.
+  void ForgetSinceSavepoint();
   // Undoes everything, so that Commit has nothing to do.
-  void Abort();
+  void RollBackAll();
 
+  // A mirror's transaction begins with the records' locks, and does only this. They must outlive it.
+  void Copy(Records& records) { copied_ = &records; }
   // Hands the writes to the open commit group. The locks stay held, so that effects are delivered in commit order.
   void Commit();
-  // The same for a mirror's transaction, which has begun with the records' locks and done nothing else.
-  void Commit(Records records);
 
   // The group that must be logged before anything that this transaction read or wrote is shown to a client.
   GroupId depends_on() const { return depends_on_; }
@@ -100,6 +110,14 @@ class Transaction {
   void Put(std::string_view row_key, std::string_view value) { Put(Row(row_key, value)); }
   void Delete(std::string_view row_key) { Put(Row::Absent(row_key)); }
 
+  // ---- What is stored beside the keys ----
+
+  // The sources of FUNCTION's libraries, as an encoded LibrariesRow.
+  Row Libraries() { return Get(SystemRowKey(SystemTag::kLibraries)); }
+  Row SetLibraries(const LibrariesRow& libraries);
+  // How far this transaction brings a replica in the stream of a Redis.
+  void NoteUpstream(const UpstreamRow& position) { Put(SystemRowKey(SystemTag::kUpstream), position.Encode()); }
+
   // ---- Objects ----
 
   // An id for the rows of a new value, which are garbage unless a key names the object by the time of Commit. Nobody
@@ -110,7 +128,7 @@ class Transaction {
   // ---- Databases ----
 
   DbIndex databases() const;
-  KeyspaceId keyspace(DbIndex db) const;
+  KeyspaceId keyspace(DbIndex db);
   KeyCounts Counts(DbIndex db);
   void ChangeCounts(KeyspaceId keyspace, const KeyCounts& delta) { catalog_change_.CountsOf(keyspace) += delta; }
   // Both take the gate, and constant time.
@@ -156,21 +174,20 @@ class Transaction {
   };
 
   [[noreturn]] void RestartFor(RestartReason reason);
-  void NoteLocked(Stripe stripe);
   void CheckSize();
   void Draw(size_t used_bytes);
-  void DependOnEverything();
+  void DependOn(GroupId group) { depends_on_ = std::max(depends_on_, group); }
   std::vector<KeyspaceId>& RemappedKeyspaces();
   NewObjectState* FindNewObject(ObjectId object);
   NewObjectState* NewOwnerOf(const Row& row);
   void DiscardUnnamedRows();
   void Spill();
   void DropWrites();
-  void Publish(std::span<Row> rows, GroupId group);
-  void MarkStripes();
+  void CommitCopiedRecords();
   uint32_t now_s() const { return now_us_ / 1'000'000; }
 
   Store& store_;
+  Engine& engine_;
   const Limits& limits_;
   const Thread thread_;
   const uint32_t wanted_events_;
@@ -179,12 +196,12 @@ class Transaction {
   bool read_only_ = false;
   bool replay_ = false;
 
-  LockSet held_;
+  std::optional<LockClaim> own_claim_;
+  LockClaim* claim_ = nullptr;
   RestartReason restart_reason_ = RestartReason::kNone;
-  std::optional<Stripe> wanted_stripe_;
-  bool wants_gate_ = false;
   GroupId depends_on_ = 0;
 
+  Records* copied_ = nullptr;
   WriteBuffer writes_;
   CatalogChange catalog_change_;
   absl::InlinedVector<Effect, 2> effects_;

@@ -53,7 +53,7 @@ void Backlog::Open(uint64_t end) {
   }
   if (kept.size() < found.size()) SyncDirectory(folder_);
 
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   last_file_.reset();
   starts_ = std::move(kept);
   begin_ = begin;
@@ -64,13 +64,13 @@ uint64_t Backlog::Append(std::string_view records) {
   if (records.empty()) return appended_;
   const uint64_t start = std::exchange(appended_, appended_ + records.size());
   try {
-    std::unique_lock lock(mutex_);
+    MutexLock lock(mutex_);
     if (!last_file_ || start - last_file_start_ >= FileBytes(limit_)) {
       starts_.insert(last_file_start_ = start);
-      lock.unlock();
+      lock.Unlock();
       last_file_.emplace(PathOf(start), File::Mode::kCreate);
     } else {
-      lock.unlock();
+      lock.Unlock();
     }
     last_file_->Write(records);
   } catch (const StorageError& error) {
@@ -83,15 +83,15 @@ uint64_t Backlog::Append(std::string_view records) {
 void Backlog::Publish() {
   if (end_ == appended_) return;
   {
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     end_ = appended_;
   }
-  published_.notify_all();
+  published_.NotifyAll();
   while (const std::optional<uint64_t> spent = TakeSpentFile()) Remove(*spent);
 }
 
 std::optional<uint64_t> Backlog::TakeSpentFile() {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   if (starts_.size() < 2) return std::nullopt;
   const uint64_t next = *std::next(starts_.begin());
   const bool is_read = std::ranges::any_of(readers_, [&](const Reader* reader) { return reader->offset_ < next; });
@@ -102,35 +102,44 @@ std::optional<uint64_t> Backlog::TakeSpentFile() {
 
 void Backlog::Clear() {
   last_file_.reset();
-  std::unique_lock lock(mutex_);
+  MutexLock lock(mutex_);
   const std::set<uint64_t> starts = std::exchange(starts_, {});
   begin_ = appended_;
-  lock.unlock();
+  lock.Unlock();
   for (const uint64_t start : starts) Remove(start);
 }
 
+void Backlog::InterruptReaders() {
+  const MutexLock lock(mutex_);
+  ++interruptions_;
+  published_.NotifyAll();
+}
+
 void Backlog::SetLimit(const BacklogLimit& limit) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   limit_ = limit;
 }
 
 Backlog::Reader::Reader(Backlog& backlog, uint64_t offset) : backlog_(backlog), offset_(offset) {
-  const std::lock_guard lock(backlog_.mutex_);
+  const MutexLock lock(backlog_.mutex_);
   backlog_.readers_.insert(this);
 }
 
 Backlog::Reader::~Reader() {
-  const std::lock_guard lock(backlog_.mutex_);
+  const MutexLock lock(backlog_.mutex_);
   backlog_.readers_.erase(this);
 }
 
 std::string_view Backlog::Reader::Read(std::span<char> buffer, std::chrono::milliseconds patience) {
-  std::unique_lock lock(backlog_.mutex_);
-  if (!backlog_.published_.wait_for(lock, patience, [&] { return backlog_.end_ > offset_; })) return {};
+  MutexLock lock(backlog_.mutex_);
+  for (const Deadline deadline = After(patience); backlog_.end_ <= offset_;) {
+    if (std::exchange(interruptions_seen_, backlog_.interruptions_) != backlog_.interruptions_) return {};
+    if (!backlog_.published_.Wait(backlog_.mutex_, deadline)) return {};
+  }
   if (offset_ < backlog_.begin_) throw StorageError("the backlog no longer reaches back that far");
   const uint64_t start = *std::prev(backlog_.starts_.upper_bound(offset_));
   const uint64_t most_bytes = std::min<uint64_t>(buffer.size(), backlog_.end_ - offset_);
-  lock.unlock();
+  lock.Unlock();
 
   if (!file_ || start != file_start_) file_.emplace(backlog_.PathOf(file_start_ = start));
   const std::string_view bytes = file_->ReadAt(offset_ - start, buffer.first(most_bytes));

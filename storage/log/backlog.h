@@ -7,14 +7,13 @@
 
 #include <atomic>
 #include <chrono>
-#include <condition_variable>
-#include <mutex>
 #include <optional>
 #include <set>
 #include <span>
 #include <string>
 
 #include "base/file.h"
+#include "base/mutex.h"
 
 namespace scoria {
 
@@ -37,6 +36,9 @@ class Backlog {
   // Shows readers what has been appended, and drops what is past the limit.
   void Publish();
   void Clear();
+
+  // Makes the present or the next Read of every reader return early.
+  void InterruptReaders();
 
   void SetLimit(const BacklogLimit& limit);
   uint64_t begin() const { return std::min<uint64_t>(begin_, end_); }
@@ -64,6 +66,7 @@ class Backlog {
     std::atomic<uint64_t> offset_;
     std::optional<File> file_;
     uint64_t file_start_ = 0;
+    uint64_t interruptions_seen_ = 0;
   };
 
  private:
@@ -72,15 +75,17 @@ class Backlog {
   void Remove(uint64_t start) const;
 
   const std::string folder_;
+  // These three are the writer's.
   std::optional<File> last_file_;
   uint64_t last_file_start_ = 0;
   uint64_t appended_ = 0;
 
-  std::mutex mutex_;
-  std::condition_variable published_;
-  BacklogLimit limit_;
-  std::set<uint64_t> starts_;  // The offset of each file, which is also its name.
-  std::set<const Reader*> readers_;
+  Mutex mutex_;
+  Condition published_;
+  BacklogLimit limit_ ABSL_GUARDED_BY(mutex_);
+  std::set<uint64_t> starts_ ABSL_GUARDED_BY(mutex_);  // The offset of each file, which is also its name.
+  std::set<const Reader*> readers_ ABSL_GUARDED_BY(mutex_);
+  uint64_t interruptions_ ABSL_GUARDED_BY(mutex_) = 0;
   std::atomic<uint64_t> begin_ = 0;
   std::atomic<uint64_t> end_ = 0;
 };

@@ -7,8 +7,6 @@
 #include "base/clock.h"
 #include "base/errors.h"
 #include "base/log.h"
-#include "storage/log/backlog.h"
-#include "storage/log/record.h"
 #include "storage/rocks/disk.h"
 
 namespace scoria {
@@ -40,257 +38,149 @@ std::vector<const Row*> LatestInKeyOrder(const std::vector<Row>& rows) {
   return latest;
 }
 
-}  // namespace
-
-Committer::Committer(Disk& disk, Catalog& catalog, Backlog& backlog, FailureHandler on_failure)
-    : disk_(disk),
-      catalog_(catalog),
-      backlog_(backlog),
-      on_failure_(std::move(on_failure)),
-      open_group_(catalog.progress_at_opening().group + 1),
-      committed_(open_group_ - 1),
-      logged_(open_group_ - 1),
-      applied_(open_group_ - 1),
-      synced_(open_group_ - 1),  // Opening RocksDB turned the old log into synced tables.
-      thread_([this] { Run(); }) {}
-
-Committer::~Committer() {
-  {
-    const std::lock_guard lock(mutex_);
-    stopping_ = true;
-  }
-  work_.notify_one();
-  thread_.join();
+// For a counter that only the holder of a mutex changes, and so needs no atomic addition.
+void Add(std::atomic<uint64_t>& counter, uint64_t amount) {
+  counter.store(counter.load(std::memory_order_relaxed) + amount, std::memory_order_relaxed);
 }
 
+}  // namespace
+
+// Every mark starts at `last`, because opening RocksDB turned the old log into synced tables.
+Committer::Committer(Disk& disk, GroupId last, Hooks& hooks, LogFailureHandler on_failure)
+    : CommitLog(last), disk_(disk), hooks_(hooks), on_failure_(std::move(on_failure)), thread_([this] { Run(); }) {}
+
 void Committer::Configure(SyncPolicy policy, uint64_t max_unlogged_bytes) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   policy_ = policy;
   max_unlogged_bytes_ = max_unlogged_bytes;
 }
 
-void Committer::SetListener(std::function<void()> listener) {
-  const std::lock_guard lock(mutex_);
-  listener_ = std::move(listener);
+void Committer::StopWaitingForSpace() {
+  const MutexLock lock(mutex_);
+  waits_for_space_ = false;
 }
 
-GroupId Committer::Commit(std::span<const Row> rows, const CatalogChange& change, const LockSet& locks,
-                          std::span<const Effect> effects) {
-  std::unique_lock lock(mutex_);
-  catalog_.Apply(change);
-  const size_t noted_bytes = open_record_.size();
-  if (recording_) AppendNotes(open_record_, locks, effects);
-  return Add(std::move(lock), rows, open_record_.size() - noted_bytes);
+void Committer::Stop() {
+  MutexLock lock(mutex_);
+  stopping_ = true;
+  waits_for_space_ = false;
+  lock.Unlock();
+  work_.NotifyOne();
+  if (thread_.joinable()) thread_.join();
 }
 
-GroupId Committer::Commit(const Records& records) {
-  std::unique_lock lock(mutex_);
-  catalog_.Absorb(records.rows, records.next_id);
-  open_record_ += records.bytes;
-  return Add(std::move(lock), records.rows, records.bytes.size());
-}
-
-GroupId Committer::Add(std::unique_lock<std::mutex> lock, std::span<const Row> rows, size_t record_bytes) {
+// The mark moves first, so that whoever sees what `alongside` has changed, and then reads the mark, waits for enough.
+GroupId Committer::Commit(std::span<const Row> rows, absl::FunctionRef<size_t(GroupId)> alongside) {
+  MutexLock lock(mutex_);
   const GroupId group = open_group_;
-  uint64_t bytes = record_bytes;
-  for (const Row& row : rows) {
-    bytes += row.footprint();
-    row.set_group(group);
-    open_rows_.push_back(row);
-  }
-  open_bytes_ += bytes;
-  unlogged_bytes_.store(unlogged_bytes_.load(std::memory_order_relaxed) + bytes, std::memory_order_relaxed);
   committed_.store(group, std::memory_order_release);
+  Append(rows, open_.rows, alongside(group));
   ++totals_.transactions;
-  const bool wake = open_rows_.size() >= kRowsWorthWriting && !std::exchange(write_wanted_, true);
-  lock.unlock();
-  if (wake) work_.notify_one();
+  const bool wake = open_.rows.size() >= kRowsWorthWriting && !std::exchange(write_wanted_, true);
+  lock.Unlock();
+  if (wake) work_.NotifyOne();
   return group;
 }
 
-void Committer::SetMirroring(bool mirroring) {
-  const std::lock_guard lock(mutex_);
-  mirroring_ = mirroring;
-  open_record_.clear();  // A message needs no lock, and may have slipped in.
-  recording_ = !mirroring && !catalog_.history().eras.empty();
-  if (recording_) catalog_.BeginEra();
-  if (recording_) committed_ = open_group_;
-  earliest_expiry_ms_ = 0;  // The sweeper's work on a replica counted for nothing.
-}
-
-void Committer::SetRecording(bool recording) {
-  const std::lock_guard lock(mutex_);
-  if (mirroring_ || recording == recording_) return;
-  recording_ = recording;
-  open_record_.clear();
-  recording ? catalog_.BeginEra() : catalog_.EndHistory();
+void Committer::CommitLocally(std::span<const Row> rows) {
+  const MutexLock lock(mutex_);
   committed_ = open_group_;
+  Append(rows, open_.local_rows, 0);
 }
 
-HistoryRow Committer::history() {
-  const std::lock_guard lock(mutex_);
-  return catalog_.history();
-}
-
-void Committer::Reload() {
-  const Catalog loaded(disk_, catalog_.databases());
-  backlog_.Open(loaded.progress_at_opening().offset);
-  const std::lock_guard lock(mutex_);
-  catalog_.Become(loaded);
-}
-
-void Committer::Expedite(GroupId group) {
-  {
-    const std::lock_guard lock(mutex_);
-    if (group < open_group_ || std::exchange(write_wanted_, true)) return;
+void Committer::Append(std::span<const Row> rows, std::vector<Row>& to, uint64_t more_bytes) {
+  uint64_t bytes = more_bytes;
+  for (const Row& row : rows) {
+    bytes += row.footprint();
+    row.set_group(open_group_);
+    to.push_back(row);
   }
-  work_.notify_one();
+  open_.bytes += bytes;
+  Add(unlogged_bytes_, bytes);
+  if (!rows.empty()) return;
+  open_.message_bytes += bytes;
+  Add(unlogged_message_bytes_, bytes);
 }
 
-GroupId Committer::ExpediteSync() {
-  const std::lock_guard lock(mutex_);
-  if (synced_ < committed_) {
-    sync_wanted_ = true;
-    work_.notify_one();
-  }
-  return committed_;
-}
-
-void Committer::WaitFor(const std::atomic<GroupId>& mark, GroupId group) {
-  if (mark >= group) return;
-  Expedite(group);
-  std::unique_lock lock(mutex_);
-  progress_.wait(lock, [&] { return mark >= group || !failure_.empty(); });
-  if (mark < group) throw StorageError(failure_);
-}
-
-void Committer::WaitUntilLogged(GroupId group) { WaitFor(logged_, group); }
-void Committer::WaitUntilApplied(GroupId group) { WaitFor(applied_, group); }
-
-void Committer::Sync() {
-  const GroupId group = ExpediteSync();
-  WaitFor(synced_, group);
-  WaitFor(applied_, group);
-}
-
-void Committer::SyncWithin(int64_t timeout_ms) {
-  const GroupId group = ExpediteSync();
-  const std::chrono::milliseconds timeout(std::min<int64_t>(timeout_ms, INT32_MAX));
-  std::unique_lock lock(mutex_);
-  progress_.wait_for(lock, timeout, [&] { return synced_ >= group || !failure_.empty(); });
-  if (synced_ < group && !failure_.empty()) throw StorageError(failure_);
-}
-
-void Committer::WaitForRoom() {
-  if (congested()) WaitUntilApplied(committed_);
-}
-
-KeyCounts Committer::Counts(DbIndex db) {
-  const std::lock_guard lock(mutex_);
-  return catalog_.counts(catalog_.keyspace(db));
-}
-
-KeyCounts Committer::CountsOfKeyspace(KeyspaceId keyspace) {
-  const std::lock_guard lock(mutex_);
-  return catalog_.counts(keyspace);
-}
-
-KeyCounts Committer::LoggedCounts(DbIndex db) {
-  const std::lock_guard lock(mutex_);
-  return catalog_.logged_counts(db);
-}
-
-Committer::Totals Committer::totals() {
-  const std::lock_guard lock(mutex_);
-  return totals_;
-}
-
-void Committer::Run() {
+void Committer::Run() try {
   pthread_setname_np(pthread_self(), "committer");
   int64_t all_synced_at_us = SteadyUs();
-  std::unique_lock lock(mutex_);
-  try {
-    while (!stopping_ || synced_ < committed_) {
-      work_.wait_for(lock, kIdleWait, [&] { return write_wanted_ || sync_wanted_ || stopping_; });
-      const int64_t now_us = SteadyUs();
-      const bool sync_is_due = policy_ == SyncPolicy::kEverySecond && now_us - all_synced_at_us >= kSyncIntervalUs;
-      const bool sync = sync_wanted_ || stopping_ || sync_is_due || policy_ == SyncPolicy::kAlways;
-      write_wanted_ = sync_wanted_ = false;
-      if (sync || synced_ >= committed_) all_synced_at_us = now_us;
-      if ((sync ? synced_ : logged_) < committed_) WriteOpenGroup(lock, sync);
-    }
-  } catch (const StorageError& error) {
-    on_failure_(error.what());
-    lock.lock();
-    failure_ = error.what();
-    progress_.notify_all();
+  while (true) {
+    MutexLock lock(mutex_);
+    if (stopping_ && synced_ >= committed_) return;
+    if (!write_wanted_ && !sync_wanted_ && !stopping_) work_.Wait(mutex_, After(kIdleWait));
+    const int64_t now_us = SteadyUs();
+    const bool sync_is_due = policy_ == SyncPolicy::kEverySecond && now_us - all_synced_at_us >= kSyncIntervalUs;
+    const bool sync = sync_wanted_ || stopping_ || sync_is_due || policy_ == SyncPolicy::kAlways;
+    write_wanted_ = sync_wanted_ = false;
+    if (sync || synced_ >= committed_) all_synced_at_us = now_us;
+    if ((sync ? synced_ : logged_) >= committed_) continue;
+    const Group group = CloseGroup();
+    lock.Unlock();
+    Write(group, sync);
   }
+} catch (const StorageError& error) {
+  on_failure_(error.what());
+  const MutexLock lock(mutex_);
+  failure_ = std::current_exception();
+  progress_.NotifyAll();
 }
 
-void Committer::WriteOpenGroup(std::unique_lock<std::mutex>& lock, bool sync) {
-  const GroupId group = open_group_++;
-  const uint64_t bytes = std::exchange(open_bytes_, 0);
-  std::vector<Row> rows = std::exchange(open_rows_, {});
-  open_rows_.reserve(std::min(rows.size(), 4 * kRowsWorthWriting));
-  catalog_.Save(backlog_.end(), rows);
-  std::string record = std::exchange(open_record_, {});
-  const bool recording = recording_;
-  const bool has_history = !catalog_.history().eras.empty();
-  const uint64_t next_id = catalog_.next_id();
-  lock.unlock();
+Committer::Group Committer::CloseGroup() {
+  Group group = std::exchange(open_, {});
+  group.id = open_group_++;
+  open_.rows.reserve(std::min(group.rows.size(), 4 * kRowsWorthWriting));
+  hooks_.OnClose(group.rows);
+  return group;
+}
 
-  std::vector<const Row*> batch = LatestInKeyOrder(rows);
-  if (recording) record = EncodeRecord(backlog_.end(), next_id, batch, record);
-  const Row progress(SystemRowKey(SystemTag::kProgress),
-                     ProgressRow{.group = group, .next_id = next_id, .offset = backlog_.Append(record)}.Encode());
+void Committer::Write(const Group& group, bool sync) {
+  std::vector<const Row*> batch = LatestInKeyOrder(group.rows);
+  const size_t shared_rows = batch.size();
+  const Row progress = hooks_.ProgressAfter(group.id, batch);
+  for (const Row& row : group.local_rows) batch.push_back(&row);
   batch.push_back(&progress);
+
   const int64_t started_us = SteadyUs();
   WriteWhenThereIsRoom(batch, sync, [&] {
     const int64_t elapsed_us = SteadyUs() - started_us;
-    backlog_.Publish();
-    const std::lock_guard logging(mutex_);
-    unlogged_bytes_ -= bytes;
-    catalog_.MarkLogged();
-    if (sync) synced_ = group;
-    logged_ = group;
+    if (sync) disk_.NoteSynced(group.id);
+    hooks_.OnLogged(sync);
+    const MutexLock lock(mutex_);
+    unlogged_bytes_ -= group.bytes;
+    unlogged_message_bytes_ -= group.message_bytes;
+    if (sync) synced_ = group.id;
+    logged_ = group.id;
     ++totals_.groups;
     totals_.rows += batch.size();
     totals_.syncs += sync;
     totals_.sync_us += sync ? elapsed_us : 0;
-    progress_.notify_all();
+    progress_.NotifyAll();
     if (listener_) listener_();
   });
-  if (!has_history && backlog_.bytes() > 0) backlog_.Clear();
-  NoteExpiries(batch);
-  rows.clear();
+  hooks_.OnApplied(Batch(batch).first(shared_rows));
 
-  lock.lock();
-  applied_ = group;
-  progress_.notify_all();
+  const MutexLock lock(mutex_);
+  applied_ = group.id;
+  progress_.NotifyAll();
 }
 
 // Given room, RocksDB flushes its memtables and starts a new log, which leaves behind any part of the failed record.
-void Committer::WriteWhenThereIsRoom(std::span<const Row* const> batch, bool sync,
-                                     absl::FunctionRef<void()> on_logged) {
+// Nothing tells us when room has been made, so the only way to find out is to try.
+void Committer::WriteWhenThereIsRoom(Batch batch, bool sync, absl::FunctionRef<void()> on_logged) {
   for (bool first = true;; first = false) {
     try {
-      return disk_.Write(batch, sync, on_logged);
+      disk_.Write(batch, sync, on_logged);
+      if (!first) disk_.volume().set_refuses_writes(false);
+      return;
     } catch (const OutOfSpace& error) {
       if (first) Log(LogLevel::kWarning, "Writes are waiting, because the disk is full: {}", error.what());
+      disk_.volume().set_refuses_writes(true);
       disk_.volume().ReleaseBallast();
-      std::unique_lock lock(mutex_);
-      if (work_.wait_for(lock, kWaitForSpace, [&] { return stopping_; })) throw;
+      const MutexLock lock(mutex_);
+      if (!waits_for_space_) throw;
+      work_.Wait(mutex_, After(kWaitForSpace));
     }
-  }
-}
-
-void Committer::NoteExpiries(std::span<const Row* const> rows) {
-  const auto first = std::ranges::find_if(
-      rows, [](const Row* row) { return FamilyOf(row->key()) == Family::kExpiry && row->exists(); });
-  if (first == rows.end()) return;
-  const int64_t time_ms = DecodeExpiryRowKey((*first)->key()).time_ms;
-  int64_t earliest = earliest_expiry_ms_;
-  while (time_ms < earliest && !earliest_expiry_ms_.compare_exchange_weak(earliest, time_ms)) {
   }
 }
 

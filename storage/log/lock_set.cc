@@ -1,27 +1,30 @@
 #include "storage/log/lock_set.h"
 
 #include <algorithm>
-#include <numeric>
 
 #include "base/hashing.h"
 
 namespace scoria {
+namespace {
 
-Stripe StripeOf(std::string_view key) { return HashBytes(key, /*seed=*/0) % kStripes; }
+LockId LockOfHash(uint64_t hash) { return LockId{hash % kStripes << 52 | hash / kStripes | 3}; }
 
-void LockSet::Add(Stripe stripe) {
-  const auto* const place = std::lower_bound(stripes_.begin(), stripes_.end(), stripe);
-  if (place == stripes_.end()) stripes_.push_back(stripe);
-  else if (*place != stripe) stripes_.insert(place, stripe);
-}
+}  // namespace
+
+LockId LockOf(std::string_view key) { return LockOfHash(HashBytes(key, /*seed=*/0)); }
+LockId KeylessLock(uint64_t owner) { return LockOfHash(owner << 14 | owner % kStripes); }
 
 LockSet LockSet::Gate() {
   LockSet gate;
-  gate.stripes_.resize(kStripes);
-  std::iota(gate.stripes_.begin(), gate.stripes_.end(), 0);
+  for (size_t stripe = 0; stripe < kStripes; ++stripe) gate.Add(WholeStripe(stripe));
+  gate.is_gate_ = true;
   return gate;
 }
 
-bool LockSet::contains(Stripe stripe) const { return std::binary_search(begin(), end(), stripe); }
+void LockSet::Sort() {
+  if (is_gate_ || size() < 2) return;
+  std::sort(locks_.begin(), locks_.end());
+  locks_.erase(std::unique(locks_.begin(), locks_.end()), locks_.end());
+}
 
 }  // namespace scoria

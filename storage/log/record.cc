@@ -9,16 +9,10 @@ namespace scoria {
 namespace {
 
 // The first byte of each item in a record.
-constexpr char kPut = 'P', kDelete = 'D', kLock = 'L', kGate = 'G', kEffect = 'E';
+constexpr char kPut = 'P', kDelete = 'D', kLock = 'L', kGate = 'G', kEffect = 'E', kTime = 'T';
 
 constexpr size_t kNumberBytes = sizeof(uint64_t);
 constexpr size_t kHeaderBytes = 2 * kNumberBytes;
-
-// Each store forgets a death once its own compactions have dealt with the rows.
-bool ForgetsADeath(const Row& row) {
-  return !row.exists() &&
-         (IsSystemRow(row.key(), SystemTag::kDeadObject) || IsSystemRow(row.key(), SystemTag::kDeadKeyspace));
-}
 
 void Require(bool holds) {
   if (!holds) throw CorruptData("a record from the primary is damaged");
@@ -29,15 +23,22 @@ Effect ReadEffect(ByteReader& in) {
                 .db = static_cast<DbIndex>(in.Varint()),
                 .key = std::string(in.Sized()),
                 .text = std::string(in.Sized())};
-  Require(effect.kind < Effect::Kind::kKeyRead);
+  if (effect.kind >= Effect::Kind::kKeyRead) throw NewerRecord();
   for (uint64_t count = in.Varint(); count > 0; --count) effect.subkeys.emplace_back(in.Sized());
   return effect;
 }
 
 std::string_view ReadRowKey(ByteReader& in) {
   const std::string_view row_key = in.Sized();
-  Require(row_key.size() > 1 && FamilyOf(row_key) <= kFamilies.back());
+  Require(row_key.size() > 1);
+  if (FamilyOf(row_key) > kFamilies.back()) throw NewerRecord();
   return row_key;
+}
+
+// The time is always the first item.
+int64_t TimeOf(ByteReader body) {
+  body.Varint();
+  return body.U8() == kTime ? static_cast<int64_t>(body.Varint()) : 0;
 }
 
 void ReadBody(ByteReader in, Records& records, std::bitset<kStripes>& stripes) {
@@ -46,14 +47,16 @@ void ReadBody(ByteReader in, Records& records, std::bitset<kStripes>& stripes) {
     switch (in.U8()) {
       case kPut: {
         const std::string_view row_key = ReadRowKey(in);
-        records.rows.emplace_back(row_key, in.Sized());
+        const Row& row = records.rows.emplace_back(row_key, in.Sized());
+        if (IsSystemRow(row_key, SystemTag::kHistory)) records.history = HistoryRow::Decode(row.value());
         break;
       }
       case kDelete: records.rows.push_back(Row::Absent(ReadRowKey(in))); break;
       case kLock: stripes.set(in.Varint() % kStripes); break;
       case kGate: stripes.set(); break;
       case kEffect: records.effects.push_back(ReadEffect(in)); break;
-      default: Require(false);
+      case kTime: records.time_us = static_cast<int64_t>(in.Varint()); break;
+      default: throw NewerRecord();
     }
   }
 }
@@ -64,7 +67,7 @@ void AppendNotes(std::string& notes, const LockSet& locks, std::span<const Effec
   if (locks.is_gate()) {
     notes += kGate;
   } else {
-    for (const Stripe stripe : locks) AppendVarint(notes += kLock, stripe);
+    for (const LockId lock : locks) AppendVarint(notes += kLock, StripeOf(lock));
   }
   for (const Effect& effect : effects) {
     if (effect.kind == Effect::Kind::kKeyRead) continue;
@@ -77,20 +80,20 @@ void AppendNotes(std::string& notes, const LockSet& locks, std::span<const Effec
   }
 }
 
-std::string EncodeRecord(uint64_t offset, uint64_t next_id, std::span<const Row* const> rows, std::string_view notes) {
+std::string EncodeRecord(uint64_t offset, uint64_t next_id, int64_t time_us, std::span<const Row* const> rows,
+                         std::string_view notes) {
+  if (rows.empty() && notes.empty()) return {};
   size_t most_bytes = 64 + notes.size();
   for (const Row* row : rows) most_bytes += 16 + row->key().size() + row->value().size();
   std::string record(kHeaderBytes, '\0');
   record.reserve(most_bytes);
   AppendVarint(record, next_id);
-  const size_t items_start = record.size();
+  AppendVarint(record += kTime, time_us);
   for (const Row* row : rows) {
-    if (ForgetsADeath(*row)) continue;
     AppendSized(record += row->exists() ? kPut : kDelete, row->key());
     if (row->exists()) AppendSized(record, row->value());
   }
   record += notes;
-  if (record.size() == items_start) return {};
 
   std::string header;
   AppendU64(header, record.size() - kHeaderBytes);
@@ -100,7 +103,7 @@ std::string EncodeRecord(uint64_t offset, uint64_t next_id, std::span<const Row*
   return record;
 }
 
-Records Records::Decode(uint64_t offset, std::string_view input) {
+Records Records::Decode(uint64_t offset, std::string_view input, int64_t until_us) {
   Records records;
   std::bitset<kStripes> stripes;
   for (ByteReader in(input); in.rest().size() >= kHeaderBytes + kNumberBytes;) {
@@ -111,12 +114,14 @@ Records Records::Decode(uint64_t offset, std::string_view input) {
     if (in.rest().size() - kNumberBytes < body_bytes) break;
     const std::string_view body = in.Bytes(body_bytes);
     Require(in.U64() == HashBytes(body, seed));
+    if (TimeOf(ByteReader(body)) > until_us) break;
     ReadBody(ByteReader(body), records, stripes);
     records.bytes = input.substr(0, input.size() - in.rest().size());
   }
   for (size_t stripe = 0; stripe < kStripes; ++stripe) {
-    if (stripes[stripe]) records.locks.Add(stripe);
+    if (stripes[stripe]) records.locks.Add(WholeStripe(stripe));
   }
+  if (stripes.all()) records.locks = LockSet::Gate();
   return records;
 }
 

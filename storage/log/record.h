@@ -5,11 +5,14 @@
 //   item     'P' row_key:sized value:sized
 //            'D' row_key:sized
 //            'L' stripe:varint                      (to be locked while the rows are written)
+//            'T' time_us:varint                     (of its commit, since the Unix epoch. First, and see Journal)
 //            'G'                                    (every stripe)
 //            'E' kind:u8 db:varint key:sized text:sized count:varint subkey:sized*
 #pragma once
 
+#include <optional>
 #include <span>
+#include <stdexcept>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -24,16 +27,26 @@ namespace scoria {
 void AppendNotes(std::string& notes, const LockSet& locks, std::span<const Effect> effects);
 
 // Returns nothing if the group holds nothing for a replica.
-std::string EncodeRecord(uint64_t offset, uint64_t next_id, std::span<const Row* const> rows, std::string_view notes);
+std::string EncodeRecord(uint64_t offset, uint64_t next_id, int64_t time_us, std::span<const Row* const> rows,
+                         std::string_view notes);
+
+// A record is whole, but holds something that this release does not know. Asking for it again would not help.
+class NewerRecord : public std::runtime_error {
+ public:
+  NewerRecord() : std::runtime_error("its records come from a newer release of Scoria. Upgrade this server") {}
+};
 
 // Records that follow one another, taken together.
 struct Records {
-  // Reads the whole ones at the front of `input`, which lies at `offset`. Throws CorruptData.
-  static Records Decode(uint64_t offset, std::string_view input);
+  // Reads the whole ones at the front of `input`, which lies at `offset`, as far as the last that was committed by
+  // `until_us`. Throws CorruptData, or NewerRecord.
+  static Records Decode(uint64_t offset, std::string_view input, int64_t until_us = INT64_MAX);
 
   std::string_view bytes;
   uint64_t next_id = 0;
-  std::vector<Row> rows;  // In the order of their writing.
+  int64_t time_us = 0;                // Of the last. Those of the first release have none.
+  std::optional<HistoryRow> history;  // If they change it.
+  std::vector<Row> rows;              // In the order of their writing.
   LockSet locks;
   std::vector<Effect> effects;
 };

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "base/text.h"
+#include "storage/engine/engine.h"
 #include "storage/engine/key.h"
 #include "storage/engine/store.h"
 #include "storage/maintenance/check_value.h"
@@ -180,8 +181,8 @@ class Checker {
 std::vector<std::string> CheckDisk(const Disk& disk, const Progress& progress) { return Checker(disk, progress).Run(); }
 
 std::vector<std::string> CheckStore(Store& store) {
-  store.committer().WaitUntilApplied(store.committer().committed());
-  return CheckDisk(store.disk());
+  store.log().WaitUntilAllApplied();
+  return CheckDisk(store.engine().disk);
 }
 
 }  // namespace scoria

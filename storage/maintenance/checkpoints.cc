@@ -8,6 +8,7 @@
 #include "base/errors.h"
 #include "base/file_names.h"
 #include "base/random.h"
+#include "storage/engine/engine.h"
 
 namespace scoria {
 
@@ -50,8 +51,8 @@ bool Checkpoints::Take(const std::string& name, bool replace) try {
     fs::remove_all(unfinished, ignored);
   };
 
-  store_.committer().WaitUntilApplied(store_.committer().committed());
-  store_.disk().Checkpoint(DataDirectory::RowsPath(unfinished));
+  store_.log().WaitUntilAllApplied();
+  store_.engine().disk.Checkpoint(DataDirectory::RowsPath(unfinished));
   SyncDirectory(unfinished);
 
   ExchangePaths(unfinished, path);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/random.h"
+#include "storage/engine/engine.h"
 #include "storage/engine/key.h"
 #include "storage/types/inspect.h"
 
@@ -16,20 +17,20 @@ constexpr uint64_t kCold = 0;  // The worth of a key whose use is not known.
 }  // namespace
 
 uint64_t Evictor::Evict(const Terms& terms) {
-  const std::lock_guard lock(mutex_);
-  Committer& committer = store_.committer();
-  committer.WaitUntilApplied(committer.committed());
+  const MutexLock lock(mutex_);
+  engine_.committer.WaitUntilAllApplied();
   uint64_t keys = 0;
   uint64_t freed = 0;
   for (const Candidate& victim : ChooseVictims(terms.policy)) {
     if (freed >= terms.bytes) break;
-    const uint64_t bytes = Remove(victim, terms);
+    uint64_t bytes = 0;
+    if (!terms.change_key(victim.key, [&](Transaction& txn) { bytes = Remove(txn, victim, terms.policy); })) break;
     keys += bytes > 0;
     freed += bytes;
   }
   // `expiry` is in the very order that this policy wants, so the hand moves on only past entries that are of no use.
   if (terms.policy == EvictionPolicy::kVolatileTtl && keys > 0) hand_.clear();
-  committer.WaitUntilApplied(committer.committed());
+  engine_.committer.WaitUntilAllApplied();
   return keys;
 }
 
@@ -39,13 +40,13 @@ std::vector<Evictor::Candidate> Evictor::Sample(EvictionPolicy policy) {
   if (!hand_.empty() && FamilyOf(hand_) == family) rows.begin = hand_;
 
   std::vector<Candidate> sample;
-  DiskCursor row = store_.disk().Scan(rows);
+  DiskCursor row = engine_.disk.Scan(rows);
   for (size_t bytes = 0; row.valid() && bytes < kSampleBytes; row.Next()) {
     bytes += sizeof(Candidate) + row.key().size();
     const ExpiryEntry entry = family == Family::kExpiry
                                   ? DecodeExpiryRowKey(row.key())
                                   : ExpiryEntry{.keyspace = IdInPrefix(row.key()), .key = KeyInMetadataRow(row.key())};
-    if (!store_.catalog().DatabaseOf(entry.keyspace)) continue;
+    if (!engine_.catalog.DatabaseOf(entry.keyspace)) continue;
     Candidate& candidate = sample.emplace_back(Candidate{entry.keyspace, std::string(entry.key)});
     candidate.worth = WorthOf(candidate, row.key(), policy);
   }
@@ -74,36 +75,29 @@ uint64_t Evictor::WorthOf(const Candidate& candidate, std::string_view row_key, 
   if (policy == kVolatileRandom || policy == kAllKeysRandom) return RandomU64();
   const std::string key_row = MetadataRowKey(candidate.keyspace, candidate.key);
   if (policy == kVolatileLrm || policy == kAllKeysLrm) {
-    const std::optional<Row> row = store_.hot_tier().Find(HashedKey::Of(key_row), /*now_s=*/0);
+    const std::optional<Row> row = engine_.hot_tier.Find(HashedKey::Of(key_row), /*now_s=*/0);
     return row ? row->group() : kCold;
   }
-  const RowUsage usage = store_.hot_tier().Usage(key_row);
+  const RowUsage usage = engine_.hot_tier.Usage(key_row);
   if (policy == kVolatileLru || policy == kAllKeysLru) return uint64_t{usage.last_used_s} << 32 | usage.uses;
   return uint64_t{usage.uses} << 32 | usage.last_used_s;
 }
 
-uint64_t Evictor::Remove(const Candidate& victim, const Terms& terms) {
-  store_.committer().WaitForRoom();
-  LockSet locks;
-  locks.AddKey(victim.key);
-  Transaction txn(store_, terms.limits, Thread::kWorker, terms.wanted_events);
-  std::ignore = txn.Begin(locks);
-  const std::optional<DbIndex> db = store_.catalog().DatabaseOf(victim.keyspace);
+uint64_t Evictor::Remove(Transaction& txn, const Candidate& victim, EvictionPolicy policy) {
+  const std::optional<DbIndex> db = engine_.catalog.DatabaseOf(victim.keyspace);
   if (!db) return 0;
 
   Key key(txn, *db, victim.key, Transaction::Use::kIgnored);
   const Metadata metadata = key.metadata();
   uint64_t bytes = 0;
-  if (terms.policy == EvictionPolicy::kVolatileTtl && metadata.member_deadline_ms == kNoDeadline &&
+  if (policy == EvictionPolicy::kVolatileTtl && metadata.member_deadline_ms == kNoDeadline &&
       metadata.filed_ms < metadata.deadline_ms) {
     key.Refile();  // Its deadline has moved later, and so has its turn.
-  } else if (key.exists() && (!IsVolatile(terms.policy) || metadata.deadline_ms != kNoDeadline)) {
+  } else if (key.exists() && (!IsVolatile(policy) || metadata.deadline_ms != kNoDeadline)) {
     bytes = StoredBytes(key);
     key.Delete();
     key.Notify(kEvictedEvent, "evicted");
   }
-  txn.Commit();
-  terms.on_commit(txn);
   if (metadata.object != 0) reclaimer_.NoteDeadObject(bytes);
   return bytes;
 }

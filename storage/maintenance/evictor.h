@@ -5,15 +5,16 @@
 // has met any of them no hot key is evicted.
 #pragma once
 
-#include <mutex>
 #include <string>
 #include <vector>
 
 #include "storage/maintenance/eviction_policy.h"
 #include "storage/maintenance/reclaimer.h"
-#include "storage/maintenance/sweeper.h"
+#include "storage/maintenance/upkeep.h"
 
 namespace scoria {
+
+class Engine;
 
 // Thread-safe.
 class Evictor {
@@ -21,12 +22,10 @@ class Evictor {
   struct Terms {
     EvictionPolicy policy;
     uint64_t bytes;  // A round ends once it has freed about this much.
-    const Limits& limits;
-    uint32_t wanted_events;
-    Sweeper::CommitHandler on_commit;
+    ChangeKey change_key;
   };
 
-  Evictor(Store& store, Reclaimer& reclaimer) : store_(store), reclaimer_(reclaimer) {}
+  Evictor(Engine& engine, Reclaimer& reclaimer) : engine_(engine), reclaimer_(reclaimer) {}
 
   // One round. Returns the number of keys that it evicted, all of which are applied.
   uint64_t Evict(const Terms& terms);
@@ -38,17 +37,18 @@ class Evictor {
     uint64_t worth = 0;  // The least goes first.
   };
 
-  std::vector<Candidate> Sample(EvictionPolicy policy);
-  std::vector<Candidate> ChooseVictims(EvictionPolicy policy);
+  std::vector<Candidate> Sample(EvictionPolicy policy) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  std::vector<Candidate> ChooseVictims(EvictionPolicy policy) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   uint64_t WorthOf(const Candidate& candidate, std::string_view row_key, EvictionPolicy policy);
   // Returns the bytes freed: none if the key has gone, or no longer qualifies.
-  uint64_t Remove(const Candidate& victim, const Terms& terms);
+  uint64_t Remove(Transaction& txn, const Candidate& victim, EvictionPolicy policy);
 
-  Store& store_;
+  Engine& engine_;
   Reclaimer& reclaimer_;
-  std::mutex mutex_;
-  std::string hand_;  // The row key at which the next sample starts. Empty at the start of a lap.
-  int laps_since_cold_key_ = 0;
+  Mutex mutex_;
+  std::string hand_
+      ABSL_GUARDED_BY(mutex_);  // The row key at which the next sample starts. Empty at the start of a lap.
+  int laps_since_cold_key_ ABSL_GUARDED_BY(mutex_) = 0;
 };
 
 }  // namespace scoria

@@ -4,6 +4,11 @@
 
 #include <algorithm>
 
+#include "base/clock.h"
+#include "storage/engine/catalog.h"
+#include "storage/log/committer.h"
+#include "storage/rocks/disk.h"
+
 namespace scoria {
 namespace {
 
@@ -29,9 +34,9 @@ uint64_t BytesUnderTombstones(const FamilyUsage& usage) {
 }
 
 // The number of keys is exact, so in `metadata` every other row is known to be deleted, overwritten or flushed.
-uint64_t BytesNotOfKeys(const FamilyUsage& usage, Store& store) {
+uint64_t BytesNotOfKeys(const FamilyUsage& usage, const Catalog& catalog) {
   uint64_t keys = 0;
-  for (DbIndex db = 0; db < store.catalog().databases(); ++db) keys += store.committer().LoggedCounts(db).keys;
+  for (DbIndex db = 0; db < catalog.databases(); ++db) keys += catalog.LoggedCounts(db).keys;
   const uint64_t values = usage.entries - std::min(usage.entries, usage.tombstones);
   return keys >= values ? 0 : static_cast<uint64_t>(__uint128_t{usage.bytes} * (values - keys) / values);
 }
@@ -39,9 +44,9 @@ uint64_t BytesNotOfKeys(const FamilyUsage& usage, Store& store) {
 }  // namespace
 
 std::chrono::milliseconds Reclaimer::Step(bool space_is_tight) {
-  const std::lock_guard lock(mutex_);
-  const uint64_t others = store_.committer().totals().transactions - own_transactions_;
-  const bool busy = std::exchange(others_transactions_, others) != others;
+  const MutexLock lock(mutex_);
+  const uint64_t transactions = committer_.totals().transactions;  // Which leaves out our own.
+  const bool busy = std::exchange(transactions_, transactions) != transactions;
   if (std::exchange(space_is_tight_, space_is_tight) != space_is_tight) settled_ = false;
   const std::chrono::milliseconds pause = space_is_tight ? kPauseWhenTight : kPause;
   const int64_t started_us = SteadyUs();
@@ -54,7 +59,7 @@ std::chrono::milliseconds Reclaimer::Step(bool space_is_tight) {
   settled_ = !busy && !compacted;
   // A log file stays for as long as any memtable holds a row from it.
   flush_owed_ |= compacted || space_is_tight;
-  if (!busy && std::exchange(flush_owed_, false)) store_.disk().FlushMemtables();
+  if (!busy && std::exchange(flush_owed_, false)) disk_.FlushMemtables();
   worked_until_us_ = SteadyUs();
   worked_us_ = worked_until_us_ - started_us;
   return pause;
@@ -64,34 +69,36 @@ Reclaimer::Estimate Reclaimer::Measure() const {
   Estimate estimate{.reclaimable = unsurveyed_bytes_};
   estimate.reclaimable += dead_bytes_;
   for (const Family family : kFamilies) {
-    const FamilyUsage usage = store_.disk().Usage(family);
+    const FamilyUsage usage = disk_.Usage(family);
     estimate.stored += usage.bytes;
-    estimate.reclaimable += family == Family::kMetadata ? BytesNotOfKeys(usage, store_) : BytesUnderTombstones(usage);
+    estimate.reclaimable += family == Family::kMetadata ? BytesNotOfKeys(usage, catalog_) : BytesUnderTombstones(usage);
   }
   return estimate;
 }
 
 void Reclaimer::ReclaimAll() {
-  const std::lock_guard lock(mutex_);
-  CondemnGarbage();
-  for (const Family family : kFamilies) store_.disk().Compact(RowsOf(family));
+  const MutexLock lock(mutex_);
+  AdvanceGarbageHorizon();
+  for (const Family family : kFamilies) disk_.Compact(RowsOf(family));
   Pass(UINT64_MAX);  // Removes the records that have nothing left to condemn.
-  store_.disk().SetGarbageHorizon(nullptr);
-  store_.disk().Compact(RowsOf(Family::kSystem));
+  disk_.SetGarbageHorizon(nullptr);
+  disk_.Compact(RowsOf(Family::kSystem));
 }
 
-void Reclaimer::Cancel() {
+void Reclaimer::Cancel() try {
   cancelled_ = true;
-  store_.disk().CancelCompactions();
+  disk_.CancelCompactions();
+} catch (const Superseded&) {  // NOLINT(bugprone-empty-catch): a full sync has cancelled them already.
 }
 
 void Reclaimer::Suspend(absl::FunctionRef<void()> replace_rows) {
   Cancel();
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
+  settled_ = false;
+  dead_bytes_ = unsurveyed_bytes_ = 0;
   const absl::Cleanup resume = [this] {
-    cancelled_ = settled_ = false;
-    dead_bytes_ = unsurveyed_bytes_ = 0;
-    store_.disk().AllowCompactions();
+    cancelled_ = false;
+    disk_.AllowCompactions();
   };
   replace_rows();
 }
@@ -99,47 +106,46 @@ void Reclaimer::Suspend(absl::FunctionRef<void()> replace_rows) {
 bool Reclaimer::Pass(uint64_t min_bytes) {
   compacted_ = false;
   const uint64_t noted = unsurveyed_bytes_;
-  const GarbageByFamily dead = CondemnGarbage() ? Survey(min_bytes) : GarbageByFamily{};
+  const GarbageByFamily dead = AdvanceGarbageHorizon() ? Survey(min_bytes) : GarbageByFamily{};
   uint64_t surveyed = 0;
   for (const Family family : kFamilies) surveyed += HoldsObjects(family) ? dead[static_cast<size_t>(family)].bytes : 0;
   dead_bytes_ = surveyed;
   unsurveyed_bytes_ -= noted;
   for (const Family family : kFamilies) {
     const Garbage& condemned = dead[static_cast<size_t>(family)];
-    const FamilyUsage usage = store_.disk().Usage(family);
+    const FamilyUsage usage = disk_.Usage(family);
     Garbage all{.bytes = condemned.bytes + BytesUnderTombstones(usage), .hull = RowsOf(family)};
     // Overwritten values are left to RocksDB's own compactions, unless their room is needed.
-    if (space_is_tight_ && family == Family::kMetadata) all.bytes = std::max(all.bytes, BytesNotOfKeys(usage, store_));
+    if (space_is_tight_ && family == Family::kMetadata)
+      all.bytes = std::max(all.bytes, BytesNotOfKeys(usage, catalog_));
     const bool compacted = CompactIfWorthwhile(condemned, min_bytes) || CompactIfWorthwhile(all, min_bytes);
     if (compacted && HoldsObjects(family)) dead_bytes_ -= condemned.bytes;
   }
-  store_.committer().WaitUntilApplied(store_.committer().committed());
+  committer_.WaitUntilAllApplied();
   return compacted_;
 }
 
 // Lets the filters act on every death so far. Returns false if there is none on record.
-bool Reclaimer::CondemnGarbage() {
-  Disk& disk = store_.disk();
-  Committer& committer = store_.committer();
-  committer.WaitUntilApplied(committer.committed());
-  for (auto record = disk.Scan(RowsTagged(SystemTag::kDeadKeyspace)); record.valid() && !cancelled_; record.Next()) {
-    BuryObjectsOf(LastIdInSystemRow(record.key()));
+bool Reclaimer::AdvanceGarbageHorizon() {
+  committer_.WaitUntilAllApplied();
+  for (auto record = disk_.Scan(RowsTagged(SystemTag::kDeadKeyspace)); record.valid() && !cancelled_; record.Next()) {
+    RecordDeathsIn(LastIdInSystemRow(record.key()));
   }
-  committer.WaitUntilApplied(committer.committed());
-  if (!disk.Scan(RowsTagged(SystemTag::kDeadKeyspace)).valid() &&
-      !disk.Scan(RowsTagged(SystemTag::kDeadObject)).valid()) {
-    disk.SetGarbageHorizon(nullptr);
+  committer_.WaitUntilAllApplied();
+  if (!disk_.Scan(RowsTagged(SystemTag::kDeadKeyspace)).valid() &&
+      !disk_.Scan(RowsTagged(SystemTag::kDeadObject)).valid()) {
+    disk_.SetGarbageHorizon(nullptr);
     return false;
   }
   // The snapshot comes before the sync, so that no crash can undo a death in it (invariant I7).
-  auto snapshot = disk.TakeSnapshot();
-  committer.Sync();
-  disk.SetGarbageHorizon(std::move(snapshot));
+  auto snapshot = disk_.TakeSnapshot();
+  committer_.Sync();
+  disk_.SetGarbageHorizon(std::move(snapshot));
   return true;
 }
 
-void Reclaimer::BuryObjectsOf(KeyspaceId keyspace) {
-  auto object = store_.disk().Scan(RowsStartingWith(SystemRowKey(SystemTag::kObject, keyspace)));
+void Reclaimer::RecordDeathsIn(KeyspaceId keyspace) {
+  auto object = disk_.Scan(RowsStartingWith(SystemRowKey(SystemTag::kObject, keyspace)));
   for (; object.valid() && !cancelled_; object.Next()) {
     Commit(
         {{Row::Absent(object.key()), Row(SystemRowKey(SystemTag::kDeadObject, LastIdInSystemRow(object.key())), {})}});
@@ -160,21 +166,20 @@ Reclaimer::GarbageByFamily Reclaimer::Survey(uint64_t min_bytes) {
 // Removes the records whose rows are gone, compacts the ranges that are worth it alone, and adds up the others.
 void Reclaimer::SurveyRecords(SystemTag tag, std::span<const Family> families, uint64_t min_bytes,
                               GarbageByFamily& garbage) {
-  Disk& disk = store_.disk();
   // A record is written no earlier than its rows, so these looks at the families must come after this at the records.
-  DiskCursor record = disk.Scan(RowsTagged(tag));
+  DiskCursor record = disk_.Scan(RowsTagged(tag));
   std::vector<Family> in_use;
-  std::ranges::copy_if(families, std::back_inserter(in_use), [&](Family f) { return disk.Usage(f).entries > 0; });
+  std::ranges::copy_if(families, std::back_inserter(in_use), [&](Family f) { return disk_.Usage(f).entries > 0; });
 
   for (; record.valid() && !cancelled_; record.Next()) {
     const uint64_t id = LastIdInSystemRow(record.key());
     bool has_rows =
-        tag == SystemTag::kDeadKeyspace && disk.Scan(RowsStartingWith(SystemRowKey(SystemTag::kObject, id))).valid();
+        tag == SystemTag::kDeadKeyspace && disk_.Scan(RowsStartingWith(SystemRowKey(SystemTag::kObject, id))).valid();
     for (const Family family : in_use) {
       const RowRange rows = RowsStartingWith(RowPrefix(family, id));
-      if (!disk.Scan(rows).valid()) continue;
+      if (!disk_.Scan(rows).valid()) continue;
       has_rows = true;
-      const Garbage own{.bytes = disk.ApproximateBytes(rows), .hull = rows};
+      const Garbage own{.bytes = disk_.ApproximateBytes(rows), .hull = rows};
       if (CompactIfWorthwhile(own, std::max(min_bytes, kOverhangBytes))) continue;
       Garbage& total = garbage[static_cast<size_t>(family)];
       total.bytes += own.bytes;
@@ -187,22 +192,20 @@ void Reclaimer::SurveyRecords(SystemTag tag, std::span<const Family> families, u
 
 bool Reclaimer::CompactIfWorthwhile(const Garbage& garbage, uint64_t min_bytes) {
   if (garbage.bytes < min_bytes || cancelled_) return false;
-  Disk& disk = store_.disk();
   const Family family = FamilyOf(garbage.hull.begin);
-  const uint64_t rewritten = std::min(disk.Usage(family).bytes, disk.ApproximateBytes(garbage.hull) + kOverhangBytes);
+  const uint64_t rewritten = std::min(disk_.Usage(family).bytes, disk_.ApproximateBytes(garbage.hull) + kOverhangBytes);
   const uint64_t ratio = space_is_tight_ ? kMaxBytesRewrittenPerByteFreedWhenTight : kMaxBytesRewrittenPerByteFreed;
   if (rewritten > garbage.bytes * ratio) return false;
-  disk.Compact(garbage.hull);
+  disk_.Compact(garbage.hull);
   // A flushed keyspace's entries are spread all through `expiry`. Any that outlive its record go to the sweeper.
-  if (family == Family::kMetadata) disk.Compact(RowsOf(Family::kExpiry));
+  if (family == Family::kMetadata) disk_.Compact(RowsOf(Family::kExpiry));
   compacted_ = true;
   return true;
 }
 
 void Reclaimer::Commit(std::span<const Row> rows) {
-  store_.committer().WaitForRoom();
-  store_.committer().Commit(rows);
-  ++own_transactions_;
+  committer_.WaitForRoom();
+  committer_.CommitLocally(rows);
 }
 
 }  // namespace scoria

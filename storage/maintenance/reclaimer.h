@@ -6,19 +6,29 @@
 // A pass measures both, and compacts wherever garbage is a good share of what would be rewritten.
 #pragma once
 
+#include <absl/functional/function_ref.h>
+
+#include <array>
 #include <atomic>
 #include <chrono>
-#include <mutex>
+#include <span>
 #include <vector>
 
-#include "storage/engine/store.h"
+#include "base/mutex.h"
+#include "encoding/row_key.h"
+#include "storage/rocks/row.h"
 
 namespace scoria {
+
+class Catalog;
+class Committer;
+class Disk;
 
 // Thread-safe.
 class Reclaimer {
  public:
-  explicit Reclaimer(Store& store) : store_(store) {}
+  Reclaimer(Disk& disk, Committer& committer, const Catalog& catalog)
+      : disk_(disk), committer_(committer), catalog_(catalog) {}
 
   // One pass, if anything has changed since the last. While clients are writing, passes are spaced to take a tenth of
   // the time. If space is tight, it goes after less garbage, and takes half. Returns the time until the next step.
@@ -47,24 +57,26 @@ class Reclaimer {
   };
   using GarbageByFamily = std::array<Garbage, kFamilies.size()>;
 
-  bool Pass(uint64_t min_bytes);
-  bool CondemnGarbage();
-  void BuryObjectsOf(KeyspaceId keyspace);
-  GarbageByFamily Survey(uint64_t min_bytes);
-  void SurveyRecords(SystemTag tag, std::span<const Family> families, uint64_t min_bytes, GarbageByFamily& garbage);
-  bool CompactIfWorthwhile(const Garbage& garbage, uint64_t min_bytes);
+  bool Pass(uint64_t min_bytes) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  bool AdvanceGarbageHorizon();
+  void RecordDeathsIn(KeyspaceId keyspace);
+  GarbageByFamily Survey(uint64_t min_bytes) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  void SurveyRecords(SystemTag tag, std::span<const Family> families, uint64_t min_bytes, GarbageByFamily& garbage)
+      ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  bool CompactIfWorthwhile(const Garbage& garbage, uint64_t min_bytes) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   void Commit(std::span<const Row> rows);
 
-  Store& store_;
-  std::mutex mutex_;
-  uint64_t own_transactions_ = 0;
-  uint64_t others_transactions_ = UINT64_MAX;  // As of the last step.
-  int64_t worked_us_ = 0;                      // By the last pass.
-  int64_t worked_until_us_ = 0;
-  bool settled_ = false;
-  bool space_is_tight_ = false;
-  bool flush_owed_ = false;
-  bool compacted_ = false;  // In the present pass.
+  Disk& disk_;
+  Committer& committer_;
+  const Catalog& catalog_;
+  Mutex mutex_;                                                 // Held throughout a pass.
+  uint64_t transactions_ ABSL_GUARDED_BY(mutex_) = UINT64_MAX;  // As of the last step.
+  int64_t worked_us_ ABSL_GUARDED_BY(mutex_) = 0;               // By the last pass.
+  int64_t worked_until_us_ ABSL_GUARDED_BY(mutex_) = 0;
+  bool settled_ ABSL_GUARDED_BY(mutex_) = false;
+  bool space_is_tight_ ABSL_GUARDED_BY(mutex_) = false;
+  bool flush_owed_ ABSL_GUARDED_BY(mutex_) = false;
+  bool compacted_ ABSL_GUARDED_BY(mutex_) = false;  // In the present pass.
   std::atomic<bool> cancelled_ = false;
   std::atomic<uint64_t> dead_bytes_ = 0;  // What the last pass saw and left.
   std::atomic<uint64_t> unsurveyed_bytes_ = 0;

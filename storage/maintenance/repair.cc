@@ -16,7 +16,7 @@ constexpr size_t kMaxListedKeys = 100;
 bool OpensAsItIs(const std::string& path) try {
   const Disk disk({.path = path});
   return true;
-} catch (const StorageError&) {
+} catch (const LogDamaged&) {
   return false;
 }
 
@@ -29,9 +29,7 @@ void Clone(const fs::path& from, const fs::path& to) {
   }
 }
 
-GroupId LastGroup(const Disk& disk) {
-  return ProgressRow::Decode(disk.Get(SystemRowKey(SystemTag::kProgress)).value()).group;
-}
+GroupId LastGroup(const Disk& disk) { return disk.Read<ProgressRow>(SystemRowKey(SystemTag::kProgress)).group; }
 
 void NoteChangedKeys(DbIndex db, DiskCursor kept, DiskCursor seen, RepairLoss& loss) {
   while (kept.valid() || seen.valid()) {
@@ -64,8 +62,8 @@ std::optional<RepairLoss> RepairLog(const DataDirectory& directory) {
   if (OpensAsItIs(rows)) return std::nullopt;
   const ScratchFolder clone(directory);
   Clone(rows, clone.path());
-  const Disk seen({.path = clone.path(), .log_damage = LogDamage::kSkip});
-  const Disk kept({.path = rows, .log_damage = LogDamage::kDropRest});
+  const Disk seen({.path = clone.path(), .opening = Opening::kSkipDamage});
+  const Disk kept({.path = rows, .opening = Opening::kRepair});
   return Compare(kept, seen);
 }
 

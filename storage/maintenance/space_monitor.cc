@@ -1,6 +1,7 @@
 #include "storage/maintenance/space_monitor.h"
 
 #include "base/log.h"
+#include "storage/engine/engine.h"
 
 namespace scoria {
 namespace {
@@ -26,14 +27,14 @@ void LogChange(Room room, const SpaceReport& report) {
 }  // namespace
 
 std::chrono::milliseconds SpaceMonitor::Sample(uint64_t maxdisk, EvictionPolicy policy) {
-  const std::lock_guard sampling(sampling_mutex_);
+  const MutexLock sampling(sampling_mutex_);
   const int64_t started_us = SteadyUs();
-  Disk& disk = store_.disk();
+  Disk& disk = engine_.disk;
   SpaceReport next = report();
   const bool was_stalled = next.pressure.is_stalled();
   next.volume = disk.volume().Measure();
   const uint64_t most = next.volume.budget().default_limit();
-  next.limit = maxdisk != 0 ? maxdisk : most - std::min(most, store_.backlog().bytes());
+  next.limit = maxdisk != 0 ? maxdisk : most - std::min(most, engine_.journal.backlog().bytes());
   const Reclaimer::Estimate estimate = reclaimer_.Measure();
   next.stored = estimate.stored;
   next.reclaimable = std::min(estimate.reclaimable, estimate.stored);
@@ -42,22 +43,22 @@ std::chrono::milliseconds SpaceMonitor::Sample(uint64_t maxdisk, EvictionPolicy 
   next.stalled_us += was_stalled ? started_us - sampled_at_us_ : 0;
   sampled_at_us_ = started_us;
   {
-    const std::lock_guard lock(report_mutex_);
+    const MutexLock lock(report_mutex_);
     report_ = next;
   }
 
   const Room found = RoomIn(next, policy);
-  holds_growth_ = ShouldHoldGrowth(found, policy);
-  const Room room = holds_growth_ ? Room::kEnough : found;
-  if ((room == Room::kEnough) != (store_.room() == Room::kEnough)) LogChange(room, next);
-  store_.set_room(room);
+  const bool holds_growth = ShouldHoldGrowth(found, policy);
+  const Room room = holds_growth ? Room::kEnough : found;
+  if ((room == Room::kEnough) != (headroom_.room() == Room::kEnough)) LogChange(room, next);
+  headroom_.Set(room, holds_growth);
   disk.volume().TendBallast(next.volume);
   const std::chrono::milliseconds rest(kRestPerWork * (SteadyUs() - started_us) / 1000);
   return IsNearAnEdge(next) ? std::clamp(rest, 10ms, 50ms) : std::clamp(rest, 100ms, 1000ms);
 }
 
 SpaceReport SpaceMonitor::report() const {
-  const std::lock_guard lock(report_mutex_);
+  const MutexLock lock(report_mutex_);
   return report_;
 }
 
@@ -69,15 +70,15 @@ Room SpaceMonitor::RoomIn(const SpaceReport& report, EvictionPolicy policy) cons
 }
 
 bool SpaceMonitor::ShouldHoldGrowth(Room room, EvictionPolicy policy) {
-  const int64_t now_ms = store_.clock().NowMs();
+  const int64_t now_ms = clock_.NowMs();
   if (room < Room::kInReserve) had_room_at_ms_ = now_ms;
   return room >= Room::kInReserve && now_ms - had_room_at_ms_ < kLongestHoldMs && HasEvictableKeys(policy);
 }
 
 bool SpaceMonitor::HasEvictableKeys(EvictionPolicy policy) const {
   if (policy == EvictionPolicy::kNone) return false;
-  for (DbIndex db = 0; db < store_.catalog().databases(); ++db) {
-    const KeyCounts counts = store_.committer().Counts(db);
+  for (DbIndex db = 0; db < engine_.catalog.databases(); ++db) {
+    const KeyCounts counts = engine_.catalog.Counts(db);
     if ((IsVolatile(policy) ? counts.keys_with_deadline : counts.keys) > 0) return true;
   }
   return false;

@@ -1,15 +1,18 @@
-// Watches the disk from a background thread, so that no command has to. It sets the store's `room`, and keeps the
+// Watches the disk from a background thread, so that no command has to. It sets the store's Headroom, and keeps the
 // figures that INFO shows.
 #pragma once
 
-#include <atomic>
 #include <chrono>
-#include <mutex>
 
+#include "base/clock.h"
+#include "storage/engine/headroom.h"
 #include "storage/maintenance/eviction_policy.h"
 #include "storage/maintenance/reclaimer.h"
+#include "storage/rocks/disk.h"
 
 namespace scoria {
+
+class Engine;
 
 struct SpaceReport {
   VolumeUsage volume;
@@ -30,29 +33,28 @@ struct SpaceReport {
 // Thread-safe.
 class SpaceMonitor {
  public:
-  SpaceMonitor(Store& store, const Reclaimer& reclaimer) : store_(store), reclaimer_(reclaimer) {}
+  SpaceMonitor(Engine& engine, Headroom& headroom, const Reclaimer& reclaimer, const Clock& clock)
+      : engine_(engine), headroom_(headroom), reclaimer_(reclaimer), clock_(clock) {}
 
   // A `maxdisk` of 0 is the default. Returns how long may pass before the next sample.
   std::chrono::milliseconds Sample(uint64_t maxdisk, EvictionPolicy policy);
   // As of the last sample. Never waits for the disk.
   SpaceReport report() const;
-  // Whether commands that add data must wait. Evicted keys keep their space until they are compacted, so under an
-  // eviction policy a disk in its reserve holds such commands for a while before it refuses them.
-  bool holds_growth() const { return holds_growth_; }
 
  private:
-  bool ShouldHoldGrowth(Room room, EvictionPolicy policy);
+  bool ShouldHoldGrowth(Room room, EvictionPolicy policy) ABSL_EXCLUSIVE_LOCKS_REQUIRED(sampling_mutex_);
   Room RoomIn(const SpaceReport& report, EvictionPolicy policy) const;
   bool HasEvictableKeys(EvictionPolicy policy) const;
 
-  Store& store_;
+  Engine& engine_;
+  Headroom& headroom_;
   const Reclaimer& reclaimer_;
-  std::mutex sampling_mutex_;
-  int64_t sampled_at_us_ = 0;
-  int64_t had_room_at_ms_ = store_.clock().NowMs();
-  std::atomic<bool> holds_growth_ = false;
-  mutable std::mutex report_mutex_;
-  SpaceReport report_;
+  const Clock& clock_;
+  Mutex sampling_mutex_;
+  int64_t sampled_at_us_ ABSL_GUARDED_BY(sampling_mutex_) = 0;
+  int64_t had_room_at_ms_ ABSL_GUARDED_BY(sampling_mutex_) = clock_.NowMs();
+  mutable Mutex report_mutex_;
+  SpaceReport report_ ABSL_GUARDED_BY(report_mutex_);
 };
 
 }  // namespace scoria

@@ -6,8 +6,8 @@
 #include "base/errors.h"
 #include "base/log.h"
 #include "base/text.h"
+#include "storage/engine/engine.h"
 #include "storage/engine/key.h"
-#include "storage/engine/store.h"
 #include "storage/types/hash.h"
 
 namespace scoria {
@@ -17,45 +17,40 @@ constexpr size_t kBatchBytes = 16 << 10;
 
 }  // namespace
 
-bool Sweeper::Sweep(const Limits& limits, uint32_t wanted_events, CommitHandler on_commit) {
-  const std::lock_guard lock(mutex_);
-  Committer& committer = store_.committer();
-  resume_at_ = std::min(resume_at_, ExpiryRowKey({.time_ms = committer.TakeEarliestExpiry()}));
-  const RowRange due{.begin = resume_at_, .end = ExpiryRowKey({.time_ms = store_.clock().NowMs()})};
+bool Sweeper::Sweep(ChangeKey change_key) {
+  const MutexLock lock(mutex_);
+  resume_at_ = std::min(resume_at_, ExpiryRowKey({.time_ms = engine_.TakeEarliestExpiry()}));
+  const RowRange due{.begin = resume_at_, .end = ExpiryRowKey({.time_ms = clock_.NowMs()})};
 
   std::vector<std::string> batch;
-  DiskCursor cursor = store_.disk().Scan(due);
-  for (size_t bytes = 0; cursor.valid() && bytes < kBatchBytes; cursor.Next()) {
-    bytes += batch.emplace_back(cursor.key()).size();
+  std::string resume_at;
+  {  // A full sync waits for cursors while it holds every lock, so this one must close before we wait for a lock.
+    DiskCursor cursor = engine_.disk.Scan(due);
+    for (size_t bytes = 0; cursor.valid() && bytes < kBatchBytes; cursor.Next()) {
+      bytes += batch.emplace_back(cursor.key()).size();
+    }
+    resume_at = cursor.valid() ? cursor.key() : due.end;
   }
 
-  std::string resume_at(cursor.valid() ? cursor.key() : due.end);
-  GroupId last_group = 0;
   for (const std::string& row_key : batch) {
-    committer.WaitForRoom();
     const std::string_view key = DecodeExpiryRowKey(row_key).key;
-    LockSet locks;
-    locks.AddKey(key);
-    Transaction txn(store_, limits, Thread::kWorker, wanted_events);
-    std::ignore = txn.Begin(locks);
     try {
-      if (!Settle(txn, row_key)) resume_at = std::min(resume_at, row_key);
+      const bool ran = change_key(key, [&](Transaction& txn) {
+        if (!Settle(txn, row_key)) resume_at = std::min(resume_at, row_key);
+      });
+      if (!ran) return false;
     } catch (const std::runtime_error& error) {  // One unreadable key must not keep the others alive.
       Log(LogLevel::kWarning, "Cannot expire {}: {}", Quote(key.substr(0, 100)), error.what());
-      continue;
     }
-    txn.Commit();
-    on_commit(txn);
-    last_group = txn.depends_on();
   }
-  committer.WaitUntilApplied(last_group);
+  if (!batch.empty()) engine_.committer.WaitUntilAllApplied();
   resume_at_ = std::move(resume_at);
   return !batch.empty();
 }
 
 bool Sweeper::Settle(Transaction& txn, const std::string& row_key) {
   const ExpiryEntry entry = DecodeExpiryRowKey(row_key);
-  const std::optional<DbIndex> db = txn.store().catalog().DatabaseOf(entry.keyspace);
+  const std::optional<DbIndex> db = engine_.catalog.DatabaseOf(entry.keyspace);
   if (!db) {  // The keyspace was flushed.
     txn.Delete(row_key);
     return true;

@@ -4,6 +4,7 @@
 #include <cstdio>
 #include <filesystem>
 
+#include "storage/engine/engine.h"
 #include "storage/engine/keyspace.h"
 #include "storage/rdb/dump.h"
 #include "storage/rdb/files.h"
@@ -17,7 +18,8 @@ class Exporter {
       : store_(store), limits_(limits), progress_(progress), filters_(filters) {}
 
   uint64_t WriteTo(Output& out) {
-    const auto libraries = LibrariesRow::Decode(store_.disk().Get(SystemRowKey(SystemTag::kLibraries)).value()).sources;
+    const auto libraries =
+        LibrariesRow::Decode(store_.engine().disk.Get(SystemRowKey(SystemTag::kLibraries)).value()).sources;
     uint64_t version = libraries.empty() ? kOldestVersionWritten : kFirstVersionWithFunctions;
     ForEachKey("surveying", [&](const Key&, Form form) { version = std::max(version, form.version); });
     out.Bytes(fmt::format("REDIS{:04}", version));
@@ -36,14 +38,14 @@ class Exporter {
   // Each key has a transaction of its own, which is dropped: whatever it finds due is left for the server to remove.
   void ForEachKey(std::string_view stage, absl::FunctionRef<void(const Key&, Form)> visit) {
     Transaction listing(store_, limits_, Thread::kWorker);
-    std::ignore = listing.Begin({});
+    listing.Begin();
     uint64_t total = 0;
     uint64_t done = 0;
     for (DbIndex db = 0; db < listing.databases(); ++db) total += listing.Counts(db).keys;
     for (DbIndex db = 0; db < listing.databases(); ++db) {
       for (KeyCursor cursor(listing, db); cursor.valid(); cursor.Next()) {
         Transaction txn(store_, limits_, Thread::kWorker);
-        std::ignore = txn.Begin({});
+        txn.Begin();
         Key key(txn, db, cursor.key());
         const bool skipped = filters_ == Filters::kSkip && !HasForm(key.metadata().type);
         if (const std::optional<Form> form = skipped ? std::nullopt : ChooseForm(key)) visit(key, *form);
@@ -78,7 +80,7 @@ class Exporter {
 }  // namespace
 
 uint64_t Write(Store& store, const Limits& limits, Output& out, const Progress& progress, Filters filters) {
-  store.committer().WaitUntilApplied(store.committer().committed());
+  store.log().WaitUntilAllApplied();
   return Exporter(store, limits, progress, filters).WriteTo(out);
 }
 

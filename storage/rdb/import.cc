@@ -25,7 +25,7 @@ class Importer {
     while (ReadRecord()) continue;
     if (version >= kFirstVersionWithChecksum) VerifyChecksum();
     Transact([&](Transaction& txn) { txn.Put(SystemRowKey(SystemTag::kLibraries), libraries_.Encode()); });
-    store_.committer().Sync();
+    store_.log().Sync();
     return loaded_;
   } catch (const CorruptData& error) {
     throw CorruptData(Located(error));
@@ -82,7 +82,7 @@ class Importer {
   }
 
   DbIndex ToDatabase(uint64_t db) const {
-    const DbIndex databases = store_.catalog().databases();
+    const DbIndex databases = store_.databases();
     if (db >= databases) throw LimitExceeded(fmt::format("it has database {}, but 'databases' is {}", db, databases));
     return db;
   }
@@ -110,9 +110,9 @@ class Importer {
   }
 
   void Transact(absl::FunctionRef<void(Transaction&)> body) {
-    store_.committer().WaitForRoom();
+    store_.log().WaitForRoom();
     Transaction txn(store_, limits_, Thread::kWorker);
-    std::ignore = txn.Begin({});  // No other thread runs, so keys are locked as they are opened.
+    txn.Begin();  // No other thread runs, so keys are locked as they are opened.
     if (due_keys_ == DueKeys::kKept) txn.Replay();
     body(txn);
     txn.Commit();

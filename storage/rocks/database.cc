@@ -1,31 +1,16 @@
 #include "storage/rocks/database.h"
 
-#include <fmt/core.h>
 #include <rocksdb/convenience.h>
 
 #include <algorithm>
-#include <filesystem>
 
 #include "base/errors.h"
-#include "base/text.h"
 #include "storage/rocks/garbage_filter.h"
+#include "storage/rocks/recovery.h"
 #include "storage/rocks/rocksdb_compat.h"
+#include "storage/rocks/watched_files.h"
 
 namespace scoria {
-namespace {
-
-// RocksDB names the file in every complaint about damage, unless it is a log.
-void CheckOpened(const rocksdb::Status& status, const std::filesystem::path& path) {
-  const std::string text = status.ToString();
-  const auto mentions = [&](std::string_view file) { return text.find(file) != std::string::npos; };
-  if (!status.IsCorruption() || mentions(".sst") || mentions("MANIFEST") || mentions("CURRENT")) return Check(status);
-  throw StorageError(
-      fmt::format("its write-ahead log is damaged ({}). To keep the writes before the damage and drop those after it, "
-                  "run: scoria-admin repair --dir {}",
-                  text, Quote(path.parent_path().string())));
-}
-
-}  // namespace
 
 void Check(const rocksdb::Status& status) {
   if (status.IsNoSpace()) throw OutOfSpace(status.ToString());
@@ -33,7 +18,8 @@ void Check(const rocksdb::Status& status) {
 }
 
 Database::Database(const DiskOptions& options, const std::shared_ptr<rocksdb::Cache>& cache,
-                   std::shared_ptr<rocksdb::WriteBufferManager> memtables, const DiskBudget& space) {
+                   std::shared_ptr<rocksdb::WriteBufferManager> memtables, Volume& volume) {
+  const DiskBudget space = volume.Measure().budget();
   rocksdb::DBOptions db_options = DatabaseOptions(options, std::move(memtables), space);
   db_options.listeners.push_back(memtable_limit);
 
@@ -54,7 +40,21 @@ Database::Database(const DiskOptions& options, const std::shared_ptr<rocksdb::Ca
     if (std::ranges::find(kFamilyNames, name) != kFamilyNames.end()) continue;
     families.emplace_back(name, FamilyOptions(Family::kSystem, options.memory, cache, space));
   }
-  CheckOpened(OpenRocksDb(db_options, options.path, families, handles, db), options.path);
+
+  std::vector<rocksdb::ColumnFamilyDescriptor> present = families;
+  std::erase_if(present, [&](const auto& family) { return std::ranges::count(existing, family.name) == 0; });
+  recovery_ = std::make_unique<Recovery>(options, db_options, present);
+  recovery_->Direct(db_options);
+
+  const bool read_only = options.opening == Opening::kReadOnly;
+  if (!read_only) {
+    volume.ReleaseBallast();  // Opening needs room to turn the log into tables.
+    env_ = WatchFiles(*db_options.env, options.path, marks.emplace(options.path, recovery_->marks()));
+    db_options.env = env_.get();
+  }
+  const rocksdb::Status status = OpenRocksDb(db_options, options.path, families, read_only, handles, db);
+  recovery_->Finish();
+  Check(status);
 }
 
 Database::~Database() {
@@ -62,6 +62,7 @@ Database::~Database() {
   SetHorizon(nullptr);
   for (rocksdb::ColumnFamilyHandle* family : handles) db->DestroyColumnFamilyHandle(family).PermitUncheckedError();
   db->Close().PermitUncheckedError();
+  db.reset();  // Before what it refers to.
 }
 
 uint64_t Database::Property(Family family, const std::string& name) const {
@@ -71,15 +72,15 @@ uint64_t Database::Property(Family family, const std::string& name) const {
 }
 
 void Database::SetHorizon(std::shared_ptr<const Disk::Snapshot> horizon) {
-  const std::lock_guard lock(horizon_mutex_);
+  const MutexLock lock(horizon_mutex_);
   garbage_horizon_.swap(horizon);
 }
 
 // Compactions start before Open returns. Until there is a horizon, this touches nothing that Open sets.
 bool Database::DeathIsRecorded(std::string_view row_key) {
-  std::unique_lock lock(horizon_mutex_);
+  MutexLock lock(horizon_mutex_);
   const std::shared_ptr<const Disk::Snapshot> horizon = garbage_horizon_;
-  lock.unlock();
+  lock.Unlock();
   if (!horizon) return false;
   rocksdb::ReadOptions options = disk_read;
   options.snapshot = horizon->get();

@@ -6,14 +6,16 @@
 
 #include <atomic>
 #include <memory>
-#include <mutex>
 #include <vector>
 
 #include "storage/rocks/disk.h"
 #include "storage/rocks/memtable_limit.h"
 #include "storage/rocks/options.h"
+#include "storage/rocks/synced_marks.h"
 
 namespace scoria {
+
+class Recovery;
 
 // Throws StorageError, or OutOfSpace.
 void Check(const rocksdb::Status& status);
@@ -32,7 +34,7 @@ class Disk::Snapshot {
 class Database {
  public:
   Database(const DiskOptions& options, const std::shared_ptr<rocksdb::Cache>& cache,
-           std::shared_ptr<rocksdb::WriteBufferManager> memtables, const DiskBudget& space);
+           std::shared_ptr<rocksdb::WriteBufferManager> memtables, Volume& volume);
   ~Database();
 
   rocksdb::ColumnFamilyHandle* handle(Family family) const { return handles[static_cast<size_t>(family)]; }
@@ -43,15 +45,19 @@ class Database {
   const std::shared_ptr<MemtableLimit> memtable_limit = std::make_shared<MemtableLimit>();
   const rocksdb::ReadOptions disk_read = DiskRead();
   const rocksdb::ReadOptions cache_only_read = CacheOnlyRead();
+  std::optional<SyncedMarksFile> marks;  // Unless it is read-only.
   std::unique_ptr<rocksdb::DB> db;
   std::vector<rocksdb::ColumnFamilyHandle*> handles;  // Ours by Family, then any others.
   std::atomic<bool> compactions_cancelled = false;
+  std::atomic<bool> superseded = false;
 
  private:
   bool DeathIsRecorded(std::string_view row_key);
 
-  std::mutex horizon_mutex_;
-  std::shared_ptr<const Disk::Snapshot> garbage_horizon_;
+  std::unique_ptr<Recovery> recovery_;
+  std::unique_ptr<rocksdb::Env> env_;
+  Mutex horizon_mutex_;
+  std::shared_ptr<const Disk::Snapshot> garbage_horizon_ ABSL_GUARDED_BY(horizon_mutex_);
 };
 
 }  // namespace scoria

@@ -8,13 +8,13 @@
 
 #include <algorithm>
 #include <map>
-#include <mutex>
 #include <thread>
 
 #include "base/errors.h"
 #include "storage/rocks/database.h"
 #include "storage/rocks/options.h"
 #include "storage/rocks/rocksdb_compat.h"
+#include "storage/rocks/watched_files.h"
 
 namespace scoria {
 namespace {
@@ -58,7 +58,7 @@ Row ToRow(std::string_view row_key, const rocksdb::Status& status, const rocksdb
 }  // namespace
 
 struct DiskCursor::State {
-  std::shared_ptr<const void> lease;  // Keeps the database open.
+  std::shared_ptr<const Database> database;  // Keeps the database open.
   RowRange range;
   rocksdb::Slice end;
   std::unique_ptr<rocksdb::Iterator> iterator;
@@ -84,17 +84,22 @@ void DiskCursor::Seek(std::string_view row_key) {
 
 void DiskCursor::Settle() {
   key_.clear();
+  if (state_->database->superseded.load(std::memory_order_relaxed)) throw Superseded();
   if (!state_->iterator->Valid()) return Check(state_->iterator->status());
   key_.append(1, state_->range.begin.front()).append(state_->iterator->key().ToStringView());
 }
 
 struct Disk::State {
-  std::shared_ptr<Database> Open() const {
-    return std::make_shared<Database>(options, cache, memtables, volume.Measure().budget());
+  std::shared_ptr<Database> Open() {
+    return {new Database(options, cache, memtables, volume), [this](const Database* last_lease) {
+              delete last_lease;
+              closed.Raise();
+            }};
   }
 
   std::shared_ptr<Database> Lease() {
-    const std::lock_guard lock(mutex);
+    const MutexLock lock(mutex);
+    if (reopener && reopener != std::this_thread::get_id()) throw Superseded();
     return database;
   }
 
@@ -104,24 +109,34 @@ struct Disk::State {
   const std::shared_ptr<rocksdb::Cache> cache = NewBlockCache(options.memory);
   const std::shared_ptr<rocksdb::WriteBufferManager> memtables =
       std::make_shared<rocksdb::WriteBufferManager>(options.memory.memtables(), cache);
-  std::mutex mutex;
-  std::shared_ptr<Database> database = Open();
+  Signal closed;
+  Mutex mutex;
+  std::optional<std::thread::id> reopener ABSL_GUARDED_BY(mutex);
+  std::shared_ptr<Database> database ABSL_GUARDED_BY(mutex) = Open();
 };
 
 Disk::Disk(const DiskOptions& options) : state_(new State{.options = options}) {}
 
-// New leases are not held back, since a thread that has one may need another before it lets go.
-void Disk::Reopen(const std::function<void()>& meanwhile) {
-  std::unique_lock lock(state_->mutex);
-  while (state_->database.use_count() > 1) {
-    lock.unlock();
-    std::this_thread::sleep_for(std::chrono::milliseconds(1));
-    lock.lock();
-  }
-  state_->database.reset();
+// Old cursors could finish on the old rows only if both databases were open at once, and RocksDB knows its files by
+// their paths: the old one would then delete files of the new.
+void Disk::Reopen(absl::FunctionRef<void()> while_closed, absl::FunctionRef<void()> once_open) {
+  MutexLock lock(state_->mutex);
+  state_->reopener = std::this_thread::get_id();
+  std::shared_ptr<Database> database = std::move(state_->database);
+  lock.Unlock();
+  database->superseded = true;
+  database.reset();
+  state_->closed.Wait();
+
   state_->volume.ReleaseBallast();
-  meanwhile();
-  state_->database = state_->Open();
+  while_closed();
+  database = state_->Open();
+  lock.Lock();
+  state_->database = std::move(database);
+  lock.Unlock();
+  once_open();
+  lock.Lock();
+  state_->reopener.reset();
 }
 
 Disk::~Disk() = default;
@@ -163,7 +178,7 @@ uint64_t Disk::Prefetch(std::span<std::string> row_keys) const {
 DiskCursor Disk::Scan(const RowRange& range) const {
   const std::shared_ptr<Database> database = state_->Lease();
   auto cursor = std::make_unique<DiskCursor::State>();
-  cursor->lease = database;
+  cursor->database = database;
   cursor->range = range;
   cursor->end = StoredEnd(cursor->range);
   rocksdb::ReadOptions options = database->disk_read;
@@ -188,6 +203,8 @@ void Disk::Write(std::span<const Row* const> rows, bool sync, absl::FunctionRef<
   options.sync = sync;
   Check(WriteNotingLog(*database->db, options, batch, on_logged));
 }
+
+void Disk::NoteSynced(GroupId group) { state_->Lease()->marks->NoteGroup(group); }
 
 std::shared_ptr<const Disk::Snapshot> Disk::TakeSnapshot() {
   return std::make_shared<const Snapshot>(*state_->Lease()->db);
@@ -234,21 +251,26 @@ uint64_t Disk::ApproximateBytes(const RowRange& range) const {
   return bytes;
 }
 
+// A flush moves rows from the memtables to the files, so looking in that order can count a row twice but never miss it.
+// The reclaimer forgets the dead objects of a family that seems empty.
 FamilyUsage Disk::Usage(Family family) const {
   const std::shared_ptr<Database> database = state_->Lease();
   using Properties = rocksdb::DB::Properties;
+  const auto sum = [&](const std::string& active, const std::string& immutable) {
+    const uint64_t first = database->Property(family, active);
+    return first + database->Property(family, immutable);
+  };
+  FamilyUsage usage{.bytes = database->Property(family, Properties::kCurSizeAllMemTables),
+                    .entries = sum(Properties::kNumEntriesActiveMemTable, Properties::kNumEntriesImmMemTables),
+                    .tombstones = sum(Properties::kNumDeletesActiveMemTable, Properties::kNumDeletesImmMemTables)};
   std::map<std::string, std::string> files;
   if (!database->db->GetMapProperty(database->handle(family), Properties::kAggregatedTableProperties, &files)) {
     throw StorageError("the properties of a table file cannot be read");
   }
-  const auto sum = [&](const std::string& a, const std::string& b) {
-    return database->Property(family, a) + database->Property(family, b);
-  };
-  return {.bytes = sum(Properties::kLiveSstFilesSize, Properties::kCurSizeAllMemTables),
-          .entries = std::stoull(files.at("num_entries")) +
-                     sum(Properties::kNumEntriesActiveMemTable, Properties::kNumEntriesImmMemTables),
-          .tombstones = std::stoull(files.at("num_deletions")) +
-                        sum(Properties::kNumDeletesActiveMemTable, Properties::kNumDeletesImmMemTables)};
+  usage.bytes += database->Property(family, Properties::kLiveSstFilesSize);
+  usage.entries += std::stoull(files.at("num_entries"));
+  usage.tombstones += std::stoull(files.at("num_deletions"));
+  return usage;
 }
 
 void Disk::VerifyChecksums() const {
@@ -258,6 +280,7 @@ void Disk::VerifyChecksums() const {
 
 void Disk::Checkpoint(const std::string& path) {
   const std::shared_ptr<Database> database = state_->Lease();
+  const GroupId group = Read<ProgressRow>(SystemRowKey(SystemTag::kProgress)).group;
   rocksdb::Checkpoint* created = nullptr;
   Check(rocksdb::Checkpoint::Create(database->db.get(), &created));
   const std::unique_ptr<rocksdb::Checkpoint> checkpoint(created);
@@ -268,16 +291,23 @@ void Disk::Checkpoint(const std::string& path) {
   }
   Check(status);
 
-  // Before 9.4, a log that was linked rather than copied may not have been synced.
   rocksdb::Env* const env = database->db->GetEnv();
   std::vector<std::string> names;
   Check(env->GetChildren(path, &names));
+  SyncedMarks marks;
   for (const std::string& name : names) {
-    if (!name.ends_with(".log")) continue;
-    std::unique_ptr<rocksdb::RandomRWFile> log;
-    Check(env->NewRandomRWFile(fmt::format("{}/{}", path, name), &log, {}));
-    Check(log->Fsync());
+    const std::string file = fmt::format("{}/{}", path, name);
+    if (const auto manifest = ManifestNumber(name)) {
+      marks.manifest = ManifestMark::Of(file, *manifest);
+    } else if (LogNumber(name)) {  // Before 9.4, one that was linked rather than copied may not have been synced.
+      std::unique_ptr<rocksdb::RandomRWFile> log;
+      Check(env->NewRandomRWFile(file, &log, {}));
+      Check(log->Fsync());
+    }
   }
+  marks.group = group;
+  const SyncedMarksFile written(path, marks);
+  SyncDirectory(path);
 }
 
 WritePressure Disk::Pressure() const {

@@ -4,13 +4,14 @@
 #include <absl/functional/function_ref.h>
 
 #include <cstdint>
-#include <functional>
 #include <memory>
 #include <optional>
 #include <span>
 #include <string>
 #include <string_view>
 
+#include "base/errors.h"
+#include "base/progress.h"
 #include "encoding/row_key.h"
 #include "storage/rocks/budget.h"
 #include "storage/rocks/row.h"
@@ -18,18 +19,26 @@
 
 namespace scoria {
 
-// What opening does about damage inside the write-ahead log. A torn last record is not damage.
-enum class LogDamage {
-  kRefuse,
-  kDropRest,  // Keeps what precedes it, which is a state that the store was once in.
-  kSkip,      // Keeps what follows it too, which is not: only for finding out what the log held.
+// How a disk is opened. See recovery.h.
+enum class Opening {
+  kNormal,
+  kReadOnly,    // Changes no file.
+  kRepair,      // Keeps what precedes any damage in the log, which is a state that the store was once in.
+  kSkipDamage,  // Keeps what follows it too, which is not: only for finding out what the log held.
+};
+
+// Opening was refused, and would succeed with Opening::kRepair.
+class LogDamaged : public StorageError {
+ public:
+  using StorageError::StorageError;
 };
 
 struct DiskOptions {
   std::string path;
   MemoryBudget memory;
   rocksdb::Env* env = nullptr;  // Tests inject faults through it.
-  LogDamage log_damage = LogDamage::kRefuse;
+  Opening opening = Opening::kNormal;
+  Progress progress = IgnoreProgress;
 };
 
 // Walks a range of rows forwards, as they were when it was made. Throws StorageError rather than end early.
@@ -82,6 +91,12 @@ class Disk {
   ~Disk();
 
   Row Get(std::string_view row_key) const;
+  // A missing row of `system` reads as the defaults.
+  template <typename SystemRow>
+  SystemRow Read(std::string_view row_key) const {
+    const Row row = Get(row_key);
+    return row.exists() ? SystemRow::Decode(row.value()) : SystemRow{};
+  }
   // Never touches a file: returns nothing if the answer is not in a memtable or the block cache.
   std::optional<Row> GetIfCached(std::string_view row_key) const;
   // Brings rows of one family into the block cache. Errors are left for the reads that follow.
@@ -93,6 +108,9 @@ class Disk {
   // is called as soon as the log is known to hold the rows, when a read may not yet find them. It must not throw.
   void Write(
       std::span<const Row* const> rows, bool sync, absl::FunctionRef<void()> on_logged = [] {});
+
+  // From now on, opening is refused if it would lose this group.
+  void NoteSynced(GroupId group);
 
   class Snapshot;
   std::shared_ptr<const Snapshot> TakeSnapshot();
@@ -116,9 +134,10 @@ class Disk {
   // Makes a durable copy, of hard links where it can, in a directory that must not exist.
   void Checkpoint(const std::string& path);
 
-  // Waits until no call or cursor is using the rows, closes them, runs `meanwhile`, and opens whatever is then at the
-  // same path. Other calls wait. If this throws, the disk is of no more use.
-  void Reopen(const std::function<void()>& meanwhile);
+  // Closes the rows, runs `while_closed`, opens whatever is then at the same path, and runs `once_open`. Throughout,
+  // the calls of other threads throw Superseded. So does any cursor at its next move, which is all that this waits for.
+  // If this throws, the disk is of no more use.
+  void Reopen(absl::FunctionRef<void()> while_closed, absl::FunctionRef<void()> once_open);
 
   void Resize(const MemoryBudget& memory);
   uint64_t cache_bytes() const;

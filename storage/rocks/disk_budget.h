@@ -29,10 +29,4 @@ enum class Room : uint8_t {
   kReserveSpent,  // Less than half of it is.
 };
 
-// Fails the whole transaction, with an OOM error.
-class OutOfSpace : public StorageError {
- public:
-  using StorageError::StorageError;
-};
-
 }  // namespace scoria

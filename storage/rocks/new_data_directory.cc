@@ -1,7 +1,5 @@
 #include "storage/rocks/new_data_directory.h"
 
-#include <filesystem>
-
 #include "base/errors.h"
 #include "base/text.h"
 
@@ -22,10 +20,8 @@ NewDataDirectory::NewDataDirectory(const std::string& path) : target_(OpenEmpty(
 }
 
 void NewDataDirectory::Publish() const {
-  const std::string rows = DataDirectory::RowsPath(staging_path());
-  SyncDirectory(rows);
-  std::filesystem::rename(rows, DataDirectory::RowsPath(target_.path()));  // This replaces only an empty folder.
-  SyncDirectory(target_.path());
+  target_.AcceptRows(staging_path());
+  target_.InstallAcceptedRows(staging_path());
 }
 
 }  // namespace scoria

@@ -2,6 +2,7 @@
 
 #include <rocksdb/env.h>
 #include <rocksdb/filter_policy.h>
+#include <rocksdb/listener.h>
 #include <rocksdb/table.h>
 #include <rocksdb/write_buffer_manager.h>
 
@@ -28,6 +29,16 @@ class Logger final : public rocksdb::Logger {
     char line[1024];
     std::vsnprintf(line, sizeof line, format, arguments);
     Log(LogLevel::kVerbose, "RocksDB: {}", line);
+  }
+};
+
+// A failed flush or compaction stops all writes, or soon will, and no client's reply may say why.
+class FailureListener final : public rocksdb::EventListener {
+ public:
+  void OnBackgroundError(rocksdb::BackgroundErrorReason reason, rocksdb::Status* error) override {
+    if (reason == rocksdb::BackgroundErrorReason::kWriteCallback) return;  // The committer reports those.
+    Log(LogLevel::kWarning, "{} has failed: {}",
+        reason == rocksdb::BackgroundErrorReason::kCompaction ? "A compaction" : "Writing a table", error->ToString());
   }
 };
 
@@ -60,12 +71,6 @@ rocksdb::BlockBasedTableOptions TableOptions(const std::shared_ptr<rocksdb::Cach
   return table;
 }
 
-rocksdb::WALRecoveryMode RecoveryMode(LogDamage damage) {
-  using enum rocksdb::WALRecoveryMode;
-  if (damage == LogDamage::kRefuse) return kTolerateCorruptedTailRecords;
-  return damage == LogDamage::kDropRest ? kPointInTimeRecovery : kSkipAnyCorruptedRecords;
-}
-
 }  // namespace
 
 rocksdb::DBOptions DatabaseOptions(const DiskOptions& disk, std::shared_ptr<rocksdb::WriteBufferManager> memtables,
@@ -75,13 +80,12 @@ rocksdb::DBOptions DatabaseOptions(const DiskOptions& disk, std::shared_ptr<rock
   options.create_if_missing = true;
   options.create_missing_column_families = true;
   options.info_log = std::make_shared<Logger>();
+  options.listeners.push_back(std::make_shared<FailureListener>());
   options.stats_dump_period_sec = 0;
 
   options.max_open_files = -1;                   // A cache-only read of a closed table finds nothing, and says OK.
   options.avoid_unnecessary_blocking_io = true;  // A read must not be the one to delete obsolete files.
 
-  // The default mode opens after damage in the middle of the log, and drops the rest without a word.
-  options.wal_recovery_mode = RecoveryMode(disk.log_damage);
   options.max_total_wal_size = 8 * MemtableBytes(disk.memory, space);
   options.max_manifest_file_size = space.one_file();
   options.allow_fallocate = false;

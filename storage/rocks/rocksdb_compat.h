@@ -19,14 +19,18 @@ namespace scoria {
 
 // Open takes a raw pointer in 7.8 and a unique_ptr in 11.8. The 10 series has both.
 inline rocksdb::Status OpenRocksDb(const rocksdb::DBOptions& options, const std::string& path,
-                                   const std::vector<rocksdb::ColumnFamilyDescriptor>& families,
+                                   const std::vector<rocksdb::ColumnFamilyDescriptor>& families, bool read_only,
                                    std::vector<rocksdb::ColumnFamilyHandle*>& handles,
                                    std::unique_ptr<rocksdb::DB>& db) {
+  const auto open = [&](auto* result) {
+    return read_only ? rocksdb::DB::OpenForReadOnly(options, path, families, &handles, result)
+                     : rocksdb::DB::Open(options, path, families, &handles, result);
+  };
 #if ROCKSDB_MAJOR >= 10
-  return rocksdb::DB::Open(options, path, families, &handles, &db);
+  return open(&db);
 #else
   rocksdb::DB* opened = nullptr;
-  rocksdb::Status status = rocksdb::DB::Open(options, path, families, &handles, &opened);
+  rocksdb::Status status = open(&opened);
   db.reset(opened);
   return status;
 #endif

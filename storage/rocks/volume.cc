@@ -24,10 +24,7 @@ bool Allocate(const std::string& path, uint64_t bytes) {
 }  // namespace
 
 Volume::Volume(rocksdb::Env* env, std::string path)
-    : env_(env != nullptr ? env : rocksdb::Env::Default()), path_(std::move(path)), ballast_path_(path_ + "/BALLAST") {
-  env_->CreateDirIfMissing(path_).PermitUncheckedError();
-  ReleaseBallast();
-}
+    : env_(env != nullptr ? env : rocksdb::Env::Default()), path_(std::move(path)), ballast_path_(path_ + "/BALLAST") {}
 
 VolumeUsage Volume::Measure() const {
   VolumeUsage usage;
@@ -36,19 +33,20 @@ VolumeUsage Volume::Measure() const {
   if (status.ok()) status = env_->GetFreeSpace(path_, &usage.free);
   if (!status.ok()) throw StorageError(status.ToString());
   for (const rocksdb::Env::FileAttributes& file : files) usage.used += file.size_bytes;
+  if (refuses_writes_) usage.free = 0;
   return usage;
 }
 
 void Volume::TendBallast(const VolumeUsage& usage) {
   if (usage.free > 2 * kPlentyBytes) return ReleaseBallast();
   const DiskBudget budget = usage.budget();
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   if (has_ballast_ || usage.free > kPlentyBytes || usage.free < budget.reserve() + budget.ballast()) return;
   has_ballast_ = Allocate(ballast_path_, budget.ballast());
 }
 
 void Volume::ReleaseBallast() {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   unlink(ballast_path_.c_str());
   has_ballast_ = false;
 }

@@ -1,9 +1,10 @@
 #pragma once
 
+#include <atomic>
 #include <cstdint>
-#include <mutex>
 #include <string>
 
+#include "base/mutex.h"
 #include "storage/rocks/disk_budget.h"
 
 namespace rocksdb {
@@ -23,20 +24,23 @@ struct VolumeUsage {
 // is always a way out of a disk that something else has filled. Thread-safe.
 class Volume {
  public:
-  // Releases any ballast, since opening RocksDB needs room to turn its log into tables. `env` may be null.
+  // `env` may be null.
   Volume(rocksdb::Env* env, std::string path);
 
   VolumeUsage Measure() const;  // Throws StorageError.
   // Lays the ballast if the disk is small or filling, and can still spare it. Removes it once there is plenty of room.
   void TendBallast(const VolumeUsage& usage);
   void ReleaseBallast();
+  // A quota does not show in a file system's figures. While writes fail for want of space, nothing counts as free.
+  void set_refuses_writes(bool refuses) { refuses_writes_ = refuses; }
 
  private:
   rocksdb::Env* const env_;
   const std::string path_;
   const std::string ballast_path_;
-  std::mutex mutex_;
-  bool has_ballast_ = false;
+  std::atomic<bool> refuses_writes_ = false;
+  Mutex mutex_;
+  bool has_ballast_ ABSL_GUARDED_BY(mutex_) = false;
 };
 
 }  // namespace scoria

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "base/numbers.h"
+#include "storage/engine/engine.h"
 #include "storage/engine/row_cursor.h"
 #include "storage/engine/store.h"
 #include "storage/types/list.h"
@@ -31,10 +32,10 @@ uint64_t BytesInFamily(Transaction& txn, Family family, ObjectId object) {
   }
   if (!row.valid()) return bytes;
   rows.begin = row.key();
-  return bytes + txn.store().disk().ApproximateBytes(rows);
+  return bytes + txn.store().engine().disk.ApproximateBytes(rows);
 }
 
-RowUsage UsageOf(const Key& key) { return key.txn().store().hot_tier().Usage(key.row().key()); }
+RowUsage UsageOf(const Key& key) { return key.txn().store().engine().hot_tier.Usage(key.row().key()); }
 
 }  // namespace
 

@@ -1,6 +1,7 @@
 #include <gmock/gmock.h>
 
 #include "server/config/config.h"
+#include "server/config/live_config.h"
 #include "tests/support/command_test.h"
 
 namespace scoria {
@@ -75,7 +76,7 @@ TEST_F(AccessTest, LosingAChannelOrTheUserClosesTheConnection) {
 TEST_F(AccessTest, RewriteStoresUsersButNoLineThatWouldOverrideRequirepass) {
   const std::string path = directory() / "scoria.conf";
   WriteFile(path, "");
-  server().Reconfigure([&](Config& config) { config.config_file = path; });
+  server().runtime().config.Update([&](Config& config) { config.config_file = path; });
   Run("ACL SETUSER ann on");
   ASSERT_EQ(Run("CONFIG REWRITE"), Ok());
   EXPECT_THAT(ReadFile(path), testing::AllOf(HasSubstr("user ann on"), testing::Not(HasSubstr("user default"))));

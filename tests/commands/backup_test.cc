@@ -4,6 +4,8 @@
 
 #include "base/checksum.h"
 #include "base/text.h"
+#include "server/commands/subsystems.h"
+#include "storage/backup/backup_service.h"
 #include "storage/backup/repository.h"
 #include "storage/rocks/data_directory.h"
 #include "tests/support/command_test.h"
@@ -172,7 +174,7 @@ class ScheduledBackupTest : public CommandTest {
   std::string repository_path() const { return elsewhere_ / "repository"; }
   void Restart() { Reopen("--backup-keep 2 --backup-schedule */5 * * * * --backup-dir " + Quote(repository_path())); }
   std::string AfterStep(std::string_view field) {
-    server().BackUpIfDue();
+    server().subsystems().backups.BackUpIfDue();
     return InfoField(Run("INFO persistence"), field);
   }
 

@@ -6,6 +6,7 @@
 #include <filesystem>
 
 #include "encoding/metadata.h"
+#include "storage/engine/engine.h"
 #include "storage/engine/store.h"
 #include "tests/support/command_test.h"
 
@@ -37,16 +38,16 @@ class CheckTest : public CommandTest {
   }
 
   Store& store() { return server().store(); }
-  KeyspaceId keyspace() { return store().catalog().keyspace(0); }
+  KeyspaceId keyspace() { return store().engine().catalog.keyspace(0); }
   Row Stored(std::string_view row_key) {
-    store().committer().WaitUntilApplied(store().committer().committed());
-    return store().disk().Get(row_key);
+    store().log().WaitUntilAllApplied();
+    return store().engine().disk.Get(row_key);
   }
   Row KeyRow(std::string_view key) { return Stored(MetadataRowKey(keyspace(), key)); }
   ObjectId ObjectOf(std::string_view key) { return DecodeMetadata(KeyRow(key).value()).object; }
   Row FirstRow(Family family) {
     RowsIn("system");
-    const DiskCursor row = store().disk().Scan(RowsOf(family));
+    const DiskCursor row = store().engine().disk.Scan(RowsOf(family));
     return {row.key(), row.value()};
   }
   Row Edited(std::string_view key, void (*edit)(Metadata&)) {
@@ -59,10 +60,10 @@ class CheckTest : public CommandTest {
   // What the check says while `damaged` is in the place of the true row.
   std::string ProblemsWith(const Row& damaged) {
     const Row original = Stored(damaged.key());
-    store().disk().Write({{&damaged}}, /*sync=*/false);
+    store().engine().disk.Write({{&damaged}}, /*sync=*/false);
     std::string text;
     for (const std::string& problem : CheckStore(store())) text += problem + "\n";
-    store().disk().Write({{&original}}, /*sync=*/false);
+    store().engine().disk.Write({{&original}}, /*sync=*/false);
     return text;
   }
   std::string ProblemsWithout(std::string_view row_key) { return ProblemsWith(Row::Absent(row_key)); }

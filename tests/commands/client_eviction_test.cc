@@ -1,5 +1,6 @@
 #include <gmock/gmock.h>
 
+#include "server/app/background_jobs.h"
 #include "tests/support/command_test.h"
 
 namespace scoria {
@@ -20,7 +21,7 @@ class ClientEviction : public CommandTest {
   }
 
   bool IsClosed(LocalClient& client) {
-    server().TendClients();
+    server().jobs().TendClients();
     client.SendBytes("");
     return client.finished();
   }

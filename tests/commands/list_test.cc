@@ -1,3 +1,4 @@
+#include "storage/engine/engine.h"
 #include "storage/engine/store.h"
 #include "tests/support/command_test.h"
 
@@ -27,7 +28,8 @@ class ListTest : public CommandTest {
 TEST_F(ListTest, ShortListIsOneRowWithTheBytesOfTheWorkedExample) {
   Run("RPUSH jobs wash dry");
   EXPECT_EQ(RowsIn("list_items"), 0);
-  const Row row = server().store().disk().Get(MetadataRowKey(server().store().catalog().keyspace(0), "jobs"));
+  const Row row =
+      server().store().engine().disk.Get(MetadataRowKey(server().store().engine().catalog.keyspace(0), "jobs"));
   EXPECT_EQ(row.value(), "\x01\x10\x10\x02"s + "\x00\x02\x00\x00\x00"s + "\x00\x04wash"s + "\x00\x03"s + "dry");
 }
 

@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 
 #include "tests/support/command_test.h"
+#include "server/app/background_jobs.h"
 
 namespace scoria {
 namespace {
@@ -76,9 +77,9 @@ TEST_F(MemoryTest, OnlyAClientThatHoldsOthersUpIsClosed) {
   const auto stalled = NewClient();
   stalled->SendBytes("*2\r\n$4\r\nECHO\r\n$4000000\r\n" + std::string(3'000'000, 'x'));
   const auto wait_a_minute = [&] {
-    server().TendClients();
+    server().jobs().TendClients();
     Advance(60s);
-    server().TendClients();
+    server().jobs().TendClients();
   };
   wait_a_minute();
   EXPECT_EQ(Info("evicted_clients"), 0);
@@ -142,7 +143,7 @@ TEST_F(MemoryTest, APausedClientHasNotStalled) {
   const auto writer = NewClient();
   writer->Send({"SET", "large", std::string(3'000'000, 'x')});
   const auto readers = Senders(2, "GET k");
-  for (int i = 0; i < 2; ++i, Advance(60s)) server().TendClients();
+  for (int i = 0; i < 2; ++i, Advance(60s)) server().jobs().TendClients();
   EXPECT_EQ(Info("evicted_clients"), 0);
 }
 

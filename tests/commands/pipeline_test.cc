@@ -21,7 +21,7 @@ class PipelineTest : public CommandTest {
     return replies;
   }
 
-  uint64_t transactions() { return server().store().committer().totals().transactions; }
+  uint64_t transactions() { return server().store().log().totals().transactions; }
 };
 
 TEST_F(PipelineTest, RepeatsCommitOnceAndFailAlone) {

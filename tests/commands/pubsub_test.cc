@@ -1,3 +1,4 @@
+#include "server/app/background_jobs.h"
 #include "tests/support/command_test.h"
 
 namespace scoria {
@@ -55,7 +56,7 @@ TEST_F(PubSubTest, SlowSubscriberMeetsItsOutputLimit) {
   EXPECT_TRUE(flooded->finished());
   for (const bool closed : {false, true}) {
     Advance(4s);
-    server().TendClients();
+    server().jobs().TendClients();
     listener_->SendBytes("");
     EXPECT_EQ(listener_->finished(), closed);
   }

@@ -1,6 +1,7 @@
 #include <gmock/gmock.h>
 
 #include "base/errors.h"
+#include "server/app/background_jobs.h"
 #include "server/exec/pipeline.h"
 #include "storage/engine/store.h"
 #include "tests/support/command_test.h"
@@ -17,7 +18,7 @@ TEST(Replies, WaitForTheLogWhetherTheyWriteOrReadButPingDoesNot) {
   FakeClock clock;
   FaultyFiles files;
   TestServer server(clock, "", files.env());
-  Committer& committer = server->store().committer();
+  CommitLog& committer = server->store().log();
   const auto reply_so_far = [&](Pipeline& pipeline, std::string_view request) {
     pipeline.Receive(request);
     pipeline.Run(Thread::kNetwork);
@@ -25,9 +26,9 @@ TEST(Replies, WaitForTheLogWhetherTheyWriteOrReadButPingDoesNot) {
     pipeline.client().outbox.Take(committer.logged(), piece);
     return piece.own;
   };
-  Pipeline writer(*server, {}, [] {});
-  Pipeline reader(*server, {}, [] {});
-  Pipeline other(*server, {}, [] {});
+  Pipeline writer(server->runtime(), {}, [] {});
+  Pipeline reader(server->runtime(), {}, [] {});
+  Pipeline other(server->runtime(), {}, [] {});
 
   files.HoldLogWrites(true);
   EXPECT_EQ(reply_so_far(writer, "SET k v\r\n"), "");
@@ -117,7 +118,7 @@ TEST_F(ServerTest, IdleClientIsClosedButASubscriberIsNot) {
   const auto subscriber = NewClient();
   subscriber->Run("SUBSCRIBE news");
   Advance(11s);
-  server().TendClients();
+  server().jobs().TendClients();
   EXPECT_EQ(client().TryReceive(), std::nullopt);
   EXPECT_TRUE(client().finished());
   EXPECT_EQ(subscriber->Run("PING"), BulkArray({"pong", ""}));

@@ -1,4 +1,5 @@
 #include "encoding/metadata.h"
+#include "storage/engine/engine.h"
 #include "storage/engine/store.h"
 #include "tests/support/command_test.h"
 
@@ -26,8 +27,9 @@ class SortedSetTest : public CommandTest {
   }
 
   std::string PayloadOf(std::string_view key) {
-    server().store().committer().WaitUntilApplied(server().store().committer().committed());
-    const Row row = server().store().disk().Get(MetadataRowKey(server().store().catalog().keyspace(0), key));
+    server().store().log().WaitUntilAllApplied();
+    const Row row =
+        server().store().engine().disk.Get(MetadataRowKey(server().store().engine().catalog.keyspace(0), key));
     return std::string(DecodeMetadata(row.value()).payload);
   }
 };

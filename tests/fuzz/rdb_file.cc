@@ -10,7 +10,7 @@ namespace {
 
 void FlushAll(ScratchStore& scratch) {
   Transaction txn(scratch.store, scratch.limits, Thread::kWorker);
-  std::ignore = txn.Begin(LockSet::Gate());
+  txn.Begin(LockSet::Gate());
   for (DbIndex db = 0; db < txn.databases(); ++db) txn.Flush(db);
   txn.Commit();
 }
@@ -24,13 +24,13 @@ void Fuzz(std::string_view file) {
     return piece;
   };
   rdb::Input in(next_piece, scratch.limits.memory.one_value());
-  const uint64_t transactions = scratch.store.committer().totals().transactions;
+  const uint64_t transactions = scratch.store.log().totals().transactions;
   try {
     rdb::Load(scratch.store, scratch.limits, in, rdb::DueKeys::kLeftOut);
   } catch (const CorruptData&) {    // NOLINT(bugprone-empty-catch)
   } catch (const LimitExceeded&) {  // NOLINT(bugprone-empty-catch)
   }
-  if (scratch.store.committer().totals().transactions != transactions) FlushAll(scratch);
+  if (scratch.store.log().totals().transactions != transactions) FlushAll(scratch);
 }
 
 }  // namespace

@@ -32,7 +32,7 @@ std::string Dump(const Key& key, rdb::Type type) {
 
 void Fuzz(std::string_view body) {
   Transaction txn(SharedStore().store, SharedStore().limits, Thread::kWorker);
-  std::ignore = txn.Begin({});
+  txn.Begin();
   UnlessRefused([&] { rdb::OpenPayload(body); });
   UnlessRefused([&] { rdb::DecodeFunctionPayload(rdb::SealPayload(std::string(body), rdb::kNewestVersion), 1 << 16); });
   Key value = Key::Scratch(txn);

@@ -90,7 +90,7 @@ TEST(Admin, TheServerBacksItselfUp) {
 }
 
 TEST(Admin, RepairKeepsWhatPrecedesTheDamageAndNamesWhatFollows) {
-  ServerProcess server;
+  ServerProcess server({ProgramPath("scoria-server"), "--appendfsync", "always"});
   const std::string data = server.directory().path();
   constexpr int kKeys = 200;
   const auto client = server.Connect();

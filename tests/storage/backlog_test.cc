@@ -60,11 +60,13 @@ TEST(Backlog, FilesThatStopShortOfTheLogAreDropped) {
 
 TEST(Records, ArriveWholeWhereverTheyAreCutAndNoChangedBitGetsThrough) {
   const Row put(MetadataRowKey(1, "k"), "value");
-  const Row forgotten = Row::Absent(SystemRowKey(SystemTag::kDeadObject, 9));
   std::string notes;
   AppendNotes(notes, LockSet::Gate(), {{Effect{.kind = Effect::Kind::kMessage, .key = "news", .text = "hello"}}});
-  const std::string record = EncodeRecord(100, 17, {{&put, &forgotten}}, notes);
-  EXPECT_EQ(EncodeRecord(100, 17, {{&forgotten}}, {}), "");
+  const std::string record = EncodeRecord(100, 17, /*time_us=*/5, {{&put}}, notes);
+  EXPECT_EQ(EncodeRecord(100, 17, 5, {}, {}), "");
+  EXPECT_EQ(Records::Decode(100, record, /*until_us=*/4).bytes, "");
+  EXPECT_EQ(Records::Decode(100, record, /*until_us=*/5).time_us, 5);
+  EXPECT_THROW(Records::Decode(100, EncodeRecord(100, 17, 5, {}, "?")), NewerRecord);
 
   const Records records = Records::Decode(100, record);
   ASSERT_EQ(records.rows.size(), 1U);

@@ -4,6 +4,7 @@
 #include <deque>
 #include <random>
 
+#include "storage/engine/engine.h"
 #include "tests/support/store_test.h"
 
 namespace scoria {
@@ -128,7 +129,7 @@ TEST_F(CountedTreeTest, AppendingFillsPagesAndLeavesTheBranchesAlone) {
   const auto rows = [&] {
     ApplyAll();
     std::vector<std::string> values;
-    for (DiskCursor row = store_->disk().Scan(RowsOf(Family::kListItems)); row.valid(); row.Next()) {
+    for (DiskCursor row = store_->engine().disk.Scan(RowsOf(Family::kListItems)); row.valid(); row.Next()) {
       values.emplace_back(row.value());
     }
     return values;

@@ -1,5 +1,6 @@
 // Random commands meet a random fault, and then the power goes. What reopens must equal a second server, which has had
 // no faults, after some prefix of the same commands: one that includes all that was promised to be durable.
+// In a third of the trials a file is damaged as well. The store may then refuse to open, if it leaves every file alone.
 //
 // SCORIA_CRASH_SEEDS=n runs n seeds, and SCORIA_TEST_SEED=n starts from another.
 #include <fmt/core.h>
@@ -8,8 +9,12 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <filesystem>
 #include <map>
 
+#include "server/app/background_jobs.h"
+#include "server/commands/subsystems.h"
+#include "storage/engine/engine.h"
 #include "storage/maintenance/check.h"
 #include "storage/maintenance/reclaimer.h"
 #include "tests/support/fake_clock.h"
@@ -17,6 +22,7 @@
 #include "tests/support/generator.h"
 #include "tests/support/test_server.h"
 #include "tests/support/values.h"
+#include "storage/engine/store.h"
 
 namespace scoria {
 namespace {
@@ -51,11 +57,6 @@ Vocabulary CrashVocabulary() {
   return {{"key", {"s", "t", "h", "l", "e", "f", "z", "x", "p", "b", "c"}},
           {"value", {"", "v", "17", std::string(300, 'a'), std::string(900, 'b'), std::string(9000, 'c')}},
           {"ttl", {"5", "40", "200", "100000"}}};
-}
-
-uint64_t NumberFromEnvironment(const char* name, uint64_t otherwise) {
-  const char* const text = std::getenv(name);
-  return text != nullptr ? std::stoull(text) : otherwise;
 }
 
 // Sends the command in one transaction with a note of its number, so that what survives says how far it goes.
@@ -94,8 +95,8 @@ std::string ContentsOf(RedisClient& client, const std::string& key) {
 }
 
 void SweepAll(Server& server) {
-  server.store().committer().WaitUntilApplied(server.store().committer().committed());
-  while (server.SweepExpiredKeys()) {
+  server.store().log().WaitUntilAllApplied();
+  while (server.jobs().SweepExpiredKeys()) {
   }
 }
 
@@ -116,19 +117,24 @@ class Trial {
   Trial(uint64_t seed, FakeClock& clock)
       : random_(seed, CrashVocabulary()),
         syncs_always_(seed % 2 == 0),
+        damages_a_file_(seed % 3 == 0),
         clock_(clock),
         server_(clock,
-                fmt::format("{} --appendfsync {} --hot-tier-size {}", kFlags, syncs_always_ ? "always" : "everysec",
-                            random_.Below(2) == 0 ? "0" : "auto"),
+                fmt::format("{} --maxmemory 32mb --appendfsync {} --hot-tier-size {}", kFlags,
+                            syncs_always_ ? "always" : "everysec", random_.Below(2) == 0 ? "0" : "auto"),
                 files_.env()) {}
 
   void RunUntilCrash() {
     const size_t steps = 1 + random_.Below(kMostSteps);
     const size_t fault_at = random_.Below(steps);
+    const size_t marks_at = random_.Below(2 * steps);
+    const std::string marks = server_.directory() / "rocksdb/SYNCED";
+    std::string older_marks;
     try {
       LocalClient client(*server_);
       for (size_t i = 0; i < steps; ++i) {
         if (i == fault_at) ArmFault();
+        if (i == marks_at) older_marks = ReadFile(marks);
         TakeStep(client);
         DoChore(client);
       }
@@ -137,11 +143,33 @@ class Trial {
     files_.CutPower();
     server_.Close();
     files_.Mend();
-    files_.LoseUnsyncedBytes(random_.Below(2) * random_.Below(20'000));
+    files_.TearUnsyncedBytes(random_.Below(SIZE_MAX));
+    if (!damages_a_file_ && !older_marks.empty()) WriteFile(marks, older_marks);  // It is never synced.
+  }
+
+  // Returns false if it has opened over a damaged table, and knows it: then there is nothing to compare.
+  bool Reopen() {
+    if (!damages_a_file_) return server_.Reopen(), true;
+    const auto whole = FilesUnder(server_.directory().path());
+    const auto& [path, bytes] = *std::next(whole.begin(), random_.Below(whole.size()));
+    SCOPED_TRACE(path);
+    Damage(path, bytes);
+    const auto damaged = FilesUnder(server_.directory().path());
+    try {
+      server_.Reopen();
+      return !path.ends_with(".sst") || CheckStore(server_->store()).empty();
+    } catch (const StorageError& refusal) {
+      if (!path.ends_with(".sst")) {  // Which may show only once the log has been replayed, and that loses nothing.
+        EXPECT_TRUE(FilesUnder(server_.directory().path()) == damaged) << refusal.what();
+      }
+    }
+    WriteFile(path, bytes);
+    server_.Reopen();
+    return true;
   }
 
   void CompareWith(Server& reference) {
-    server_.Reopen();
+    if (!Reopen()) return;
     const size_t survived = LastStepStored();
     ASSERT_GE(survived, promised_);
     ASSERT_LE(survived, history_.size());
@@ -180,6 +208,16 @@ class Trial {
     }
   }
 
+  void Damage(const std::string& path, std::string bytes) {
+    const size_t place = random_.Below(bytes.size() + 1);
+    const size_t kind = place == bytes.size() ? 0 : random_.Below(4);
+    if (kind == 0) return void(std::filesystem::remove(path));
+    if (kind == 1) bytes.resize(place);
+    if (kind == 2) bytes[place] = static_cast<char>(bytes[place] ^ 1 << random_.Below(8));
+    if (kind == 3) std::fill_n(bytes.begin() + place, std::min<size_t>(512, bytes.size() - place), 0);
+    WriteFile(path, bytes);
+  }
+
   void TakeStep(LocalClient& client) {
     clock_.Advance(std::chrono::milliseconds(random_.Below(10)));
     Step& step =
@@ -189,7 +227,7 @@ class Trial {
     if (step.reply->kind == Value::Kind::kError) {  // A failed read fails the whole transaction.
       EXPECT_THAT(step.reply->text, testing::HasSubstr("injected"));
       history_.pop_back();
-    } else if (syncs_always_ || server_->store().committer().synced() >= server_->store().committer().committed()) {
+    } else if (syncs_always_ || server_->store().log().synced() >= server_->store().log().committed()) {
       promised_ = history_.size();
     }
   }
@@ -197,10 +235,18 @@ class Trial {
   void DoChore(LocalClient& client) {
     const size_t choice = random_.Below(200);
     if (choice < 12) SweepAll(*server_);
-    else if (choice < 15) server_->store().disk().FlushMemtables();
-    else if (choice < 17) server_->reclaimer().Step();
-    else if (choice < 18) server_->reclaimer().ReclaimAll();
-    else if (choice < 24 && client.Run("WAITAOF 1 0 0") == Array({Integer(1), Integer(0)})) promised_ = history_.size();
+    else if (choice < 15) server_->store().FlushMemtables();
+    else if (choice < 17) server_->subsystems().reclaimer.Step();
+    else if (choice < 18) server_->subsystems().reclaimer.ReclaimAll();
+    else if (choice < 22) StartAnotherLog();
+    else if (choice < 28 && client.Run("WAITAOF 1 0 0") == Array({Integer(1), Integer(0)})) promised_ = history_.size();
+  }
+
+  // A full memtable starts a new log and leaves the last one unsynced. This one is filled by rows that no key names.
+  void StartAnotherLog() {
+    const Row filler(ExpiryRowKey({.time_ms = INT64_MAX, .keyspace = UINT32_MAX}), std::string(300'000, 'f'));
+    server_->store().engine().committer.CommitLocally({{filler}});
+    server_->store().log().WaitUntilAllApplied();
   }
 
   size_t LastStepStored() {
@@ -214,6 +260,7 @@ class Trial {
 
   Generator random_;
   const bool syncs_always_;
+  const bool damages_a_file_;
   FakeClock& clock_;
   FaultyFiles files_;
   TestServer server_;

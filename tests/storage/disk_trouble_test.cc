@@ -8,7 +8,10 @@
 #include <random>
 #include <thread>
 
+#include "server/app/background_jobs.h"
+#include "server/commands/subsystems.h"
 #include "server/exec/pipeline.h"
+#include "storage/engine/engine.h"
 #include "storage/maintenance/reclaimer.h"
 #include "storage/maintenance/space_monitor.h"
 #include "tests/support/fake_clock.h"
@@ -16,6 +19,7 @@
 #include "tests/support/process.h"
 #include "tests/support/test_server.h"
 #include "tests/support/values.h"
+#include "storage/engine/store.h"
 
 namespace scoria {
 namespace {
@@ -51,12 +55,12 @@ class DiskTrouble : public testing::Test {
 
   void Configure(std::string_view settings) {
     ASSERT_EQ(Run(fmt::format("CONFIG SET {}", settings)), Ok());
-    server_->store().disk().FlushMemtables();
-    server_->SampleSpace();
+    server_->store().FlushMemtables();
+    server_->jobs().SampleSpace();
   }
 
   void EvictAll() {
-    for (int round = 0; round < 100; ++round) server_->EvictKeys();
+    for (int round = 0; round < 100; ++round) server_->jobs().EvictKeys();
   }
 
   void Close() {
@@ -98,7 +102,7 @@ TEST_F(DiskTrouble, AtMaxdiskGrowthIsRefusedUntilDataIsDeleted) {
   EXPECT_EQ(Info("disk_full"), 1);
   EXPECT_EQ(Run("GET k0007"), Bulk(ValueOf(7)));
   for (int i = 0; i < 200; ++i) ASSERT_EQ(Run({"DEL", Name("k", i)}), Integer(1));
-  server_->SampleSpace();
+  server_->jobs().SampleSpace();
   EXPECT_GT(Info("disk_reclaimable"), 600'000);
   EXPECT_EQ(Run("SET a 1"), Ok());
 }
@@ -106,7 +110,7 @@ TEST_F(DiskTrouble, AtMaxdiskGrowthIsRefusedUntilDataIsDeleted) {
 TEST_F(DiskTrouble, TransactionsAreRefusedWholeAndMayStillDelete) {
   Fill("k", 10);
   for (const char* line : {"MULTI", "DEL k0000", "SET a 1"}) Run(line);
-  server_->store().set_room(Room::kOverLimit);
+  server_->store().headroom().Set(Room::kOverLimit);
   EXPECT_EQ(Run("EXEC"), Err("EXECABORT Transaction discarded because of: " + kOverLimit.text));
   Run("MULTI");
   EXPECT_EQ(Run("SET a 1"), kOverLimit);
@@ -180,7 +184,7 @@ TEST_F(DiskTrouble, ANearlyFullDiskRefusesGrowthAcrossARestartAndThenResumes) {
   EXPECT_EQ(Run("GET k0001"), Bulk(ValueOf(1)));
   EXPECT_EQ(Run("DEL k0001"), Integer(1));
   files_.SetCapacity(400 << 20);
-  server_->SampleSpace();
+  server_->jobs().SampleSpace();
   EXPECT_EQ(Run("SET a 1"), Ok());
 }
 
@@ -194,15 +198,15 @@ TEST_F(DiskTrouble, UnderAnEvictionPolicyGrowthWaitsForRoomBeforeItIsRefused) {
   EXPECT_EQ(Run("GET k0001"), Bulk(ValueOf(1)));
   EXPECT_EQ(Run("DEL k0001"), Integer(1));
   files_.SetCapacity(400 << 20);
-  server_->SampleSpace();
+  server_->jobs().SampleSpace();
   EXPECT_EQ(writer.Receive(), Ok());
 
   files_.SetCapacity(30 << 20);
-  server_->SampleSpace();
+  server_->jobs().SampleSpace();
   writer.Send("SET a 2");
   EXPECT_EQ(writer.TryReceive(), std::nullopt);
   clock_.Advance(20s);
-  server_->SampleSpace();
+  server_->jobs().SampleSpace();
   EXPECT_EQ(writer.Receive(), kNearlyFull);
 }
 
@@ -210,7 +214,7 @@ TEST_F(DiskTrouble, ASteadyWriterOfACacheOnASmallDiskIsNeverRefused) {
   files_.SetCapacity(64 << 20);
   Reopen();
   Configure("maxmemory-policy allkeys-lru");
-  server_->StartBackgroundWork();
+  server_->Start();
   for (int i = 0; i < 15'000; ++i) {
     client_->Send({"SET", Name("k", i * 7919 % 100'000), ValueOf(i)});
     std::optional<Value> reply;
@@ -222,15 +226,15 @@ TEST_F(DiskTrouble, ASteadyWriterOfACacheOnASmallDiskIsNeverRefused) {
 }
 
 TEST_F(DiskTrouble, ABusyServerLeavesALittleGarbageUntilItIsIdleOrShortOfRoom) {
-  Reclaimer& reclaimer = server_->reclaimer();
+  Reclaimer& reclaimer = server_->subsystems().reclaimer;
   const auto left_by_step = [&](bool space_is_tight) {
     reclaimer.Step(space_is_tight);
     return reclaimer.Measure().stored;
   };
   Fill("k", 500);
-  server_->store().disk().FlushMemtables();
+  server_->store().FlushMemtables();
   Fill("k", 500);
-  server_->store().disk().FlushMemtables();
+  server_->store().FlushMemtables();
   EXPECT_GT(left_by_step(false), 1000 * kValueBytes);
   EXPECT_TRUE(Eventually([&] { return Run("SET busy 1") == Ok() && left_by_step(true) < 600 * kValueBytes; }));
 
@@ -240,9 +244,9 @@ TEST_F(DiskTrouble, ABusyServerLeavesALittleGarbageUntilItIsIdleOrShortOfRoom) {
 }
 
 TEST_F(DiskTrouble, TheRestAfterALongPassLastsOnlyWhileClientsWrite) {
-  Reclaimer& reclaimer = server_->reclaimer();
+  Reclaimer& reclaimer = server_->subsystems().reclaimer;
   Fill("k", 200);
-  server_->store().disk().FlushMemtables();
+  server_->store().FlushMemtables();
   Run("FLUSHALL");
   {
     files_.HoldLogWrites(true);
@@ -268,7 +272,7 @@ TEST_F(DiskTrouble, AWriterThatOutrunsCompactionIsSlowedByStepsWhileOthersCarryO
   std::vector<uint64_t> rates;
   for (int i = 0; rates.size() < 10; ++i) {
     ASSERT_EQ(Run({"SET", Name("k", i % 1000), ValueOf(i % 1000)}), Ok());
-    const WritePressure pressure = server_->store().disk().Pressure();
+    const WritePressure pressure = server_->store().engine().disk.Pressure();
     if (pressure.bytes_per_second != (rates.empty() ? 0 : rates.back()) && pressure.compaction_debt > 24 << 20) {
       ASSERT_FALSE(pressure.stopped);
       rates.push_back(pressure.bytes_per_second);
@@ -276,13 +280,13 @@ TEST_F(DiskTrouble, AWriterThatOutrunsCompactionIsSlowedByStepsWhileOthersCarryO
   }
   EXPECT_GT(rates.front(), 32 << 20);
   EXPECT_TRUE(std::ranges::is_sorted(rates, std::greater())) << testing::PrintToString(rates);
-  server_->SampleSpace();
+  server_->jobs().SampleSpace();
   EXPECT_EQ(InfoField(Run("INFO"), "write_state"), "slowed");
 
   {
     files_.HoldLogWrites(true);  // So that the writer is certain to be waiting.
     const absl::Cleanup release_log = [&] { files_.HoldLogWrites(false); };
-    Pipeline writer(*server_, {}, [] {});
+    Pipeline writer(server_->runtime(), {}, [] {});
     do {
       writer.Receive("SET k " + std::string(kValueBytes, 'x') + "\r\n");
     } while (writer.Run(Thread::kWorker) != Pipeline::State::kCongested);
@@ -290,14 +294,14 @@ TEST_F(DiskTrouble, AWriterThatOutrunsCompactionIsSlowedByStepsWhileOthersCarryO
     EXPECT_EQ(Run("GET other"), Bulk("value"));
   }
   files_.HoldCompactions(false);
-  EXPECT_TRUE(Eventually([&] { return !server_->store().disk().Pressure().is_stalled(); }));
+  EXPECT_TRUE(Eventually([&] { return !server_->store().engine().disk.Pressure().is_stalled(); }));
 }
 
 TEST_F(DiskTrouble, ALogThatMeetsAFullDiskReleasesTheBallastAndGoesOn) {
   files_.SetCapacity(100 << 20);
   Reopen();
   Fill("k", 10);
-  server_->SampleSpace();
+  server_->jobs().SampleSpace();
   files_.SetCapacity(Info("disk_used"));
   EXPECT_EQ(Run("DEL k0001"), Integer(1));
   Reopen();
@@ -320,16 +324,29 @@ TEST_F(DiskTrouble, ADamagedTableGivesErrorsAndNeverAWrongAnswer) {
   EXPECT_THAT(Run("KEYS *").text, StartsWith("ERR Corruption"));
 }
 
-TEST_F(DiskTrouble, DamageInsideTheLogStopsStartUpAndNamesTheRepair) {
-  Fill("k", 20);
-  Close();
-  DamageMiddleOf(LargestFile(".log"));
-  EXPECT_THAT([&] { Reopen(); }, testing::ThrowsMessage<StorageError>(HasSubstr("scoria-admin repair --dir")));
+TEST_F(DiskTrouble, ASpentQuotaRefusesGrowthAndWritesResumeUnaided) {
+  Run("SET old v");
+  files_.SpendQuota(true);
+  LocalClient waiting(*server_);
+  waiting.Send("SET a 1");
+  ASSERT_TRUE(Eventually([&] { return server_->jobs().SampleSpace(), Info("disk_full") == 1; }));
+  EXPECT_EQ(Run("SET b 1"), kNearlyFull);
+  EXPECT_EQ(Run("GET old"), Bulk("v"));
+  files_.SpendQuota(false);
+  EXPECT_EQ(waiting.Receive(), Ok());
+  ASSERT_TRUE(Eventually([&] { return server_->jobs().SampleSpace(), Run("SET b 1") == Ok(); }));
+}
+
+TEST_F(DiskTrouble, StoppingReleasesWhoeverWaitsForAFullDisk) {
+  files_.SpendQuota(true);
+  client_->Send("SET a 1");
+  std::jthread waiter([&] { EXPECT_THROW(server_->store().log().WaitUntilAllApplied(), OutOfSpace); });
+  server_->Interrupt();
 }
 
 TEST_F(DiskTrouble, EverysecSyncsByItself) {
   Run("SET a 1");
-  Committer& committer = server_->store().committer();
+  CommitLog& committer = server_->store().log();
   while (committer.synced() < committer.committed()) std::this_thread::sleep_for(10ms);
   files_.CutPower();
   Close();

@@ -2,6 +2,7 @@
 #include <random>
 
 #include "base/errors.h"
+#include "storage/engine/engine.h"
 #include "storage/engine/row_cursor.h"
 #include "storage/maintenance/reclaimer.h"
 #include "storage/types/hash.h"
@@ -54,6 +55,11 @@ class TransactionTest : public StoreTest {
     Reopen();
   }
 
+  Reclaimer NewReclaimer() {
+    Engine& engine = store_->engine();
+    return {engine.disk, engine.committer, engine.catalog};
+  }
+
   int64_t Records(SystemTag tag) { return RowsIn(RowsStartingWith(SystemRowKey(tag))); }
 
   FaultyFiles files_;
@@ -72,7 +78,7 @@ TEST_F(TransactionTest, ReadsAndRangesAgreeWithAModelThroughRollbacksAndRestarts
         const std::string key = any_key();
         switch (random() % 8) {
           case 0: txn.Savepoint(), saved = current; break;
-          case 1: txn.RollBack(), current = saved; break;
+          case 1: txn.RollBackToSavepoint(), current = saved; break;
           case 2: ASSERT_EQ(RowsSeenBy(txn), current); break;
           case 3: ASSERT_EQ(txn.Get(key).value(), current.contains(key) ? current[key] : ""); break;
           case 4: txn.Delete(key), current.erase(key); break;
@@ -90,18 +96,21 @@ TEST_F(TransactionTest, NetworkThreadRestartsRatherThanReadTheDisk) {
   Reopen();
   const uint64_t reads = files_.table_reads();
   Transaction txn(*store_, limits_, Thread::kNetwork);
-  ASSERT_EQ(txn.Begin({}), std::nullopt);
+  txn.Begin();
   EXPECT_THROW(Key(txn, 0, "cold"), Restart);
   EXPECT_EQ(txn.restart_reason(), RestartReason::kNeedsDisk);
   EXPECT_EQ(files_.table_reads(), reads);
 }
 
 TEST_F(TransactionTest, BusyUndeclaredKeyJoinsTheLockSet) {
-  store_->locks().Lock(StripeOf("taken"));
+  Transaction holder(*store_, limits_, Thread::kWorker);
+  holder.Begin();
+  holder.RequireLock("taken");
+  LockClaim claim(store_->locks());
   Transaction txn(*store_, limits_, Thread::kWorker);
-  ASSERT_EQ(txn.Begin({}), std::nullopt);
+  txn.Begin(claim);
   EXPECT_THROW(Key(txn, 0, "taken"), Restart);
-  EXPECT_TRUE(txn.locks().contains(StripeOf("taken")));
+  EXPECT_EQ(std::ranges::count(claim.locks(), LockOf("taken")), 1);
 }
 
 TEST_F(TransactionTest, ReaderDependsOnTheGroupOfAWriteThatIsNotYetLogged) {
@@ -109,7 +118,7 @@ TEST_F(TransactionTest, ReaderDependsOnTheGroupOfAWriteThatIsNotYetLogged) {
   Set("key", "new");
   Transact([&](Transaction& txn) {
     EXPECT_EQ(String(Key(txn, 0, "key")).Bytes(), "new");
-    EXPECT_GT(txn.depends_on(), store_->committer().logged());
+    EXPECT_GT(txn.depends_on(), store_->log().logged());
   });
   files_.HoldLogWrites(false);
 }
@@ -117,21 +126,21 @@ TEST_F(TransactionTest, ReaderDependsOnTheGroupOfAWriteThatIsNotYetLogged) {
 TEST_F(TransactionTest, PowerCutUnderAlwaysLosesNothingThatWasLogged) {
   store_->Tune({.sync = SyncPolicy::kAlways});
   for (int i = 0; i < 50; ++i) Set(std::to_string(i), "v");
-  store_->committer().WaitUntilLogged(store_->committer().committed());
+  store_->log().WaitUntilLogged(store_->log().committed());
   CutPowerAndReopen();
-  EXPECT_EQ(store_->committer().Counts(0).keys, 50);
+  EXPECT_EQ(store_->engine().catalog.Counts(0).keys, 50);
   EXPECT_EQ(Get("49"), "v");
 }
 
 TEST_F(TransactionTest, PowerCutLeavesCountsThatMatchTheRows) {
   store_->Tune({.sync = SyncPolicy::kNever});
   Set("synced", "v");
-  store_->committer().Sync();
+  store_->log().Sync();
   Set("unsynced", "v");
   ApplyAll();
   CutPowerAndReopen();
   EXPECT_EQ(Get("unsynced"), "");
-  EXPECT_EQ(store_->committer().Counts(0).keys, 1);
+  EXPECT_EQ(store_->engine().catalog.Counts(0).keys, 1);
   EXPECT_EQ(RowsIn(RowsOf(Family::kMetadata)), 1);
 }
 
@@ -140,10 +149,10 @@ TEST_F(TransactionTest, CompactionSparesRowsWhoseDeathCouldStillBeUndone) {
   Transact([&](Transaction& txn) { FillHash(txn, "hash", 500); });
   Transact([](Transaction& txn) { Key(txn, 0, "hash").Delete(); });
   ApplyAll();
-  store_->disk().Compact(RowsOf(Family::kHashFields));
+  store_->engine().disk.Compact(RowsOf(Family::kHashFields));
   EXPECT_EQ(RowsIn(RowsOf(Family::kHashFields)), 500);
 
-  Reclaimer(*store_).ReclaimAll();
+  NewReclaimer().ReclaimAll();
   EXPECT_EQ(RowsIn(RowsOf(Family::kHashFields)), 0);
   EXPECT_EQ(Records(SystemTag::kDeadObject), 0);
 }
@@ -161,16 +170,16 @@ TEST_F(TransactionTest, ValueThatWasNeverNamedBecomesGarbage) {
   for (const bool crash : {false, true}) {
     {
       Transaction txn(*store_, limits_, Thread::kWorker);
-      ASSERT_EQ(txn.Begin({}), std::nullopt);
+      txn.Begin();
       FillHash(txn, "hash", 500, 10'000);
-      store_->committer().Sync();
+      store_->log().Sync();
       if (crash) files_.CutPower();
     }
     if (crash) CutPowerAndReopen();
     EXPECT_GT(RowsIn(RowsOf(Family::kHashFields)), 0);
-    Reclaimer(*store_).ReclaimAll();
+    NewReclaimer().ReclaimAll();
     EXPECT_EQ(RowsIn(RowsOf(Family::kHashFields)), 0);
-    EXPECT_EQ(store_->committer().Counts(0).keys, 0);
+    EXPECT_EQ(store_->engine().catalog.Counts(0).keys, 0);
   }
 }
 
@@ -184,21 +193,19 @@ TEST_F(TransactionTest, IdleReclaimerCompactsAFlushedDatabaseByItself) {
   }
   Reopen();
   {
-    LockSet gate;
-    gate = LockSet::Gate();
     Transaction txn(*store_, limits_, Thread::kWorker);
-    ASSERT_EQ(txn.Begin(gate), std::nullopt);
+    txn.Begin(LockSet::Gate());
     txn.Flush(0);
     txn.Commit();
   }
-  Reclaimer reclaimer(*store_);
+  Reclaimer reclaimer = NewReclaimer();
   for (int step = 0; step < 4; ++step) reclaimer.Step();
   EXPECT_EQ(RowsIn(RowsOf(Family::kMetadata)) + RowsIn(RowsOf(Family::kHashFields)), 0);
   EXPECT_EQ(Records(SystemTag::kDeadKeyspace) + Records(SystemTag::kDeadObject) + Records(SystemTag::kObject), 0);
 }
 
 TEST_F(TransactionTest, NewerFormatIsRefusedByName) {
-  store_->committer().Commit({{Row(SystemRowKey(SystemTag::kFormat), FormatRow{.version = 2}.Encode())}});
+  store_->engine().committer.Commit({{Row(SystemRowKey(SystemTag::kFormat), FormatRow{.version = 2}.Encode())}});
   try {
     Reopen();
     FAIL() << "it opened";

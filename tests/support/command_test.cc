@@ -2,14 +2,16 @@
 
 #include <algorithm>
 
+#include "server/app/background_jobs.h"
+#include "storage/engine/engine.h"
 #include "storage/engine/store.h"
 
 namespace scoria {
 
 void CommandTest::Sweep() {
-  Committer& committer = server().store().committer();
+  CommitLog& committer = server().store().log();
   committer.WaitUntilApplied(committer.committed());
-  while (server().SweepExpiredKeys()) {
+  while (server().jobs().SweepExpiredKeys()) {
   }
 }
 
@@ -21,10 +23,10 @@ void CommandTest::Reopen(std::string_view flags) {
 
 int64_t CommandTest::RowsIn(std::string_view family) {
   Store& store = server().store();
-  store.committer().WaitUntilApplied(store.committer().committed());
+  store.log().WaitUntilAllApplied();
   const size_t index = std::ranges::find(kFamilyNames, family) - kFamilyNames.begin();
   int64_t rows = 0;
-  for (DiskCursor row = store.disk().Scan(RowsOf(kFamilies.at(index))); row.valid(); row.Next()) ++rows;
+  for (DiskCursor row = store.engine().disk.Scan(RowsOf(kFamilies.at(index))); row.valid(); row.Next()) ++rows;
   return rows;
 }
 

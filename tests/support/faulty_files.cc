@@ -5,10 +5,14 @@
 #include <rocksdb/file_system.h>
 
 #include <atomic>
+#include <cstring>
 #include <filesystem>
 #include <map>
 #include <mutex>
+#include <random>
 #include <utility>
+
+#include "tests/support/paths.h"
 
 namespace scoria {
 
@@ -21,6 +25,7 @@ struct FaultyFiles::State {
   std::atomic<uint64_t> doomed_sync = 0;
   std::atomic<uint64_t> last_powered_sync = UINT64_MAX;
   std::atomic<uint64_t> capacity = 0;  // Or 0 for the real disk's.
+  std::atomic<bool> quota_spent = false;
   std::atomic<bool> fail_log_writes = false;
   std::atomic<bool> hold_log_writes = false;
   std::atomic<bool> hold_compactions = false;
@@ -98,6 +103,7 @@ class WrittenFile final : public rocksdb::FSWritableFileOwnerWrapper {
       if (state_.fail_log_writes) return Injected();
     }
     if (path_.ends_with(".sst") && IsCompactionThread()) state_.hold_compactions.wait(true);
+    if (state_.quota_spent) return IOStatus::IOError("While appending to file: " + path_, std::strerror(EDQUOT));
     const uint64_t capacity = state_.capacity;
     const bool fits = capacity == 0 || data.size() <= FreeBytes(std::filesystem::path(path_).parent_path(), capacity);
     if (!fits) return NoSpace();
@@ -184,6 +190,7 @@ void FaultyFiles::FailWrite(uint64_t spared) { state_->doomed_write = state_->wr
 void FaultyFiles::FailSync(uint64_t spared) { state_->doomed_sync = state_->syncs + spared + 1; }
 void FaultyFiles::CutPowerAtSync(uint64_t spared) { state_->last_powered_sync = state_->syncs + spared; }
 void FaultyFiles::SetCapacity(uint64_t bytes) { state_->capacity = bytes; }
+void FaultyFiles::SpendQuota(bool spent) { state_->quota_spent = spent; }
 void FaultyFiles::FailLogWrites(bool fail) { state_->fail_log_writes = fail; }
 
 void FaultyFiles::Mend() {
@@ -206,15 +213,32 @@ void FaultyFiles::CutPower() {
   state_->powered = false;
 }
 
-void FaultyFiles::LoseUnsyncedBytes(uint64_t torn_bytes) {
+void FaultyFiles::LoseUnsyncedBytes() {
   const std::lock_guard lock(state_->mutex);
   for (const auto& [path, bytes] : std::exchange(state_->synced_bytes, {})) {
-    if (!std::filesystem::exists(path)) continue;
-    const uint64_t size = std::filesystem::file_size(path);
-    const uint64_t kept = path.ends_with(".log") && size > bytes ? std::exchange(torn_bytes, 0) : 0;
-    std::filesystem::resize_file(path, std::min(size, bytes + kept));
+    if (std::filesystem::exists(path)) std::filesystem::resize_file(path, bytes);
   }
   state_->powered = true;
+}
+
+void FaultyFiles::TearUnsyncedBytes(uint64_t seed) {
+  std::mt19937_64 random(seed);
+  std::unique_lock lock(state_->mutex);
+  for (auto& [path, kept] : state_->synced_bytes) {
+    const bool is_log = path.ends_with(".log");
+    if (!std::filesystem::exists(path) || (!is_log && path.find("MANIFEST") == std::string::npos)) continue;
+    std::string bytes = ReadFile(path);
+    const uint64_t from = kept + random() % (bytes.size() - kept + 1);
+    const uint64_t fate = random() % 5;
+    if (fate == 0) continue;
+    if (fate == 1) bytes.resize(from);
+    if (fate == 2) std::fill(bytes.begin() + from, bytes.end(), 0);
+    if (fate == 3 && is_log) std::fill_n(bytes.begin() + from, std::min<uint64_t>(4096, bytes.size() - from), 0);
+    WriteFile(path, bytes);
+    kept = bytes.size();
+  }
+  lock.unlock();
+  LoseUnsyncedBytes();
 }
 
 }  // namespace scoria

@@ -26,6 +26,8 @@ class FaultyFiles {
   void FailLogWrites(bool fail);
   // Puts RocksDB's directory on a disk of this size. A write that does not fit meets ENOSPC.
   void SetCapacity(uint64_t bytes);
+  // While it is spent, every write fails as under a quota, though the disk seems to have room.
+  void SpendQuota(bool spent);
   // Withdraws the faults that have not yet struck.
   void Mend();
   // While they are held, writes to the log wait.
@@ -36,8 +38,10 @@ class FaultyFiles {
   // From now on, nothing more becomes durable. Once the store is closed, LoseUnsyncedBytes finishes the power cut.
   void CutPower();
   void CutPowerAtSync(uint64_t spared);
-  // The oldest log that has unsynced bytes keeps up to `torn_bytes` of them.
-  void LoseUnsyncedBytes(uint64_t torn_bytes = 0);
+  void LoseUnsyncedBytes();
+  // The same, but each log and MANIFEST fares as it may: its unsynced bytes are lost, kept, cut short, or zeros in
+  // part.
+  void TearUnsyncedBytes(uint64_t seed);
 
   struct State;
 

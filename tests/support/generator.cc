@@ -1,6 +1,7 @@
 #include "tests/support/generator.h"
 
 #include <algorithm>
+#include <cstdlib>
 
 namespace scoria {
 namespace {
@@ -50,6 +51,11 @@ std::vector<std::string_view> SplitOutsideBrackets(std::string_view pattern, std
 }
 
 }  // namespace
+
+uint64_t NumberFromEnvironment(const char* name, uint64_t otherwise) {
+  const char* const text = std::getenv(name);
+  return text != nullptr ? std::stoull(text) : otherwise;
+}
 
 Generator::Generator(uint64_t seed, Vocabulary vocabulary) : random_(seed), vocabulary_(std::move(vocabulary)) {
   vocabulary_.merge(CommonVocabulary());

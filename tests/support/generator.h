@@ -17,6 +17,9 @@ namespace scoria {
 // The choices for each $name. A word that is listed twice is twice as likely.
 using Vocabulary = std::map<std::string, Words, std::less<>>;
 
+// For the number of seeds that a test runs, or the first of them.
+uint64_t NumberFromEnvironment(const char* name, uint64_t otherwise);
+
 class Generator {
  public:
   // `vocabulary` adds to the common one in generator.cc, and overrides it.

@@ -23,6 +23,14 @@ void WriteFile(const std::string& path, std::string_view contents) {
   std::ofstream(path, std::ios::binary) << contents;
 }
 
+std::map<std::string, std::string> FilesUnder(const std::string& directory) {
+  std::map<std::string, std::string> files;
+  for (const auto& entry : std::filesystem::recursive_directory_iterator(directory)) {
+    if (entry.is_regular_file()) files[entry.path()] = ReadFile(entry.path());
+  }
+  return files;
+}
+
 TempDirectory::TempDirectory() : path_(fs::temp_directory_path() / "scoria-test-XXXXXX") {
   if (mkdtemp(path_.data()) == nullptr) throw std::system_error(errno, std::generic_category(), path_);
 }

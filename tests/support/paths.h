@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <string>
 #include <string_view>
 
@@ -10,6 +11,8 @@ std::string SourcePath(std::string_view relative);  // From the top of the tree.
 
 std::string ReadFile(const std::string& path);
 void WriteFile(const std::string& path, std::string_view contents);
+// The contents of every file under a directory, by path.
+std::map<std::string, std::string> FilesUnder(const std::string& directory);
 
 // A new directory, removed with all that it holds when this goes.
 class TempDirectory {

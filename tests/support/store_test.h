@@ -4,6 +4,7 @@
 
 #include <memory>
 
+#include "storage/engine/engine.h"
 #include "storage/engine/key.h"
 #include "storage/engine/store.h"
 #include "tests/support/fake_clock.h"
@@ -25,17 +26,17 @@ class StoreTest : public testing::Test {
   template <typename Body>
   void Transact(Body body) {
     Transaction txn(*store_, limits_, Thread::kWorker);
-    ASSERT_EQ(txn.Begin({}), std::nullopt);
+    txn.Begin();
     body(txn);
     txn.Commit();
   }
 
-  void ApplyAll() { store_->committer().WaitUntilApplied(store_->committer().committed()); }
+  void ApplyAll() { store_->log().WaitUntilAllApplied(); }
 
   int64_t RowsIn(const RowRange& range) {
     ApplyAll();
     int64_t rows = 0;
-    for (DiskCursor row = store_->disk().Scan(range); row.valid(); row.Next()) ++rows;
+    for (DiskCursor row = store_->engine().disk.Scan(range); row.valid(); row.Next()) ++rows;
     return rows;
   }
 

@@ -29,7 +29,8 @@ void TestServer::Reopen(std::string_view more_flags) {
 LocalClient::LocalClient(Server& server, bool is_local)
     : server_(server),
       pipeline_(std::make_unique<Pipeline>(
-          server, Peer{.address = "127.0.0.1:1", .local_address = "127.0.0.1:6379", .is_local = is_local}, [] {})) {}
+          server.runtime(), Peer{.address = "127.0.0.1:1", .local_address = "127.0.0.1:6379", .is_local = is_local},
+          [] {})) {}
 
 LocalClient::~LocalClient() = default;
 
@@ -46,7 +47,7 @@ void LocalClient::Drive() {
         ++trips_to_worker_;
         pipeline_->Run(Thread::kWorker);
         break;
-      case State::kCongested: server_.store().committer().WaitForRoom(); break;
+      case State::kCongested: server_.store().log().WaitForRoom(); break;
       case State::kParked:
         if (pipeline_->client().memory.is_waiting()) return;
         std::this_thread::yield();
@@ -59,7 +60,7 @@ void LocalClient::Drive() {
 
 bool LocalClient::Fill(std::string& buffer) {
   Drive();
-  Committer& committer = server_.store().committer();
+  CommitLog& committer = server_.store().log();
   Outbox::Piece piece;
   while (const GroupId awaited = pipeline_->client().outbox.Take(committer.logged(), piece)) {
     if (!piece.view().empty()) break;

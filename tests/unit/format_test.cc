@@ -2,9 +2,11 @@
 #include <fmt/format.h>
 #include <gtest/gtest.h>
 
+#include "storage/engine/engine.h"
 #include "storage/engine/store.h"
 #include "storage/log/record.h"
 #include "tests/support/command_test.h"
+#include <absl/strings/escaping.h>
 
 namespace scoria {
 namespace {
@@ -19,9 +21,9 @@ class FormatTest : public CommandTest {
   // Each row as "key=value", as RocksDB stores them.
   Words Rows(const RowRange& range) {
     Store& store = server().store();
-    store.committer().WaitUntilApplied(store.committer().committed());
+    store.log().WaitUntilAllApplied();
     Words rows;
-    for (auto row = store.disk().Scan(range); row.valid(); row.Next())
+    for (auto row = store.engine().disk.Scan(range); row.valid(); row.Next())
       rows.push_back(Hex(row.key().substr(1)) + "=" + Hex(row.value()));
     return rows;
   }
@@ -60,16 +62,19 @@ TEST_F(FormatTest, RowsAndRecordsOfReplication) {
   EXPECT_EQ(Hex(UpstreamRow{.id = "a", .offset = 5, .db = 2}.Encode()), "0a016110051802");
   const Row row = Row::Absent("\x01k");
   LockSet locks;
-  locks.Add(7);
+  locks.Add(WholeStripe(7));
   std::string notes;
   AppendNotes(notes, locks, {});
-  const std::string record = EncodeRecord(0, 17, {{&row}}, notes);
-  EXPECT_EQ(Hex(record), "0000000000000007f8c0126b89b4fafc114402016b4c07e0d4f5bc262efc1b");
-  EXPECT_EQ(StripeOf("k"), 2077);
+  const std::string record = EncodeRecord(0, 17, /*time_us=*/5, {{&row}}, notes);
+  EXPECT_EQ(Hex(record.substr(16, 9)), "1154054402016b4c07");
+  EXPECT_EQ(Records::Decode(0, record).bytes, record);
+  const std::string untimed = absl::HexStringToBytes("0000000000000007f8c0126b89b4fafc114402016b4c07e0d4f5bc262efc1b");
+  EXPECT_EQ(Records::Decode(0, untimed).rows.at(0).key(), row.key());
+  EXPECT_EQ(StripeOf(LockOf("k")), 2077);
 }
 
 TEST_F(FormatTest, HashInEitherBacking) {
-  server().store().committer().Commit(
+  server().store().engine().committer.Commit(
       {{Row(SystemRowKey(SystemTag::kFormat), FormatRow{.member_hash_seed = 7}.Encode())}});
   Reopen("--hash-max-listpack-entries 1");
   EXPECT_EQ(Rows(SystemTag::kFormat), Words{"66=0801110700000000000000"});

@@ -15,20 +15,22 @@ namespace scoria {
 namespace {
 
 // A mistyped path must not become a new, empty store.
-DataDirectory OpenExisting(const std::string& path) try {
+template <typename Directory = DataDirectory>
+Directory OpenExisting(const std::string& path) try {
   if (!DataDirectory::HoldsData(path)) throw StorageError("it holds no data");
-  return DataDirectory(path);
+  return Directory(path);
 } catch (const StorageError& error) {
   throw StorageError(fmt::format("cannot use the data directory {}: {}", Quote(path), error.what()));
 }
 
-std::vector<std::string> ProblemsIn(const DataDirectory& directory) try {
-  return CheckDisk(Disk({.path = DataDirectory::RowsPath(directory.path())}), ShowProgress);
+std::vector<std::string> ProblemsIn(const std::string& directory) try {
+  const Disk disk({.path = DataDirectory::NewestRowsPath(directory), .opening = Opening::kReadOnly});
+  return CheckDisk(disk, ShowProgress);
 } catch (const StorageError& error) {
   return {fmt::format("the store does not open: {}", error.what())};
 }
 
-ExitCode CheckAndReport(const DataDirectory& directory) {
+ExitCode CheckAndReport(const std::string& directory) {
   const std::vector<std::string> problems = ProblemsIn(directory);
   for (const std::string& problem : problems) PrintLine(problem);
   if (!problems.empty()) return ExitCode::kFoundDamage;
@@ -52,7 +54,7 @@ StoreOptions StoreOptionsFor(const AdminOptions& options) {
 // Returns how many there are.
 uint64_t NameKeysThatRdbCannotCarry(Store& store, const Limits& limits) {
   Transaction txn(store, limits, Thread::kWorker);
-  std::ignore = txn.Begin({});
+  txn.Begin();
   uint64_t count = 0;
   for (DbIndex db = 0; db < txn.databases(); ++db) {
     for (KeyCursor keys(txn, db); keys.valid(); keys.Next()) {
@@ -66,7 +68,10 @@ uint64_t NameKeysThatRdbCannotCarry(Store& store, const Limits& limits) {
 
 }  // namespace
 
-ExitCode CheckData(const AdminOptions& options) { return CheckAndReport(OpenExisting(options.directory)); }
+ExitCode CheckData(const AdminOptions& options) {
+  const auto lock = OpenExisting<DirectoryLock>(options.directory);  // Opening it would also tidy it.
+  return CheckAndReport(options.directory);
+}
 
 ExitCode RepairData(const AdminOptions& options) {
   const DataDirectory directory = OpenExisting(options.directory);
@@ -76,7 +81,7 @@ ExitCode RepairData(const AdminOptions& options) {
   } catch (const StorageError& error) {
     throw StorageError(fmt::format("cutting the log does not make the store open: {}", error.what()));
   }
-  return CheckAndReport(directory);
+  return CheckAndReport(directory.path());
 }
 
 ExitCode ImportData(const AdminOptions& options) {

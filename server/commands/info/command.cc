@@ -1,10 +1,10 @@
 // Commands that describe the server.
 #include "base/system.h"
 #include "base/version.h"
-#include "server/app/server.h"
-#include "server/clients/client_registry.h"
+#include "server/clients/clients.h"
 #include "server/clients/memory_governor.h"
 #include "server/commands/info/info.h"
+#include "server/commands/subsystems.h"
 #include "server/config/config.h"
 #include "server/exec/call.h"
 
@@ -14,7 +14,7 @@ namespace {
 void Info(Call& call) { call.reply.Verbatim(InfoText(call, call.args.Rest())); }
 
 void MemoryStats(Call& call) {
-  const MemoryGovernor::Usage usage = call.server.memory_governor().Measure();
+  const MemoryGovernor::Usage usage = call.subsystems().memory_governor.Measure();
   int64_t keys = 0;
   for (DbIndex db = 0; db < call.txn.databases(); ++db) keys += call.txn.Counts(db).keys;
 
@@ -22,7 +22,7 @@ void MemoryStats(Call& call) {
   reply.Map(6);
   reply.Field("peak.allocated", usage.peak_needed);
   reply.Field("total.allocated", usage.needed);
-  reply.Field("clients.normal", call.server.clients().memory().bytes());
+  reply.Field("clients.normal", call.clients().registry.memory().bytes());
   reply.Field("keys.count", keys);
   reply.Field("hot-tier.bytes", usage.hot_tier);
   reply.Field("block-cache.bytes", usage.block_cache);

@@ -9,15 +9,13 @@
 
 #include "base/text.h"
 #include "base/version.h"
-#include "server/access/denial_log.h"
-#include "server/app/server.h"
-#include "server/clients/blocked_clients.h"
-#include "server/clients/pubsub.h"
-#include "server/clients/tracking.h"
-#include "server/clients/watches.h"
+#include "server/clients/clients.h"
 #include "server/commands/info/report.h"
+#include "server/commands/subsystems.h"
 #include "server/config/live_config.h"
 #include "server/exec/call.h"
+#include "server/replication/shutdown.h"
+#include "server/stats/telemetry.h"
 #include "storage/engine/store.h"
 
 namespace scoria {
@@ -26,28 +24,30 @@ namespace {
 void ServerSection(Report& report) {
   utsname system{};
   uname(&system);
-  const int64_t uptime_s = (report.txn.now_ms() - report.server.store().opened_ms()) / 1000;
+  const int64_t uptime_s = (report.txn.now_ms() - report.runtime.store.opened_ms()) / 1000;
   std::error_code ignored;
   report.Add("redis_version", kRedisVersion);
   report.Add("scoria_version", ScoriaVersion());
-  report.Add("rocksdb_version", Disk::EngineVersion());
+  report.Add("rocksdb_version", Store::EngineVersion());
   report.Add("redis_mode", "standalone");
   report.Add("os", fmt::format("{} {} {}", system.sysname, system.release, system.machine));
   report.Add("arch_bits", 8 * sizeof(void*));
   report.Add("multiplexing_api", "epoll");
   report.Add("process_id", getpid());
-  report.Add("run_id", report.server.run_id());
+  report.Add("run_id", report.runtime.subsystems.run_id);
   report.Add("tcp_port", report.config.port != 0 ? report.config.port : report.config.tls.port);
   report.Add("server_time_usec", report.txn.now_us());
   report.Add("uptime_in_seconds", uptime_s);
   report.Add("uptime_in_days", uptime_s / 86400);
+  if (const auto time_left = report.runtime.subsystems.shutdown.time_left()) {
+    report.Add("shutdown_in_milliseconds", time_left->count());
+  }
   report.Add("executable", std::filesystem::read_symlink("/proc/self/exe", ignored).string());
   report.Add("config_file", report.config.config_file);
 }
 
 void ClientsSection(Report& report) {
-  Server& server = report.server;
-  const auto clients = server.clients().All();
+  const auto clients = report.runtime.clients.registry.All();
   size_t largest_input = 0;
   size_t largest_output = 0;
   for (const auto& client : clients) {
@@ -59,21 +59,20 @@ void ClientsSection(Report& report) {
   report.Add("maxclients", report.config.maxclients);
   report.Add("client_recent_max_input_buffer", largest_input);
   report.Add("client_recent_max_output_buffer", largest_output);
-  report.Add("blocked_clients", server.blocked_clients().size());
-  report.Add("tracking_clients", server.tracking().totals().clients);
+  report.Add("blocked_clients", report.runtime.clients.blocked.size());
+  report.Add("tracking_clients", report.runtime.clients.tracking.totals().clients);
   report.Add("pubsub_clients",
              std::ranges::count_if(clients, [](const auto& client) { return client->subscribed.load(); }));
   report.Add("watching_clients",
              std::ranges::count_if(clients, [](const auto& client) { return client->watched_keys > 0; }));
-  report.Add("total_watched_keys", server.watches().key_count());
-  report.Add("total_blocking_keys", server.blocked_clients().key_count());
+  report.Add("total_watched_keys", report.runtime.clients.watches.key_count());
+  report.Add("total_blocking_keys", report.runtime.clients.blocked.key_count());
 }
 
 void StatsSection(Report& report) {
-  Server& server = report.server;
   report.Add("total_connections_received", Counter::kConnectionsAccepted);
-  report.Add("total_commands_processed", server.stats().commands());
-  report.Add("instantaneous_ops_per_sec", server.stats().commands_per_second());
+  report.Add("total_commands_processed", report.runtime.telemetry.stats.commands());
+  report.Add("instantaneous_ops_per_sec", report.runtime.telemetry.stats.commands_per_second());
   report.Add("total_net_input_bytes", Counter::kBytesReceived);
   report.Add("total_net_output_bytes", Counter::kBytesSent);
   report.Add("rejected_connections", Counter::kConnectionsRejected);
@@ -86,20 +85,20 @@ void StatsSection(Report& report) {
   report.Add("evicted_clients", Counter::kEvictedClients);
   report.Add("keyspace_hits", Counter::kKeyHits);
   report.Add("keyspace_misses", Counter::kKeyMisses);
-  report.Add("pubsub_channels", server.pubsub().CountNames(Subscription::kChannel));
-  report.Add("pubsub_patterns", server.pubsub().CountNames(Subscription::kPattern));
-  report.Add("pubsubshard_channels", server.pubsub().CountNames(Subscription::kShard));
-  const Tracking::Totals tracking = server.tracking().totals();
+  report.Add("pubsub_channels", report.runtime.clients.pubsub.CountNames(Subscription::kChannel));
+  report.Add("pubsub_patterns", report.runtime.clients.pubsub.CountNames(Subscription::kPattern));
+  report.Add("pubsubshard_channels", report.runtime.clients.pubsub.CountNames(Subscription::kShard));
+  const Tracking::Totals tracking = report.runtime.clients.tracking.totals();
   report.Add("tracking_total_keys", tracking.keys);
   report.Add("tracking_total_items", tracking.items);
   report.Add("tracking_total_prefixes", tracking.prefixes);
   report.Add("total_error_replies", Counter::kErrorReplies);
   report.Add("client_query_buffer_limit_disconnections", Counter::kInputLimitDisconnections);
   report.Add("client_output_buffer_limit_disconnections", Counter::kOutputLimitDisconnections);
-  report.Add("acl_access_denied_auth", server.denial_log().total(Denial::Reason::kAuth));
-  report.Add("acl_access_denied_cmd", server.denial_log().total(Denial::Reason::kCommand));
-  report.Add("acl_access_denied_key", server.denial_log().total(Denial::Reason::kKey));
-  report.Add("acl_access_denied_channel", server.denial_log().total(Denial::Reason::kChannel));
+  report.Add("acl_access_denied_auth", report.runtime.clients.denials.total(Denial::Reason::kAuth));
+  report.Add("acl_access_denied_cmd", report.runtime.clients.denials.total(Denial::Reason::kCommand));
+  report.Add("acl_access_denied_key", report.runtime.clients.denials.total(Denial::Reason::kKey));
+  report.Add("acl_access_denied_channel", report.runtime.clients.denials.total(Denial::Reason::kChannel));
 }
 
 void CpuSection(Report& report) {
@@ -111,7 +110,7 @@ void CpuSection(Report& report) {
 
 void CommandStatsSection(Report& report) {
   for (const CommandEntry& command : AllCommands()) {
-    const CommandTotals totals = report.server.stats().TotalsOf(command);
+    const CommandTotals totals = report.runtime.telemetry.stats.TotalsOf(command);
     const uint64_t calls = totals.latency.total();
     if (calls + totals.rejected == 0) continue;
     report.Add(fmt::format("cmdstat_{}", command.name),
@@ -122,14 +121,14 @@ void CommandStatsSection(Report& report) {
 }
 
 void ErrorStatsSection(Report& report) {
-  for (const auto& [code, count] : report.server.stats().ErrorsByCode()) {
+  for (const auto& [code, count] : report.runtime.telemetry.stats.ErrorsByCode()) {
     report.Add("errorstat_" + code, fmt::format("count={}", count));
   }
 }
 
 void LatencyStatsSection(Report& report) {
   for (const CommandEntry& command : AllCommands()) {
-    const LatencyHistogram latency = report.server.stats().TotalsOf(command).latency;
+    const LatencyHistogram latency = report.runtime.telemetry.stats.TotalsOf(command).latency;
     if (latency.total() == 0) continue;
     std::string percentiles;
     for (const double percent : report.config.latency_percentiles) {
@@ -143,8 +142,7 @@ void LatencyStatsSection(Report& report) {
 void KeyspaceSection(Report& report) {
   for (DbIndex db = 0; db < report.txn.databases(); ++db) {
     // The counts in the log can be shown at once, even while writes are stalled.
-    const KeyCounts counts =
-        report.follows_own_writes ? report.txn.Counts(db) : report.server.store().committer().LoggedCounts(db);
+    const KeyCounts counts = report.follows_own_writes ? report.txn.Counts(db) : report.runtime.store.LoggedCounts(db);
     if (counts.keys == 0) continue;
     const int64_t mean_deadline_ms =
         counts.keys_with_deadline == 0 ? 0 : static_cast<int64_t>(counts.deadline_sum_ms / counts.keys_with_deadline);
@@ -185,12 +183,11 @@ std::string InfoText(Call& call, Request sections) {
   };
   const bool all = named("all") || named("everything");
   const bool usual = sections.empty() || named("default");
-  const std::shared_ptr<const Config> config = call.server.config().Get();
-  Report report{
-      .server = call.server,
-      .txn = call.txn,
-      .config = *config,
-      .follows_own_writes = call.is_nested() || call.client.last_group > call.server.store().committer().logged()};
+  const std::shared_ptr<const Config> config = call.runtime.config.Get();
+  Report report{.runtime = call.runtime,
+                .txn = call.txn,
+                .config = *config,
+                .follows_own_writes = call.is_nested() || call.client.last_group > call.runtime.store.log().logged()};
   for (const Section& section : kSections) {
     if (!all && !(usual && section.is_usual) && !named(section.title)) continue;
     report.text += fmt::format("{}# {}\r\n", report.text.empty() ? "" : "\r\n", section.title);

@@ -1,9 +1,10 @@
 // Sentinel reads these fields, so they keep Redis's names and forms.
 #include "server/commands/info/report.h"
-#include "server/replication/failover.h"
+#include "server/commands/subsystems.h"
 #include "server/replication/replicas.h"
 #include "server/replication/replication.h"
 #include "storage/engine/store.h"
+#include "storage/log/journal.h"
 
 namespace scoria {
 namespace {
@@ -29,34 +30,39 @@ void AddLink(Report& report, const LinkStatus& link, uint64_t offset) {
   report.Add("replica_announced", int{report.config.replication.announced});
 }
 
+std::string_view FailoverStateName(Replication::State state) {
+  using enum Replication::State;
+  if (state == kWaiting) return "waiting-for-sync";
+  return state == kAsking || state == kUnsure ? "failover-in-progress" : "no-failover";
+}
+
 }  // namespace
 
 void ReplicationSection(Report& report) {
-  constexpr std::string_view kFailoverStates[] = {"no-failover", "waiting-for-sync", "failover-in-progress"};
-  Server& server = report.server;
-  const std::optional<LinkStatus> link = server.replication().link();
-  const ReplicationPosition position = server.replication().position();
+  const std::optional<LinkStatus> link = report.runtime.subsystems.replication.link();
+  const ReplicationPosition position = report.runtime.subsystems.replication.position();
   report.Add("role", link ? "slave" : "master");
   if (link) AddLink(report, *link, position.offset);
 
-  const std::vector<ReplicaStatus> replicas = server.replicas().statuses();
+  const std::vector<ReplicaStatus> replicas = report.runtime.subsystems.replicas.statuses();
   report.Add("connected_slaves", replicas.size());
-  if (report.config.replication.min_replicas > 0) report.Add("min_slaves_good_slaves", server.replicas().good());
+  if (report.config.replication.min_replicas > 0)
+    report.Add("min_slaves_good_slaves", report.runtime.replication.good_replicas.load());
   for (size_t i = 0; const ReplicaStatus& replica : replicas) {
     report.Add(fmt::format("slave{}", i++),
                fmt::format("ip={},port={},state={},offset={},lag={}", replica.address.host, replica.address.port,
                            replica.online ? "online" : "send_bulk", replica.logged, replica.silence_s));
   }
-  report.Add("master_failover_state", kFailoverStates[static_cast<size_t>(server.failover().state())]);
-  report.Add("master_replid", position.id);
+  report.Add("master_failover_state", FailoverStateName(report.runtime.subsystems.replication.state()));
+  report.Add("master_replid", position.id.empty() ? report.runtime.subsystems.run_id : position.id);
   report.Add("master_replid2", fmt::format("{:0>40}", position.previous_id));
   report.Add("master_repl_offset", position.offset);
   report.Add("second_repl_offset", position.previous_id.empty() ? -1 : static_cast<int64_t>(position.previous_end));
 
-  report.Add("repl_backlog_active", int{!server.store().committer().history().eras.empty()});
+  report.Add("repl_backlog_active", int{!report.runtime.store.journal().history().eras.empty()});
   report.Add("repl_backlog_size", report.config.replication.backlog_bytes);
-  report.Add("repl_backlog_first_byte_offset", server.store().backlog().begin());
-  report.Add("repl_backlog_histlen", server.store().backlog().bytes());
+  report.Add("repl_backlog_first_byte_offset", report.runtime.store.journal().backlog().begin());
+  report.Add("repl_backlog_histlen", report.runtime.store.journal().backlog().bytes());
 }
 
 }  // namespace scoria

@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <string>
 
-#include "server/app/server.h"
 #include "server/config/config.h"
-#include "server/stats/stats.h"
+#include "server/exec/runtime.h"
+#include "server/stats/telemetry.h"
 
 namespace scoria {
 
@@ -15,7 +15,7 @@ class Transaction;
 
 // The text of INFO, as its sections write it.
 struct Report {
-  Server& server;
+  const Runtime& runtime;
   Transaction& txn;
   const Config& config;
   bool follows_own_writes;
@@ -30,7 +30,7 @@ struct Report {
     text += line + "\r\n";
   }
 
-  void Add(std::string_view name, Counter counter) { Add(name, server.stats().Get(counter)); }
+  void Add(std::string_view name, Counter counter) { Add(name, runtime.telemetry.stats.Get(counter)); }
 
   void AddRatio(std::string_view name, uint64_t dividend, uint64_t divisor) {
     Add(name,

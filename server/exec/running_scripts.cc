@@ -1,4 +1,4 @@
-#include "server/scripting/running_scripts.h"
+#include "server/exec/running_scripts.h"
 
 #include <utility>
 

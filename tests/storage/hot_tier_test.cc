@@ -1,11 +1,9 @@
+#include "storage/engine/hot_tier.h"
+
 #include <gtest/gtest.h>
 
 #include <map>
 #include <random>
-#include <thread>
-
-#include "storage/engine/hot_tier.h"
-#include "storage/engine/key_locks.h"
 
 namespace scoria {
 namespace {
@@ -49,37 +47,6 @@ TEST(HotTier, OnePassOverColdRowsLeavesTheHotOnes) {
   for (int i = 0; i < 2000; ++i) kept += tier.Find(HashedKey::Of(std::to_string(i)), 0).has_value();
   EXPECT_EQ(kept, 2000);
   EXPECT_LE(tier.bytes(), 4U << 20);
-}
-
-TEST(KeyLocks, WaitersAndTriersExcludeOneAnother) {
-  KeyLocks locks;
-  int counter = 0;
-  {
-    std::vector<std::jthread> threads;
-    for (const bool waits : {true, true, false, false}) {
-      threads.emplace_back([&, waits] {
-        for (int i = 0; i < 5000; ++i) {
-          if (waits) locks.Lock(7);
-          while (!waits && !locks.TryLock(7)) std::this_thread::yield();
-          ++counter;
-          locks.Unlock(7);
-        }
-      });
-    }
-  }
-  EXPECT_EQ(counter, 20'000);
-}
-
-TEST(KeyLocks, CallsBackOnceWhenReleased) {
-  KeyLocks locks;
-  int calls = 0;
-  locks.Lock(7);
-  locks.WhenReleased(7, [&] { ++calls; });
-  EXPECT_EQ(calls, 0);
-  locks.Unlock(7);
-  EXPECT_EQ(calls, 1);
-  locks.WhenReleased(7, [&] { ++calls; });
-  EXPECT_EQ(calls, 2);
 }
 
 }  // namespace

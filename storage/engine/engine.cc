@@ -1,0 +1,105 @@
+#include "storage/engine/engine.h"
+
+#include <algorithm>
+
+namespace scoria {
+namespace {
+
+constexpr size_t kObjectMarks = 1 << 15;
+
+ProgressRow ProgressOn(const Disk& disk) { return disk.Read<ProgressRow>(SystemRowKey(SystemTag::kProgress)); }
+
+}  // namespace
+
+bool BelongsInHotTier(const Row& row) {
+  const Family family = FamilyOf(row.key());
+  return family == Family::kMetadata || HoldsObjects(family) || IsSystemRow(row.key(), SystemTag::kLibraries);
+}
+
+Engine::Engine(const DiskOptions& options, DbIndex databases, const Clock& clock, LogFailureHandler on_log_failure)
+    : disk(options),
+      catalog(databases),
+      committer(disk, ProgressOn(disk).group, *this, std::move(on_log_failure)),
+      journal(options.path, committer, clock),
+      hot_tier(0, committer.applied()),
+      object_marks_(kObjectMarks) {
+  Load();
+}
+
+void Engine::Load() {
+  catalog.Load(disk);
+  ProgressRow progress = ProgressOn(disk);
+  journal.Open(progress, disk.Read<HistoryRow>(SystemRowKey(SystemTag::kHistory)));
+  if (progress.group == committer.committed()) return;
+
+  // These rows came from another store, and our groups go on from our own number. Recovery takes a jump in the numbers
+  // for a hole in the log, so the jump must be in the tables before any group follows it.
+  progress.group = committer.committed();
+  const Row renumbered(SystemRowKey(SystemTag::kProgress), progress.Encode());
+  disk.NoteSynced(0);
+  disk.Write({{&renumbered}}, /*sync=*/false);
+  disk.FlushMemtables();
+}
+
+GroupId Engine::Commit(std::span<Row> rows, uint32_t now_s, const CatalogChange& change, const LockSet& locks,
+                       std::span<const Effect> effects) {
+  const GroupId group = committer.Commit(rows, [&](GroupId open) {
+    catalog.Apply(change, open);
+    return journal.Note(locks, effects);
+  });
+  Publish(rows, group, now_s);
+  return group;
+}
+
+GroupId Engine::Commit(Records& records, uint32_t now_s) {
+  const GroupId group = committer.Commit(records.rows, [&](GroupId open) {
+    catalog.Absorb(records.rows, records.next_id, open);
+    return journal.Copy(records);
+  });
+  Publish(records.rows, group, now_s);
+  return group;
+}
+
+void Engine::Publish(std::span<Row> rows, GroupId group, uint32_t now_s) {
+  for (Row& row : rows) {
+    if (HoldsObjects(FamilyOf(row.key()))) {
+      std::atomic<GroupId>& mark = object_marks_[IdInPrefix(row.key()) % kObjectMarks];
+      for (GroupId seen = mark; seen < group && !mark.compare_exchange_weak(seen, group);) continue;
+    }
+    if (BelongsInHotTier(row)) hot_tier.Insert(std::move(row), now_s);
+  }
+}
+
+void Engine::DiscardUnfinished(ObjectId object) {
+  committer.Commit({{Row::Absent(SystemRowKey(SystemTag::kBuilding, object)),
+                     Row(SystemRowKey(SystemTag::kDeadObject, object), {})}});
+}
+
+void Engine::NoteExpiry(int64_t time_ms) {
+  for (int64_t seen = earliest_expiry_ms_; time_ms < seen && !earliest_expiry_ms_.compare_exchange_weak(seen, time_ms);)
+    continue;
+}
+
+void Engine::OnClose(std::vector<Row>& rows) {
+  catalog.Save(rows);
+  journal.CloseGroup(rows);
+}
+
+Row Engine::ProgressAfter(GroupId group, Committer::Batch batch) {
+  ProgressRow progress{.group = group, .next_id = catalog.next_id()};
+  journal.Append(batch, progress);
+  return {SystemRowKey(SystemTag::kProgress), progress.Encode()};
+}
+
+void Engine::OnLogged(bool synced) {
+  journal.Publish(synced);
+  catalog.MarkLogged();
+}
+
+void Engine::OnApplied(Committer::Batch batch) {
+  const auto first = std::ranges::find_if(
+      batch, [](const Row* row) { return FamilyOf(row->key()) == Family::kExpiry && row->exists(); });
+  if (first != batch.end()) NoteExpiry(DecodeExpiryRowKey((*first)->key()).time_ms);
+}
+
+}  // namespace scoria
