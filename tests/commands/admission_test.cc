@@ -41,10 +41,10 @@ TEST_F(Admission, ABlockedClientIsNotServedDuringAPause) {
 TEST_F(Admission, APauseIsAnsweredOnlyOnceTheRunningScriptHasCommitted) {
   Run("CONFIG SET busy-reply-threshold 0");
   const auto scripter = NewClient();
-  // It names no key, and runs until a channel has a listener.
+  // It runs until a channel has a listener.
   std::jthread script([&] {
     scripter->Run(
-        Words{"EVAL", "while redis.call('PUBSUB', 'NUMPAT') == 0 do end return redis.call('INCR', 'n')", "0"});
+        Words{"EVAL", "while redis.call('PUBSUB', 'NUMPAT') == 0 do end return redis.call('INCR', 'n')", "1", "n"});
   });
   LockClaim probe(server().store().locks());
   ASSERT_TRUE(Eventually([&] {
@@ -59,10 +59,7 @@ TEST_F(Admission, APauseIsAnsweredOnlyOnceTheRunningScriptHasCommitted) {
     listener->Run("PSUBSCRIBE go");
   });
   ASSERT_EQ(Run("CLIENT PAUSE 60000 WRITE"), Ok());
-  const Value when_paused = Run("GET n");
-  releaser.join();
-  script.join();
-  EXPECT_EQ(Run("GET n"), when_paused);
+  EXPECT_EQ(Run("GET n"), Bulk("1"));
 }
 
 TEST_F(Admission, OnlyAScriptThatMayWriteWaitsOutAPause) {

@@ -107,10 +107,15 @@ TEST(FullSync, MoreThanRedisWillBufferMayBeWrittenWhileItsFileLoads) {
   redis.Run("CONFIG SET client-output-buffer-limit 'replica 8mb 0 0'");
   redis.Run("DEBUG POPULATE 150000");
   Node replica(Scoria("--replicaof 127.0.0.1 " + redis.port()));
-  ASSERT_TRUE(Eventually([&] { return redis.Run("INFO").text.find("state=online") != std::string::npos; }));
-  for (int round = 0; round < 40 && redis.Info("sync_full") == "1"; ++round) {
-    WriteMegabytes(redis, "k", 1);
-    Eventually([&] { return redis.Run("CLIENT LIST TYPE replica").text.find(" omem=0") != std::string::npos; });
+  AwaitSyncInProgress(replica);
+  // A megabyte for each twentieth of the file that it loads.
+  for (uint64_t loaded = 150'000; loaded < 3'000'000; loaded += 150'000) {
+    ASSERT_TRUE(Eventually([&] {
+      const Value info = replica.Run("INFO replication");
+      return InfoField(info, "master_sync_in_progress") == "0" ||
+             std::stoull(InfoField(info, "master_sync_read_bytes")) >= loaded;
+    }));
+    if (replica.Info("master_sync_in_progress") == "1") WriteMegabytes(redis, "k", 1);
   }
   CatchUp(replica, redis);
   EXPECT_EQ(replica.Run("DBSIZE"), redis.Run("DBSIZE"));
