@@ -5,6 +5,8 @@
 // same on every machine.
 #pragma once
 
+#include <absl/functional/function_ref.h>
+
 #include <atomic>
 #include <span>
 #include <string>
