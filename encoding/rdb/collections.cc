@@ -97,6 +97,8 @@ ValueType ValueTypeOf(Type type) {
       return ValueType::kHash;
     case kStream: case kStreamWithHistory: case kStreamWithActivity: case kStreamWithProducers: case kStreamWithReturns:
       return ValueType::kStream;
+    case kModule:
+      break;
   }
   // clang-format on
   throw CorruptData(fmt::format("Scoria lacks type {}, which may be an array or a module's", static_cast<int>(type)));

@@ -12,8 +12,10 @@ namespace scoria::rdb {
 
 inline constexpr uint64_t kOldestVersionWritten = 6;
 inline constexpr uint64_t kFirstVersionWithChecksum = 5;
+inline constexpr uint64_t kFirstVersionWithModules = 8;
 inline constexpr uint64_t kFirstVersionWithFunctions = 10;
-inline constexpr uint64_t kNewestVersion = 14;
+inline constexpr uint64_t kVersionOfRedis88 = 14;
+inline constexpr uint64_t kNewestVersion = kVersionOfRedis88;
 
 enum class Type : uint8_t {
   kString = 0,
@@ -22,6 +24,7 @@ enum class Type : uint8_t {
   kSortedSetOfText = 3,
   kHash = 4,
   kSortedSet = 5,
+  kModule = 7,
   kHashZipmap = 9,
   kListZiplist = 10,
   kSetIntset = 11,

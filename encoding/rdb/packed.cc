@@ -15,6 +15,7 @@ namespace {
 constexpr std::string_view kEnd = "\xff";
 constexpr uint8_t kLongLength = 0xfe;  // In a ziplist or a zipmap: four bytes follow.
 constexpr size_t kListpackFrameBytes = 7;
+constexpr size_t kLongStringHeaderBytes = 5;
 
 // The first byte of a listpack's element. Below the first of these, it is an integer itself.
 constexpr uint8_t kSixBitString = 0x80;
@@ -70,7 +71,7 @@ std::string PackedReader::NextInListpack() {
   const size_t before = reader_.rest().size();
   std::string element = ListpackElement();
   const size_t length = before - reader_.rest().size();
-  // No length needs a leading zero, but one is tolerated, in case a writer rounded its size up.
+  // A leading zero is the extra byte of an older Redis: see ListpackWriter::IsDisputed.
   reader_.Bytes(BackwardsLengthBytes(length) + reader_.rest().starts_with('\0'));
   return element;
 }
@@ -108,6 +109,11 @@ std::string PackedReader::NextInZipmap() {
   const uint8_t spare = at_value_ ? reader_.U8() : 0;
   at_value_ = !at_value_;
   return std::string(reader_.Bytes(length + spare).substr(0, length));
+}
+
+bool ListpackWriter::IsDisputed(uint64_t string_bytes) {
+  const uint64_t length = kLongStringHeaderBytes + string_bytes;
+  return string_bytes >= kShortestDisputed && BackwardsLengthBytes(length) != BackwardsLengthBytes(length + 1);
 }
 
 void ListpackWriter::Add(std::string_view element) {

@@ -37,6 +37,12 @@ class PackedReader {
 
 class ListpackWriter {
  public:
+  // Each element ends with its own length, in as few bytes as hold it. Up to 7.4 at least, Redis takes one byte more
+  // for a length that just fills them (16,383, 2,097,151 and 268,435,455), and so crashes on what 8.8 writes, and 8.8
+  // on what it writes. No spelling suits both, so a string that is disputed must be kept from older readers.
+  static bool IsDisputed(uint64_t string_bytes);
+  static constexpr uint64_t kShortestDisputed = 16'378;
+
   void Add(std::string_view element);
   void Add(int64_t number);
   void Add(const ListpackWriter& more);

@@ -135,7 +135,7 @@ void FeedRdbFile(const FeedSource& source, Client& client, const std::stop_token
       if (!std::exchange(started, true)) sink.Write(fmt::format("$EOF:{}\r\n", mark));
       sink.Write(piece);
     });
-    rdb::Write(copy, source.config.Get()->limits, out, [&](auto&&...) { sink.ThrowIfStopped(); });
+    rdb::Write(copy, source.config.Get()->limits, out, {.progress = [&](auto&&...) { sink.ThrowIfStopped(); }});
     sink.Write(mark);
   } catch (const std::runtime_error& error) {
     if (started) throw;

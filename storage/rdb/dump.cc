@@ -2,13 +2,13 @@
 
 #include <fmt/core.h>
 
-#include <cassert>
 #include <cmath>
 
 #include "base/errors.h"
 #include "base/numbers.h"
 #include "encoding/rdb/packed.h"
 #include "encoding/rdb/payload.h"
+#include "storage/rdb/filters.h"
 #include "storage/types/hash.h"
 #include "storage/types/list.h"
 #include "storage/types/set.h"
@@ -39,16 +39,35 @@ std::optional<Form> FormOfHash(Key& key) {
   return FirstFieldDeadline(hash) == kNoDeadline ? Form{Type::kHash} : Form{Type::kHashWithDeadlines, 12};
 }
 
-Form FormOfStream(const Stream& stream) {
+Form OldestFormOf(const Stream& stream) {
   bool has_consumers = false;
   for (const ConsumerGroup& group : stream.Groups()) {
-    if (group.PendingCountOf(std::nullopt) > 0) return {Type::kStreamWithReturns, 14};
+    if (group.PendingCountOf(std::nullopt) > 0) return {Type::kStreamWithReturns, kVersionOfRedis88};
     has_consumers |= group.consumer_count() > 0;
   }
   if (has_consumers) return {Type::kStreamWithActivity, 11};
   const StreamHistory& history = stream.history();
   const bool has_past = history.entries_added != stream.size() || history.max_deleted_id != StreamId{};
   return has_past || stream.group_count() > 0 ? Form{Type::kStreamWithHistory, 10} : Form{Type::kStream, 9};
+}
+
+bool HasDisputedString(const Stream& stream) {
+  bool found = false;
+  stream.ForEach({}, [&](const StreamEntry& entry) {
+    if (entry.fields.size() < ListpackWriter::kShortestDisputed) return true;
+    for (ByteReader reader(entry.fields); !reader.empty();) {
+      const MemberEntry pair = ReadPackedMember(reader);
+      found |= ListpackWriter::IsDisputed(pair.member.size()) || ListpackWriter::IsDisputed(pair.value.size());
+    }
+    return !found;
+  });
+  return found;
+}
+
+Form FormOfStream(const Stream& stream) {
+  Form form = OldestFormOf(stream);
+  if (HasDisputedString(stream)) form.version = kVersionOfRedis88;  // An older Redis then refuses it, unread.
+  return form;
 }
 
 void DumpString(const String& string, Output& out) {
@@ -206,9 +225,9 @@ std::optional<Form> ChooseForm(Key& key) {
     case ValueType::kHash: return FormOfHash(key);
     case ValueType::kStream: return FormOfStream(Stream(key));
     case ValueType::kBloomFilter:
-    case ValueType::kCuckooFilter: break;
+    case ValueType::kCuckooFilter: return Form{Type::kModule, kFirstVersionWithModules};
   }
-  throw LimitExceeded("a Bloom or Cuckoo filter cannot be written in Redis's format; only a backup can carry it");
+  throw CorruptData("a key has an unknown type");
 }
 
 void DumpValue(const Key& key, Type type, Output& out) {
@@ -220,7 +239,7 @@ void DumpValue(const Key& key, Type type, Output& out) {
     case ValueType::kHash: return DumpHash(Hash(key), type, out);
     case ValueType::kStream: return DumpStream(Stream(key), type, out);
     case ValueType::kBloomFilter:
-    case ValueType::kCuckooFilter: assert(false);
+    case ValueType::kCuckooFilter: return DumpFilter(key, out);
   }
 }
 

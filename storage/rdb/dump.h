@@ -10,14 +10,14 @@ namespace scoria::rdb {
 
 struct Form {
   Type type;
-  uint64_t version = kOldestVersionWritten;  // The first that has the type.
+  uint64_t version = kOldestVersionWritten;  // The first whose readers all understand the value.
 };
 
-// Redis's filters have other hashes and another layout, and the items that would rebuild them are gone.
-constexpr bool HasForm(ValueType type) { return type != ValueType::kBloomFilter && type != ValueType::kCuckooFilter; }
+// Only Scoria can read a filter back: see filters.h.
+constexpr bool IsFilter(ValueType type) { return type == ValueType::kBloomFilter || type == ValueType::kCuckooFilter; }
 
 // The oldest that can hold a key's value, so that older releases of Redis accept it. This first removes a hash's due
-// fields, after which the key may not exist: then it returns nothing. Throws LimitExceeded unless HasForm.
+// fields, after which the key may not exist: then it returns nothing.
 std::optional<Form> ChooseForm(Key& key);
 
 // Writes the value alone, in bounded memory. `type` is the one chosen.

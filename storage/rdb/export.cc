@@ -4,6 +4,7 @@
 #include <cstdio>
 #include <filesystem>
 
+#include "base/text.h"
 #include "storage/engine/engine.h"
 #include "storage/engine/keyspace.h"
 #include "storage/rdb/dump.h"
@@ -12,31 +13,42 @@
 namespace scoria::rdb {
 namespace {
 
+bool AnyKey(const Metadata& /*metadata*/) { return true; }
+
+bool MayNeedNewerVersion(const Metadata& metadata) {
+  return metadata.type >= ValueType::kStream || metadata.member_deadline_ms != kNoDeadline;
+}
+
 class Exporter {
  public:
-  Exporter(Store& store, const Limits& limits, const Progress& progress, Filters filters)
-      : store_(store), limits_(limits), progress_(progress), filters_(filters) {}
+  Exporter(Store& store, const Limits& limits, const ExportOptions& options)
+      : store_(store), limits_(limits), options_(options) {}
 
-  uint64_t WriteTo(Output& out) {
+  Exported WriteTo(Output& out) {
     const auto libraries =
         LibrariesRow::Decode(store_.engine().disk.Get(SystemRowKey(SystemTag::kLibraries)).value()).sources;
-    uint64_t version = libraries.empty() ? kOldestVersionWritten : kFirstVersionWithFunctions;
-    ForEachKey("surveying", [&](const Key&, Form form) { version = std::max(version, form.version); });
-    out.Bytes(fmt::format("REDIS{:04}", version));
+    exported_.version = libraries.empty() ? kOldestVersionWritten : kFirstVersionWithFunctions;
+    ForEachKey("surveying", MayNeedNewerVersion, [&](const Key& key, Form form) {
+      if (form.version <= exported_.version) return;
+      exported_.version = form.version;
+      exported_.deciding_key = key.name();
+    });
+    out.Bytes(fmt::format("REDIS{:04}", exported_.version));
     for (const std::string& source : libraries) {
       out.U8(Opcode::kFunction);
       out.String(source);
     }
-    ForEachKey("exporting", [&](const Key& key, Form form) { WriteKey(key, form.type, out); });
+    ForEachKey("exporting", AnyKey, [&](const Key& key, Form form) { WriteKey(key, form.type, out); });
     out.U8(Opcode::kEnd);
     out.Fixed(out.crc(), 8);
     out.Flush();
-    return keys_;
+    return exported_;
   }
 
  private:
   // Each key has a transaction of its own, which is dropped: whatever it finds due is left for the server to remove.
-  void ForEachKey(std::string_view stage, absl::FunctionRef<void(const Key&, Form)> visit) {
+  void ForEachKey(std::string_view stage, bool (*wanted)(const Metadata&),
+                  absl::FunctionRef<void(const Key&, Form)> visit) {
     Transaction listing(store_, limits_, Thread::kWorker);
     listing.Begin();
     uint64_t total = 0;
@@ -44,12 +56,13 @@ class Exporter {
     for (DbIndex db = 0; db < listing.databases(); ++db) total += listing.Counts(db).keys;
     for (DbIndex db = 0; db < listing.databases(); ++db) {
       for (KeyCursor cursor(listing, db); cursor.valid(); cursor.Next()) {
+        options_.progress(stage, ++done, total);
+        const Metadata metadata = cursor.metadata();
+        if (!wanted(metadata) || (options_.skip_filters && IsFilter(metadata.type))) continue;
         Transaction txn(store_, limits_, Thread::kWorker);
         txn.Begin();
         Key key(txn, db, cursor.key());
-        const bool skipped = filters_ == Filters::kSkip && !HasForm(key.metadata().type);
-        if (const std::optional<Form> form = skipped ? std::nullopt : ChooseForm(key)) visit(key, *form);
-        progress_(stage, ++done, total);
+        if (const std::optional<Form> form = ChooseForm(key)) visit(key, *form);
       }
     }
   }
@@ -66,35 +79,45 @@ class Exporter {
     out.U8(type);
     out.String(key.name());
     DumpValue(key, type, out);
-    ++keys_;
+    ++exported_.keys;
   }
 
   Store& store_;
   const Limits& limits_;
-  const Progress& progress_;
-  const Filters filters_;
+  const ExportOptions& options_;
   std::optional<DbIndex> db_;
-  uint64_t keys_ = 0;
+  Exported exported_;
 };
 
 }  // namespace
 
-uint64_t Write(Store& store, const Limits& limits, Output& out, const Progress& progress, Filters filters) {
-  store.log().WaitUntilAllApplied();
-  return Exporter(store, limits, progress, filters).WriteTo(out);
+std::string Exported::DescribeVersion() const {
+  constexpr const char* kFirstRedis[] = {"2.6", "3.2", "4.0", "5.0", "7.0", "7.2", "7.4", "8.6", "8.8"};
+  static_assert(std::size(kFirstRedis) == 1 + kNewestVersion - kOldestVersionWritten);
+  return fmt::format("RDB version {}, as of Redis {}{}", version, kFirstRedis[version - kOldestVersionWritten],
+                     deciding_key.empty() ? "" : ", which the key " + Quote(deciding_key.substr(0, 100)) + " needs");
 }
 
-uint64_t Export(Store& store, const Limits& limits, const std::string& path, const Progress& progress,
-                Filters filters) {
-  const std::string unfinished = path + ".unfinished";
+Exported Write(Store& store, const Limits& limits, Output& out, const ExportOptions& options) {
+  store.log().WaitUntilAllApplied();
+  return Exporter(store, limits, options).WriteTo(out);
+}
+
+std::string UnfinishedPathOf(const std::string& path) { return path + ".unfinished"; }
+
+Exported Export(Store& store, const Limits& limits, const std::string& path, const ExportOptions& options) {
+  const std::string unfinished = UnfinishedPathOf(path);
   File file(unfinished, File::Mode::kCreate);
   const absl::Cleanup cleanup = [&] { std::remove(unfinished.c_str()); };
-  Output out([&](std::string_view piece) { file.Write(piece); });
-  const uint64_t keys = Write(store, limits, out, progress, filters);
+  Output out([&](std::string_view piece) {
+    options.before_write(piece.size());
+    file.Write(piece);
+  });
+  Exported exported = Write(store, limits, out, options);
   file.Sync();
   std::filesystem::rename(unfinished, path);
   SyncDirectory(std::filesystem::absolute(path).parent_path());
-  return keys;
+  return exported;
 }
 
 }  // namespace scoria::rdb

@@ -27,15 +27,27 @@ Loaded Load(Store& store, const Limits& limits, Input& in, DueKeys due_keys);
 uint64_t Import(const std::string& path, StoreOptions options, const Limits& limits,
                 const Progress& progress = IgnoreProgress);
 
-// What to do about Bloom and Cuckoo filters, which an RDB file cannot carry.
-enum class Filters { kFail, kSkip };
+struct ExportOptions {
+  bool skip_filters = false;  // Redis cannot load a file that has any.
+  Progress progress = IgnoreProgress;
+  std::function<void(uint64_t bytes)> before_write = [](uint64_t) {};  // It throws to refuse.
+};
+
+struct Exported {
+  uint64_t keys = 0;
+  uint64_t version = 0;
+  std::string deciding_key;  // One that no older version holds, if there is any.
+
+  // Says which releases of Redis have that version, and why it is not older.
+  std::string DescribeVersion() const;
+};
 
 // Writes the oldest version that can hold the data. Nothing else may use the store meanwhile.
-uint64_t Write(Store& store, const Limits& limits, Output& out, const Progress& progress,
-               Filters filters = Filters::kFail);
+Exported Write(Store& store, const Limits& limits, Output& out, const ExportOptions& options);
 
 // The same, to a file. `path` is replaced only once the new one is whole and synced.
-uint64_t Export(Store& store, const Limits& limits, const std::string& path, const Progress& progress = IgnoreProgress,
-                Filters filters = Filters::kFail);
+Exported Export(Store& store, const Limits& limits, const std::string& path, const ExportOptions& options = {});
+// Where that builds the file, which a crash may leave behind.
+std::string UnfinishedPathOf(const std::string& path);
 
 }  // namespace scoria::rdb

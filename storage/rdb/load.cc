@@ -1,6 +1,7 @@
 #include "storage/rdb/load.h"
 
 #include "encoding/rdb/collections.h"
+#include "storage/rdb/filters.h"
 #include "storage/types/hash.h"
 #include "storage/types/list.h"
 #include "storage/types/set.h"
@@ -142,6 +143,7 @@ Key LoadStream(Transaction& txn, Input& in, Type type) {
 }  // namespace
 
 Key LoadValue(Transaction& txn, Input& in, Type type) {
+  if (type == Type::kModule) return LoadFilter(txn, in);
   switch (ValueTypeOf(type)) {
     case ValueType::kString: return LoadString(txn, in);
     case ValueType::kList: return LoadList(txn, in, type);

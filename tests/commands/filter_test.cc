@@ -188,7 +188,7 @@ TEST_F(FilterTest, FiltersAreKeysLikeAnyOther) {
     EXPECT_EQ(Run("OBJECT ENCODING f"), Bulk("raw"));
     EXPECT_EQ(Run({"SCAN", "0", "TYPE", type}), Array({Bulk("0"), BulkArray({"f"})}));
     EXPECT_EQ(Run("GET f"), kWrongType);
-    EXPECT_THAT(Run("DUMP f").text, HasSubstr("ERR a Bloom or Cuckoo filter cannot be written in Redis's format"));
+    EXPECT_EQ(Run({"RESTORE", "f", "0", Run("DUMP f").text, "REPLACE"}), Ok());
 
     Run("EXPIRE f 10");
     Run("COPY f copy");

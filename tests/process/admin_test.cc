@@ -110,7 +110,7 @@ TEST(Admin, RepairKeepsWhatPrecedesTheDamageAndNamesWhatFollows) {
   for (int i = 0; i < kKeys; ++i) EXPECT_EQ(reader->Run(fmt::format("EXISTS key{}", i)), Integer(i < kept));
 }
 
-TEST(Admin, ExportNamesFiltersAndFailsUnlessToldToSkipThem) {
+TEST(Admin, ExportNamesFiltersAndCanSkipThem) {
   const TempDirectory files;
   ServerProcess server;
   const auto client = server.Connect();
@@ -120,8 +120,8 @@ TEST(Admin, ExportNamesFiltersAndFailsUnlessToldToSkipThem) {
 
   Words command = {"export", "--dir", server.directory().path(), "--to", files / "dump.rdb"};
   const auto names_both = AllOf(HasSubstr("\"seen\" in database 0"), HasSubstr("\"in\\nuse\" in database 3"));
-  EXPECT_THAT(Admin(kFailed, command), names_both);
-  EXPECT_TRUE(fs::is_empty(files.path()));
+  EXPECT_THAT(Admin(kDone, command), names_both);
+  EXPECT_THAT(Admin(kDone, {"import", files / "dump.rdb", "--dir", files / "whole"}), HasSubstr("Imported 3 keys"));
   command.emplace_back("--skip-filters");
   EXPECT_THAT(Admin(kDone, command), names_both);
   EXPECT_THAT(Admin(kDone, {"import", files / "dump.rdb", "--dir", files / "data"}), HasSubstr("Imported 1 keys"));

@@ -115,6 +115,42 @@ TEST_F(RdbValues, AStringLargerThanMaxmemoryLoadsAndIsExportedAgain) {
   EXPECT_THAT(CheckStore(server().store()), testing::IsEmpty());
 }
 
+TEST_F(RdbValues, AStreamThatWouldCrashAnOlderRedisGetsAVersionThatItRefuses) {
+  const auto version_with = [&](const std::string& field, size_t value_bytes) {
+    Run("DEL k");
+    Run("XADD k * small entry");
+    Run({"XADD", "k", "*", field, std::string(value_bytes, 'v')});
+    const int in_payload = Run("DUMP k").text.end()[-10];
+    const rdb::Exported exported = rdb::Export(server().store(), limits_, directory() / "out.rdb");
+    EXPECT_EQ(exported.version, in_payload);
+    EXPECT_THAT(exported.DescribeVersion(), testing::HasSubstr("the key \"k\" needs"));
+    return in_payload;
+  };
+  for (const size_t bytes : {122, 16'377, 16'379, 2'097'145, 2'097'147})
+    EXPECT_EQ(version_with("f", bytes), 9) << bytes;
+  for (const size_t bytes : {16'378, 2'097'146}) EXPECT_EQ(version_with("f", bytes), 14) << bytes;
+  EXPECT_EQ(version_with(std::string(16'378, 'f'), 1), 14);
+}
+
+TEST_F(RdbValues, FiltersComeBackWholeAndNoChangedPayloadSpoilsTheStore) {
+  for (const std::string family : {"BF", "CF"}) {
+    Run("DEL f");
+    Run(family == "BF" ? "BF.RESERVE f 0.01 8" : "CF.RESERVE f 8");
+    for (int i = 0; i < 30; ++i) Run(Words{family + ".ADD", "f", std::to_string(i)});
+    const std::string body(rdb::OpenPayload(Run("DUMP f").text));
+    ASSERT_EQ(Restore(body), Ok());
+    EXPECT_EQ(Run(family + ".INFO k"), Run(family + ".INFO f"));
+    for (int i = 0; i < 30; ++i) EXPECT_EQ(Run(Words{family + ".EXISTS", "k", std::to_string(i)}), Integer(1));
+    for (size_t at = 0; at < body.size(); ++at) {
+      std::string changed = body;
+      changed[at] ^= 1 << at % 8;
+      if (Restore(changed) != Ok()) continue;
+      Run(family + ".ADD k more");
+      ASSERT_THAT(CheckStore(server().store()), testing::IsEmpty()) << family << " at " << at;
+    }
+  }
+}
+
 TEST_F(RdbValues, ALongStringThatIsCutShortLeavesNoKeyAndNoRows) {
   const std::string file = FileOf(AsCompressed(Compressible(6 << 20)));
   EXPECT_THAT([&] { Load(file.substr(0, file.size() - 100)); },

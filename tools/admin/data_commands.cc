@@ -51,19 +51,15 @@ StoreOptions StoreOptionsFor(const AdminOptions& options) {
   return {.directory = options.directory, .databases = options.databases, .tuning = {.memory = {options.maxmemory}}};
 }
 
-// Returns how many there are.
-uint64_t NameKeysThatRdbCannotCarry(Store& store, const Limits& limits) {
+void NameFilters(Store& store, const Limits& limits, std::string_view fate) {
   Transaction txn(store, limits, Thread::kWorker);
   txn.Begin();
-  uint64_t count = 0;
   for (DbIndex db = 0; db < txn.databases(); ++db) {
     for (KeyCursor keys(txn, db); keys.valid(); keys.Next()) {
-      if (rdb::HasForm(keys.metadata().type)) continue;
-      PrintLine(fmt::format("An RDB file cannot carry the filter {} in database {}.", Quote(keys.key()), db));
-      ++count;
+      if (!rdb::IsFilter(keys.metadata().type)) continue;
+      PrintLine(fmt::format("The filter {} in database {} {}.", Quote(keys.key()), db, fate));
     }
   }
-  return count;
 }
 
 }  // namespace
@@ -97,11 +93,10 @@ ExitCode ExportData(const AdminOptions& options) {
   untouched.role = Role::kMirror;  // If this is a replica, it can still resume afterwards.
   Store store(untouched);
   const Limits limits{.memory = {options.maxmemory}};
-  if (NameKeysThatRdbCannotCarry(store, limits) > 0 && !options.skip_filters) {
-    throw std::runtime_error("nothing was exported; give --skip-filters to leave those keys out");
-  }
-  const uint64_t keys = rdb::Export(store, limits, options.file, ShowProgress, rdb::Filters::kSkip);
-  PrintLine(fmt::format("Exported {} keys to {}.", keys, Quote(options.file)));
+  NameFilters(store, limits, options.skip_filters ? "is left out" : "needs Scoria: for Redis, give --skip-filters");
+  const rdb::Exported exported =
+      rdb::Export(store, limits, options.file, {.skip_filters = options.skip_filters, .progress = ShowProgress});
+  PrintLine(fmt::format("Exported {} keys to {}: {}.", exported.keys, Quote(options.file), exported.DescribeVersion()));
   return ExitCode::kDone;
 }
 
