@@ -1,5 +1,7 @@
 #include "server/commands/common/databases.h"
 
+#include "server/access/user.h"
+#include "server/clients/client.h"
 #include "server/clients/clients.h"
 
 namespace scoria {
@@ -16,15 +18,25 @@ void ParseFlushMode(Arguments& args) {
   args.ExpectEnd();
 }
 
+// So that the log and the archive can say who it was, and when.
+void Audit(Call& call, std::string command) {
+  call.txn.AddEffect({.kind = Effect::Kind::kAudit,
+                      .key = call.client.user()->name(),
+                      .text = call.client.peer.address,
+                      .subkeys = {std::move(command)}});
+}
+
 void FlushDb(Call& call) {
   ParseFlushMode(call.args);
   call.txn.Flush(call.session.db);
+  Audit(call, fmt::format("FLUSHDB of database {}", call.session.db));
   call.reply.Ok();
 }
 
 void FlushAll(Call& call) {
   ParseFlushMode(call.args);
   for (DbIndex db = 0; db < call.txn.databases(); ++db) call.txn.Flush(db);
+  Audit(call, "FLUSHALL");
   call.reply.Ok();
 }
 
@@ -43,6 +55,7 @@ void SwapDb(Call& call) {
   if (first != second) {
     for (const int64_t db : {first, second}) AnnounceArrivals(call, db);
   }
+  Audit(call, fmt::format("SWAPDB {} {}", first, second));
   call.reply.Ok();
 }
 

@@ -1,7 +1,9 @@
 #include "server/exec/delivery.h"
 
+#include "base/log.h"
 #include "server/clients/clients.h"
 #include "server/config/config.h"
+#include "storage/log/audit.h"
 
 namespace scoria {
 namespace {
@@ -57,6 +59,7 @@ void DeliverEffects(Clients& clients, const Config& config, const Transaction& t
         if (!std::exchange(invalidated_all, true)) clients.tracking.InvalidateAll(terms);
         clients.blocked.MarkAllReady(effect.db, ready_keys);
         break;
+      case Effect::Kind::kAudit: Log(LogLevel::kNotice, "{}", DescribeAudit(effect)); break;
       case Effect::Kind::kMessage:
         clients.pubsub.Publish(Subscription::kChannel, effect.key, effect.text, terms);
         break;

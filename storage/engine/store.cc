@@ -68,7 +68,7 @@ void Store::Retune() {
   engine_->hot_tier.Resize(tuning_.hot_tier_bytes.value_or(memory.hot_tier()));
   engine_->committer.Configure(tuning_.sync, memory.unlogged_groups());
   journal().backlog().SetLimit({std::min(tuning_.backlog.bytes, max_backlog_bytes_),
-                                std::min(tuning_.backlog.bytes_while_read, max_backlog_bytes_)});
+                                std::min(tuning_.backlog.bytes_while_read, max_backlog_bytes_), max_backlog_bytes_});
 }
 
 void Store::PrepareToClose() { engine_->committer.StopWaitingForSpace(); }

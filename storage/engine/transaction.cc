@@ -108,7 +108,7 @@ void Transaction::Commit() {
   }
   if (!writes_.rows().empty() || !catalog_change_.keyspaces.empty()) {
     depends_on_ = engine_.Commit(writes_.rows(), now_s(), catalog_change_, claim_->locks(), effects_);
-  } else if (engine_.journal.recording() && std::ranges::any_of(effects_, &Effect::is_message)) {
+  } else if (engine_.journal.recording() && std::ranges::any_of(effects_, &Effect::travels_alone)) {
     // A message goes through the log only to reach the replicas. It promises nothing, so no reply waits for it.
     engine_.committer.Expedite(engine_.Commit({}, now_s(), {}, {}, effects_));
   }

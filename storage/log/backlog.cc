@@ -94,8 +94,12 @@ std::optional<uint64_t> Backlog::TakeSpentFile() {
   const MutexLock lock(mutex_);
   if (starts_.size() < 2) return std::nullopt;
   const uint64_t next = *std::next(starts_.begin());
-  const bool is_read = std::ranges::any_of(readers_, [&](const Reader* reader) { return reader->offset_ < next; });
-  if (end_ - next < std::max(limit_.bytes, is_read ? limit_.bytes_while_read : 0)) return std::nullopt;
+  uint64_t wanted = limit_.bytes;
+  for (const Reader* const reader : readers_) {
+    if (reader->offset_ >= next) continue;
+    wanted = std::max(wanted, reader->claim_ == Claim::kArchive ? limit_.bytes_for_archive : limit_.bytes_while_read);
+  }
+  if (end_ - next < wanted) return std::nullopt;
   begin_ = next;
   return starts_.extract(starts_.begin()).value();
 }
@@ -120,7 +124,8 @@ void Backlog::SetLimit(const BacklogLimit& limit) {
   limit_ = limit;
 }
 
-Backlog::Reader::Reader(Backlog& backlog, uint64_t offset) : backlog_(backlog), offset_(offset) {
+Backlog::Reader::Reader(Backlog& backlog, uint64_t offset, Claim claim)
+    : backlog_(backlog), claim_(claim), offset_(offset) {
   const MutexLock lock(backlog_.mutex_);
   backlog_.readers_.insert(this);
 }

@@ -19,7 +19,8 @@ namespace scoria {
 
 struct BacklogLimit {
   uint64_t bytes = 0;
-  uint64_t bytes_while_read = 0;  // The most that it keeps for the sake of a reader that is further behind.
+  uint64_t bytes_while_read = 0;   // The most that it keeps for the sake of a reader that is further behind.
+  uint64_t bytes_for_archive = 0;  // The same, if that reader is the archive.
 };
 
 // One thread writes. All else is thread-safe.
@@ -48,9 +49,11 @@ class Backlog {
     return std::max(end(), first) - first;
   }
 
+  enum class Claim { kReplica, kArchive };
+
   class Reader {
    public:
-    Reader(Backlog& backlog, uint64_t offset);
+    Reader(Backlog& backlog, uint64_t offset, Claim claim = Claim::kReplica);
     Reader(const Reader&) = delete;
     ~Reader();
 
@@ -63,6 +66,7 @@ class Backlog {
     friend class Backlog;
 
     Backlog& backlog_;
+    const Claim claim_;
     std::atomic<uint64_t> offset_;
     std::optional<File> file_;
     uint64_t file_start_ = 0;

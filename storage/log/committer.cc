@@ -19,7 +19,13 @@ constexpr int64_t kSyncIntervalUs = 800'000;
 // A group of this many rows has spread the cost of a write thinly enough. Writing it now keeps both threads busy.
 constexpr size_t kRowsWorthWriting = 512;
 
-// The last version of each row, in key order, which is the order that a memtable takes fastest.
+// For a counter that only the holder of a mutex changes, and so needs no atomic addition.
+void Add(std::atomic<uint64_t>& counter, uint64_t amount) {
+  counter.store(counter.load(std::memory_order_relaxed) + amount, std::memory_order_relaxed);
+}
+
+}  // namespace
+
 std::vector<const Row*> LatestInKeyOrder(const std::vector<Row>& rows) {
   struct Version {
     std::string_view key;
@@ -37,13 +43,6 @@ std::vector<const Row*> LatestInKeyOrder(const std::vector<Row>& rows) {
   }
   return latest;
 }
-
-// For a counter that only the holder of a mutex changes, and so needs no atomic addition.
-void Add(std::atomic<uint64_t>& counter, uint64_t amount) {
-  counter.store(counter.load(std::memory_order_relaxed) + amount, std::memory_order_relaxed);
-}
-
-}  // namespace
 
 // Every mark starts at `last`, because opening RocksDB turned the old log into synced tables.
 Committer::Committer(Disk& disk, GroupId last, Hooks& hooks, LogFailureHandler on_failure)

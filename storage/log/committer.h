@@ -16,6 +16,9 @@ namespace scoria {
 
 class Disk;
 
+// The last version of each row, in key order, which is the order that a memtable takes fastest.
+std::vector<const Row*> LatestInKeyOrder(const std::vector<Row>& rows);
+
 // Thread-safe.
 class Committer : public CommitLog {
  public:

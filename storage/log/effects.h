@@ -38,7 +38,8 @@ struct Effect {
     kSwapped,       // The database has another one's keys.
     kMessage,       // `text`, for the channel `key`.
     kShardMessage,  // The same, for a shard channel.
-    kKeyRead,       // By a client that caches what it reads. Replicas hear of all the others, by their numbers.
+    kAudit,    // The user `key`, at the address `text`, flushed or swapped databases with the command `subkeys[0]`.
+    kKeyRead,  // By a client that caches what it reads. Replicas hear of all the others, by their numbers.
   };
 
   Kind kind;
@@ -48,6 +49,8 @@ struct Effect {
   std::vector<std::string> subkeys;  // The fields that an event of a hash concerns.
 
   bool is_message() const { return kind == Kind::kMessage || kind == Kind::kShardMessage; }
+  // It reaches those who follow the store even if its transaction wrote nothing.
+  bool travels_alone() const { return is_message() || kind == Kind::kAudit; }
   bool is_miss() const { return kind == Kind::kKeyEvent && text == "keymiss"; }
 };
 

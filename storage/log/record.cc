@@ -35,6 +35,18 @@ std::string_view ReadRowKey(ByteReader& in) {
   return row_key;
 }
 
+// Takes the record at the front of `in`, which lies at `offset`. Returns its body, or nothing if it is not whole.
+std::optional<std::string_view> TakeBody(ByteReader& in, uint64_t offset) {
+  if (in.rest().size() < kHeaderBytes + kNumberBytes) return std::nullopt;
+  const std::string_view length = in.Bytes(kNumberBytes);
+  Require(in.U64() == HashBytes(length, offset));
+  const uint64_t body_bytes = ByteReader(length).U64();
+  if (in.rest().size() - kNumberBytes < body_bytes) return std::nullopt;
+  const std::string_view body = in.Bytes(body_bytes);
+  Require(in.U64() == HashBytes(body, offset));
+  return body;
+}
+
 // The time is always the first item.
 int64_t TimeOf(ByteReader body) {
   body.Varint();
@@ -59,6 +71,30 @@ void ReadBody(ByteReader in, Records& records, std::bitset<kStripes>& stripes) {
       default: throw NewerRecord();
     }
   }
+}
+
+void SkipEffect(ByteReader& in) {
+  in.U8(), in.Varint(), in.Sized(), in.Sized();
+  for (uint64_t count = in.Varint(); count > 0; --count) in.Sized();
+}
+
+std::vector<Effect> AuditsIn(ByteReader in) {
+  std::vector<Effect> audits;
+  for (in.Varint(); !in.empty();) {
+    switch (in.U8()) {
+      case kPut: in.Sized(); [[fallthrough]];
+      case kDelete: in.Sized(); break;
+      case kLock:
+      case kTime: in.Varint(); break;
+      case kGate: break;
+      case kEffect:
+        if (Effect::Kind{ByteReader(in).U8()} == Effect::Kind::kAudit) audits.push_back(ReadEffect(in));
+        else SkipEffect(in);
+        break;
+      default: throw NewerRecord();
+    }
+  }
+  return audits;
 }
 
 }  // namespace
@@ -103,19 +139,19 @@ std::string EncodeRecord(uint64_t offset, uint64_t next_id, int64_t time_us, std
   return record;
 }
 
+std::optional<RecordOutline> RecordOutline::Of(uint64_t offset, std::string_view input) {
+  ByteReader in(input);
+  const std::optional<std::string_view> body = TakeBody(in, offset);
+  if (!body) return std::nullopt;
+  return RecordOutline{input.size() - in.rest().size(), TimeOf(ByteReader(*body)), AuditsIn(ByteReader(*body))};
+}
+
 Records Records::Decode(uint64_t offset, std::string_view input, int64_t until_us) {
   Records records;
   std::bitset<kStripes> stripes;
-  for (ByteReader in(input); in.rest().size() >= kHeaderBytes + kNumberBytes;) {
-    const uint64_t seed = offset + records.bytes.size();
-    const std::string_view length = in.Bytes(kNumberBytes);
-    Require(in.U64() == HashBytes(length, seed));
-    const uint64_t body_bytes = ByteReader(length).U64();
-    if (in.rest().size() - kNumberBytes < body_bytes) break;
-    const std::string_view body = in.Bytes(body_bytes);
-    Require(in.U64() == HashBytes(body, seed));
-    if (TimeOf(ByteReader(body)) > until_us) break;
-    ReadBody(ByteReader(body), records, stripes);
+  for (ByteReader in(input); const auto body = TakeBody(in, offset + records.bytes.size());) {
+    if (TimeOf(ByteReader(*body)) > until_us) break;
+    ReadBody(ByteReader(*body), records, stripes);
     records.bytes = input.substr(0, input.size() - in.rest().size());
   }
   for (size_t stripe = 0; stripe < kStripes; ++stripe) {

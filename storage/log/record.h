@@ -36,6 +36,16 @@ class NewerRecord : public std::runtime_error {
   NewerRecord() : std::runtime_error("its records come from a newer release of Scoria. Upgrade this server") {}
 };
 
+// What the archive needs to know of a record, which takes no copy of its rows.
+struct RecordOutline {
+  // Of the record at the front of `input`, which lies at `offset`, if it is whole. Throws as Records::Decode does.
+  static std::optional<RecordOutline> Of(uint64_t offset, std::string_view input);
+
+  size_t bytes = 0;
+  int64_t time_us = 0;
+  std::vector<Effect> audits;
+};
+
 // Records that follow one another, taken together.
 struct Records {
   // Reads the whole ones at the front of `input`, which lies at `offset`, as far as the last that was committed by
