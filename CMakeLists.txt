@@ -44,7 +44,7 @@ scoria_layer(storage)
 target_link_libraries(scoria_storage
                       PUBLIC scoria_encoding absl::inlined_vector absl::flat_hash_map absl::flat_hash_set absl::btree
                              absl::cleanup absl::time
-                      PRIVATE RocksDB::rocksdb-shared)
+                      PRIVATE RocksDB::rocksdb-shared PkgConfig::curl PkgConfig::pugixml PkgConfig::sodium)
 scoria_precompile(scoria_storage)
 
 scoria_layer(server)

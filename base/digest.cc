@@ -19,6 +19,8 @@ std::string HexDigest(const EVP_MD* algorithm, std::string_view bytes) {
 
 }  // namespace
 
+std::string Md5Hex(std::string_view bytes) { return HexDigest(EVP_md5(), bytes); }
+
 // Every EVAL comes here. Given EVP_sha1(), OpenSSL would search its providers each time.
 std::string Sha1Hex(std::string_view bytes) {
   static const EVP_MD* const kSha1 = EVP_MD_fetch(nullptr, "SHA1", nullptr);

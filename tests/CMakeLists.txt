@@ -11,7 +11,7 @@ set_property(SOURCE support/paths.cc PROPERTY COMPILE_DEFINITIONS
              SCORIA_BIN_DIR="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}" SCORIA_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 
 # Each folder is one program, and one label for `ctest -L`.
-foreach(suite unit storage commands differential process replication integration)
+foreach(suite unit storage commands differential process replication backup integration)
   file(GLOB sources CONFIGURE_DEPENDS ${suite}/*.cc)
   add_executable(${suite}_test ${sources})
   target_link_libraries(${suite}_test PRIVATE scoria_test_support)
@@ -25,4 +25,6 @@ target_link_libraries(storage_test PRIVATE RocksDB::rocksdb-shared PkgConfig::lz
 add_dependencies(process_test scoria-server scoria-admin)
 add_dependencies(integration_test scoria-server)
 add_dependencies(differential_test scoria-server scoria-admin)
+target_sources(backup_test PRIVATE replication/group.cc)
+add_dependencies(backup_test scoria-server scoria-admin)
 add_dependencies(replication_test scoria-server scoria-admin)

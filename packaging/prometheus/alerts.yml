@@ -24,6 +24,20 @@ groups:
         annotations:
           summary: "{{ $labels.instance }} has no backup from the last 26 hours. See backup_last_error in INFO."
 
+      # The lag is 0 on a replica, and where there is no archive.
+      - alert: ScoriaArchiveBehind
+        expr: redis_script_values{key="backup_archive_lag"} > 60
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "The archive of {{ $labels.instance }} is {{ $value }} s behind. See backup_archive_error in INFO."
+
+      - alert: ScoriaArchiveGap
+        expr: increase(redis_script_values{key="backup_archive_gaps"}[1h]) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: "The archive of {{ $labels.instance }} has a new gap. scoria-admin history shows which times are lost."
+
       # A cache stays at its limit by design.
       - alert: ScoriaDiskFilling
         expr: >-

@@ -16,6 +16,7 @@
 #include "server/stats/telemetry.h"
 #include "storage/backup/backup_service.h"
 #include "storage/engine/engine.h"
+#include "storage/engine/store.h"
 
 namespace scoria {
 namespace {

@@ -1,7 +1,8 @@
-
 #include <fmt/chrono.h>
 
+#include "base/errors.h"
 #include "base/file_names.h"
+#include "base/log.h"
 #include "server/commands/subsystems.h"
 #include "server/exec/call.h"
 #include "storage/backup/backup_service.h"
@@ -38,16 +39,53 @@ void List(Call& call) {
   for (const std::string& name : names) call.reply.Bulk(name);
 }
 
+CommandError SaveInProgressError() { return Error("Background save already in progress"); }
+
+void Save(Call& call) {
+  Saver& saver = call.subsystems().backups.saver();
+  if (saver.status().in_progress) throw SaveInProgressError();
+  try {
+    saver.Save();
+  } catch (const StorageError& error) {
+    Log(LogLevel::kWarning, "SAVE failed: {}", error.what());
+    throw Error("{}", error.what());
+  }
+  call.reply.Ok();
+}
+
+void BackgroundSave(Call& call) {
+  const bool schedule = call.args.Accept("SCHEDULE");
+  call.args.ExpectEnd();
+  Saver& saver = call.subsystems().backups.saver();
+  if (call.is_nested()) {  // The checkpoint must hold the transaction's own writes.
+    call.AfterReply([&saver] { saver.SaveInBackground(/*or_schedule=*/true); });
+  } else if (saver.SaveInBackground(schedule)) {
+    return call.reply.Status("Background saving started");
+  } else if (!schedule) {
+    throw SaveInProgressError();
+  }
+  call.reply.Status("Background saving scheduled");
+}
+
+void LastSave(Call& call) { call.reply.Integer(call.subsystems().backups.saver().status().last_save_s); }
+
 constexpr uint32_t kChore = kAdmin | kNoScript | kNoMulti | kUnrepeatable | kOnWorker;
 
 // clang-format off
 constexpr Command kCommands[] = {
+    {.name = "bgsave", .arity = AtLeast(1), .flags = kChore & ~kNoMulti, .run = BackgroundSave, .syntax = "[SCHEDULE]",
+     .summary = "Starts a SAVE in the background."},
     {.name = "checkpoint|create", .arity = AtLeast(2), .flags = kChore, .run = Create, .syntax = "[name]",
      .summary = "Makes a consistent copy of the data out of hard links, and gives its path."},
     {.name = "checkpoint|delete", .arity = Exactly(3), .flags = kChore, .run = Delete, .syntax = "name",
      .summary = "Removes a checkpoint."},
     {.name = "checkpoint|list", .arity = Exactly(2), .flags = kChore, .run = List,
      .summary = "Gives the names of the checkpoints."},
+    {.name = "lastsave", .arity = Exactly(1), .flags = kAnyTime | kFast,
+     .categories = kAdminCategory | kDangerousCategory, .run = LastSave,
+     .summary = "Gives the time at which the RDB file was last replaced."},
+    {.name = "save", .arity = Exactly(1), .flags = kChore, .run = Save,
+     .summary = "Writes an RDB file, and a checkpoint in `checkpoints/save` that a server can start from."},
 };
 // clang-format on
 

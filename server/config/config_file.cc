@@ -58,7 +58,8 @@ void Apply(const std::string& name, std::span<const std::string> values, Config&
         "'{}' takes one value; quote one that has spaces, and put comments on lines of their own", setting->name));
   }
   try {
-    setting->value.parse(config, fmt::format("{}", fmt::join(values, " ")));
+    const SettingValue& value = setting->value;
+    (value.parse_line ? value.parse_line : value.parse)(config, fmt::format("{}", fmt::join(values, " ")));
   } catch (const ConfigError& error) {
     throw ConfigError(fmt::format("'{}': {}", setting->name, error.what()));
   }

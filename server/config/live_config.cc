@@ -9,6 +9,7 @@ std::shared_ptr<Config> WithMemoryBudget(Config config) {
   static const uint64_t default_total = AvailableMemoryBytes() / 2;
   config.limits.memory.total =
       std::max(config.maxmemory != 0 ? config.maxmemory : default_total, MemoryBudget::kMinimum);
+  config.backup.memory_bytes = config.limits.memory.total;
   return std::make_shared<Config>(std::move(config));
 }
 

@@ -19,9 +19,9 @@ struct Group {
 // clang-format off
 std::vector<Group> IgnoredGroups() {
   return {
-      {"Every write goes to the write-ahead log, and there are no snapshots or append-only files to tune. "
+      {"Every write goes to the write-ahead log, and there are no append-only files to tune. "
        "The names of those files, `appendonly` and `aof-load-truncated` matter only to the import at first start-up.",
-       {{"appendonly", "yes"}, {"save"}, {"dbfilename", "dump.rdb"}, {"appendfilename", "appendonly.aof"},
+       {{"appendonly", "yes"}, {"appendfilename", "appendonly.aof"},
         {"appenddirname", "appendonlydir"}, {"aof-load-corrupt-tail-max-size", "0"}, {"aof-load-truncated", "yes"},
         {"aof-rewrite-incremental-fsync", "yes"}, {"aof-timestamp-enabled", "no"}, {"aof-use-rdb-preamble", "yes"},
         {"auto-aof-rewrite-min-size", "67108864"}, {"auto-aof-rewrite-percentage", "100"},

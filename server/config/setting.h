@@ -21,6 +21,7 @@ struct SettingValue {
   std::function<void(Config&, std::string_view)> parse;  // Throws ConfigError, with the cause.
   std::function<std::string(const Config&)> print;
   bool is_list = false;  // In a file it takes several words, which are joined with spaces.
+  std::function<void(Config&, std::string_view)> parse_line;  // If set, a file or a flag uses it instead of `parse`.
 };
 
 struct Setting {

@@ -1,199 +1,219 @@
 #include "storage/backup/repository.h"
 
-#include <absl/cleanup/cleanup.h>
-#include <absl/functional/function_ref.h>
-#include <fmt/format.h>
+#include <fmt/core.h>
 
 #include <algorithm>
-#include <cstdio>
-#include <filesystem>
-#include <map>
-#include <set>
 
 #include "base/checksum.h"
 #include "base/errors.h"
 #include "base/numbers.h"
+#include "base/random.h"
 #include "base/text.h"
-#include "encoding/bytes.h"
-#include "storage/rocks/new_data_directory.h"
+#include "storage/backup/folder_store.h"
+#include "storage/backup/s3_store.h"
 
 namespace scoria {
 namespace {
 
-namespace fs = std::filesystem;
+using namespace std::chrono_literals;
 
-constexpr size_t kPieceBytes = 1 << 20;
+constexpr const char* kBackups = "backups";
+constexpr const char* kFiles = "files";
+constexpr const char* kDamaged = "damaged";
+constexpr const char* kArchive = "archive";
+constexpr const char* kKeyMarker = "encrypted";
 
-using PieceVisitor = absl::FunctionRef<void(std::string_view)>;
+constexpr int kTriesToWrite = 3;  // Two that ask at the same moment may both give way.
+constexpr int kTriesToRead = 600;
 
-// Counts the bytes of one stage of a job.
-struct Meter {
-  const Progress& progress;
-  std::string_view stage;
-  uint64_t total = 0;
-  uint64_t done = 0;
+std::string PathOf(const char* folder, const auto& name) { return fmt::format("{}/{}", folder, name); }
 
-  void operator()(std::string_view piece) { progress(stage, done += piece.size(), total); }
-};
-
-void ForEachPiece(const std::string& path, PieceVisitor visit) {
-  File file(path);
-  std::string buffer(kPieceBytes, '\0');
-  for (std::string_view piece; !(piece = file.Read(buffer)).empty();) visit(piece);
-}
-
-std::string ChecksumOfFile(const std::string& path, PieceVisitor also) {
-  Checksum checksum;
-  ForEachPiece(path, [&](std::string_view piece) {
-    checksum.Add(piece);
-    also(piece);
-  });
-  return checksum.Hex();
-}
-
-void ReadAndCompare(const std::string& path, const BackupFile& expected, PieceVisitor visit) {
-  if (!fs::exists(path)) throw CorruptData(fmt::format("{} is missing", Quote(path)));
-  if (ChecksumOfFile(path, visit) != expected.checksum) throw CorruptData(fmt::format("{} has changed", Quote(path)));
-}
-
-void Copy(const std::string& from, const std::string& to, const BackupFile& expected, Meter& meter) {
-  File copy(to, File::Mode::kCreate);
-  ReadAndCompare(from, expected, [&](std::string_view piece) {
-    copy.Write(piece);
-    meter(piece);
-  });
-  copy.Sync();
-}
-
-// Names say nothing of contents: two stores, or one that was restored, give the same name to different files.
-std::vector<BackupFile> DescribeFiles(const fs::path& folder, const Progress& progress) {
-  std::vector<BackupFile> files;
-  Meter meter{progress, "reading"};
-  for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
-    meter.total += files.emplace_back(BackupFile{entry.path().filename(), entry.file_size()}).size;
-  }
-  std::ranges::sort(files, {}, &BackupFile::name);
-  for (BackupFile& file : files) file.checksum = ChecksumOfFile(folder / file.name, std::ref(meter));
-  return files;
-}
-
-const std::string& Prepared(const std::string& path, Repository::Access access) {
-  for (const char* const folder : {"/files", "/backups"}) {
-    if (access == Repository::Access::kWrite) CreateDirectories(path + folder);
-  }
-  if (!fs::is_directory(path + "/backups")) throw StorageError(Quote(path) + " is not a backup repository");
-  return path;
+std::unique_ptr<ObjectStore> OpenStore(const RepositoryOptions& options, bool create) {
+  if (const auto s3 = ParseS3Location(options.location)) return OpenS3Store(*s3, options.transfer);
+  return OpenFolderStore(options.location, create, options.transfer);
 }
 
 }  // namespace
 
-Repository::Repository(const std::string& path, Access access) : path_(Prepared(path, access)), directory_(path_) {
-  if (access == Access::kList) return;
-  if (!directory_.TryLock(access == Access::kWrite ? File::Lock::kExclusive : File::Lock::kShared)) {
-    throw StorageError(fmt::format("the repository {} is in use by another process", Quote(path_)));
+CorruptData DamagedSegment(const Segment& segment) {
+  return CorruptData{Quote(PathOf(kArchive, segment.Name())) + " has changed, or is missing"};
+}
+
+Repository::Repository(const RepositoryOptions& options, Access access)
+    : options_(options),
+      key_(options.key_file.empty() ? std::nullopt : std::optional(BackupKey::Load(options.key_file))),
+      store_(OpenStore(options, /*create=*/access >= Access::kAppend)) {
+  Lock(access);
+  CheckKey(access);
+  if (key_) store_ = key_->Wrap(std::move(store_));
+}
+
+void Repository::Lock(Access access) {
+  if (access != Access::kRead && access != Access::kWrite) return;
+  const bool writes = access == Access::kWrite;
+  for (int tries = writes ? kTriesToWrite : kTriesToRead;;) {
+    lock_ = store_->TryLock(writes ? ObjectStore::LockKind::kWrite : ObjectStore::LockKind::kRead);
+    if (lock_) return;
+    if (--tries == 0)
+      throw StorageError(fmt::format("the repository {} is in use by another process", Quote(location())));
+    Pacer(options_.transfer).Pause((writes ? 1ms : 5ms) * RandomBelow(200));
   }
+}
+
+void Repository::CheckKey(Access access) {
+  const auto refusal = [&](std::string_view fault) {
+    return StorageError(fmt::format("the repository {} {}", Quote(location()), fault));
+  };
+  const auto marker_for = [](const std::string& id) { return id + Checksum::Of(id); };
+  const std::optional<std::string> marker = ReadWhole(kKeyMarker);
+  const std::string id = marker ? marker->substr(0, marker->size() - Checksum::kDigits) : "";
+  if (marker && *marker != marker_for(id)) {
+    throw CorruptData(fmt::format("{} has changed: remove it, and the next backup writes it again",
+                                  Quote(location() + '/' + kKeyMarker)));
+  }
+
+  // Without a marker the newest manifest tells, so that losing the marker neither loses the backups nor bares the next.
+  const std::vector<BackupId> ids = marker ? std::vector<BackupId>() : Ids();
+  const std::string newest = ids.empty() ? "" : ReadWhole(PathOf(kBackups, ids.back())).value_or("");
+  const bool is_encrypted = marker || newest.starts_with(kEncryptedMagic);
+  if (is_encrypted && !key_) throw refusal("is encrypted: give its key with --key-file or backup-key-file");
+  if (!key_) return;
+  if (!is_encrypted && !ids.empty()) throw refusal("is not encrypted: leave out the key, or start another repository");
+  if (marker && id != key_->id()) {
+    throw refusal(fmt::format("is encrypted with the key {}, but {} holds the wrong key, {}", Quote(id),
+                              Quote(options_.key_file), Quote(key_->id())));
+  }
+  if (marker || access < Access::kAppend) return;
+  if (is_encrypted)
+    std::ignore = key_->Wrap(OpenStore(options_, false))->Read(PathOf(kBackups, ids.back()), [](auto) {});
+  WriteWhole(kKeyMarker, marker_for(key_->id()));
+}
+
+std::optional<std::string> Repository::ReadWhole(const std::string& name) const {
+  std::string bytes;
+  if (!store_->Read(name, [&](std::string_view piece) { bytes += piece; })) return std::nullopt;
+  return bytes;
+}
+
+void Repository::WriteWhole(const std::string& name, std::string_view bytes) {
+  store_->Write(name, [&](PieceVisitor write) { write(bytes); });
 }
 
 std::vector<BackupId> Repository::Ids() const {
   std::vector<BackupId> ids;
-  for (const fs::directory_entry& entry : fs::directory_iterator(backups_path())) {
-    if (const auto id = ParseInt64(entry.path().filename().string()); id > 0) ids.push_back(*id);
+  for (const ObjectStore::Entry& entry : store_->List(kBackups)) {
+    if (const auto id = ParseInt64(entry.name); id > 0) ids.push_back(*id);
   }
   std::ranges::sort(ids);
   return ids;
 }
 
 BackupManifest Repository::Manifest(BackupId id) const try {
-  if (!fs::exists(PathOf(id))) throw StorageError(fmt::format("{} has no backup {}", Quote(path_), id));
-  std::string stored;
-  ForEachPiece(PathOf(id), [&](std::string_view piece) { stored += piece; });
-  return BackupManifest::Decode(stored);
+  const std::optional<std::string> stored = ReadWhole(PathOf(kBackups, id));
+  if (!stored) throw StorageError(fmt::format("{} has no backup {}", Quote(location()), id));
+  return BackupManifest::Decode(*stored);
 } catch (const CorruptData& error) {
   throw CorruptData(fmt::format("backup {}: {}", id, error.what()));
 }
 
-bool Repository::Has(const BackupFile& file) const {
-  return fs::exists(PathOf(file)) && fs::file_size(PathOf(file)) == file.size;
-}
-
-Repository::Added Repository::Add(const std::string& checkpoint, int64_t time_ms, const Progress& progress) {
-  const fs::path source = DataDirectory::RowsPath(checkpoint);
-  const BackupManifest manifest{.time_ms = time_ms, .files = DescribeFiles(source, progress)};
-  const absl::Cleanup cleanup = [this] { std::remove(unfinished_path().c_str()); };
-  Meter meter{progress, "copying"};
-  for (const BackupFile& file : manifest.files) meter.total += Has(file) ? 0 : file.size;
-  for (const BackupFile& file : manifest.files) {
-    if (Has(file)) continue;
-    Copy(source / file.name, unfinished_path(), file, meter);
-    fs::rename(unfinished_path(), PathOf(file));
+std::vector<std::string> Repository::ForEachManifest(absl::FunctionRef<bool(BackupId, BackupManifest)> visit) const {
+  std::vector<std::string> problems;
+  for (std::vector<BackupId> ids = Ids(); !ids.empty(); ids.pop_back()) {
+    BackupManifest manifest;
+    try {
+      manifest = Manifest(ids.back());
+    } catch (const CorruptData& error) {
+      problems.emplace_back(error.what());
+      continue;
+    }
+    if (!visit(ids.back(), std::move(manifest))) break;
   }
-  SyncDirectory(files_path());
-  return {.id = Publish(manifest), .bytes = manifest.bytes(), .copied_bytes = meter.done};
+  return problems;
 }
 
 BackupId Repository::Publish(const BackupManifest& manifest) {
   const std::vector<BackupId> ids = Ids();
   const BackupId id = ids.empty() ? 1 : ids.back() + 1;
-  File file(unfinished_path(), File::Mode::kCreate);
-  file.Write(manifest.Encode());
-  file.Sync();
-  fs::rename(unfinished_path(), PathOf(id));
-  SyncDirectory(backups_path());
+  WriteWhole(PathOf(kBackups, id), manifest.Encode());
   return id;
 }
 
-void Repository::Prune(uint64_t keep) {
-  const std::vector<BackupId> ids = Ids();
-  const size_t surplus = keep == 0 ? 0 : ids.size() - std::min<size_t>(keep, ids.size());
-  // If one that stays cannot be read, nobody knows which files it needs, and an older one may be the last good one.
-  std::set<std::string> needed;
-  for (const BackupId id : std::span(ids).subspan(surplus)) {
-    for (const BackupFile& file : Manifest(id).files) needed.insert(file.checksum);
-  }
-  for (const BackupId id : std::span(ids).first(surplus)) fs::remove(PathOf(id));
-  SyncDirectory(backups_path());  // No crash may bring back a manifest whose files have gone.
-  for (const fs::directory_entry& entry : fs::directory_iterator(files_path())) {
-    const std::string name = entry.path().filename();
-    if (Checksum::IsWellFormed(name) && !needed.contains(name)) fs::remove(entry);
-  }
+void Repository::RemoveBackups(std::span<const BackupId> ids) {
+  std::vector<std::string> names;
+  for (const BackupId id : ids) names.push_back(std::to_string(id));
+  store_->Remove(kBackups, names);
 }
 
-std::vector<std::string> Repository::Verify(const Progress& progress) const {
-  struct Shared {
-    BackupFile file;
-    std::set<BackupId> backups;
-  };
-  std::map<std::string, Shared> files;
-  std::vector<std::string> problems;
-  Meter meter{progress, "verifying"};
-  for (const BackupId id : Ids()) {
-    try {
-      for (const BackupFile& file : Manifest(id).files) {
-        const auto [shared, is_new] = files.try_emplace(file.checksum, Shared{file});
-        shared->second.backups.insert(id);
-        if (is_new) meter.total += file.size;
-      }
-    } catch (const CorruptData& error) {
-      problems.emplace_back(error.what());
-    }
-  }
-  for (const auto& [checksum, shared] : files) {
-    try {
-      ReadAndCompare(PathOf(shared.file), shared.file, std::ref(meter));
-    } catch (const CorruptData& error) {
-      problems.push_back(fmt::format("backup {}: {}", fmt::join(shared.backups, ", "), error.what()));
-    }
-  }
-  return problems;
+std::string Repository::NameOf(const BackupFile& file) const {
+  return key_ ? key_->Conceal(file.checksum) : file.checksum;
 }
 
-void Repository::Restore(BackupId id, const std::string& directory, const Progress& progress) const {
-  const BackupManifest manifest = Manifest(id);
-  const NewDataDirectory target(directory);
-  const fs::path staging = DataDirectory::RowsPath(target.staging_path());
-  Meter meter{progress, "restoring", manifest.bytes()};
-  for (const BackupFile& file : manifest.files) Copy(PathOf(file), staging / file.name, file, meter);
-  target.Publish();
+// Whatever else someone has put there is not ours to list, and so is never removed.
+Repository::StoredFiles Repository::Files() const {
+  StoredFiles files;
+  for (const ObjectStore::Entry& entry : store_->List(kFiles)) {
+    if (Checksum::IsWellFormed(entry.name)) files.emplace(entry.name, entry);
+  }
+  return files;
+}
+
+void Repository::ReadFile(const BackupFile& file, PieceVisitor visit) const {
+  const std::string name = PathOf(kFiles, NameOf(file));
+  Checksum checksum;
+  const bool exists = store_->Read(name, [&](std::string_view piece) {
+    checksum.Add(piece);
+    visit(piece);
+  });
+  if (!exists) throw CorruptData(Quote(name) + " is missing");
+  if (checksum.Hex() != file.checksum) throw CorruptData(Quote(name) + " has changed");
+}
+
+void Repository::WriteFile(const BackupFile& file, const std::string& path, PieceVisitor also) {
+  store_->Write(PathOf(kFiles, NameOf(file)), [&](PieceVisitor write) {
+    Checksum checksum;
+    ForEachPiece(path, [&](std::string_view piece) {
+      checksum.Add(piece);
+      write(piece);
+      also(piece);
+    });
+    if (checksum.Hex() != file.checksum) throw CorruptData(Quote(path) + " has changed while it was being read");
+  });
+}
+
+void Repository::RemoveFiles(std::span<const std::string> names) { store_->Remove(kFiles, names); }
+
+std::set<std::string> Repository::Damaged() const {
+  std::set<std::string> names;
+  for (ObjectStore::Entry& entry : store_->List(kDamaged)) names.insert(std::move(entry.name));
+  return names;
+}
+
+void Repository::MarkDamaged(const std::string& name) { WriteWhole(PathOf(kDamaged, name), ""); }
+void Repository::Unmark(std::span<const std::string> names) { store_->Remove(kDamaged, names); }
+
+std::vector<Segment> Repository::Segments() const {
+  std::vector<Segment> segments;
+  for (const ObjectStore::Entry& entry : store_->List(kArchive)) {
+    if (std::optional<Segment> segment = Segment::Parse(entry.name)) segments.push_back(std::move(*segment));
+  }
+  return segments;
+}
+
+// An empty one is removed as soon as the server has written the next.
+std::string Repository::ReadSegment(const Segment& segment) const {
+  std::string records = ReadWhole(PathOf(kArchive, segment.Name())).value_or("");
+  if (records.size() != segment.bytes()) throw DamagedSegment(segment);
+  return records;
+}
+
+void Repository::WriteSegment(const Segment& segment, std::string_view records) {
+  WriteWhole(PathOf(kArchive, segment.Name()), records);
+}
+
+void Repository::RemoveSegments(std::span<const Segment> segments) {
+  std::vector<std::string> names;
+  for (const Segment& segment : segments) names.push_back(segment.Name());
+  store_->Remove(kArchive, names);
 }
 
 }  // namespace scoria

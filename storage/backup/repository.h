@@ -1,67 +1,94 @@
-// A directory of backups that share their files.
+// Backups that share their files, and the records that followed them.
 //
-//   backups/ID          a manifest: the name, size and checksum of each file of a checkpoint
-//   files/CHECKSUM      the bytes of a file, stored once however many backups have it
-//   unfinished          the file being written
+//   backups/ID       a manifest: the name, size and checksum of each file of a checkpoint
+//   files/NAME       the bytes of a file, stored once however many backups have it
+//   damaged/NAME     empty: a verification found that file damaged
+//   archive/NAME     a segment of records: see encoding/backup_segment.h
+//   encrypted        the id of the key, if there is one
 //
-// Nothing gets its name until it is whole and synced, and a manifest gets its name last. So a backup exists entirely or
-// not at all, and whatever stops one can only leave files that no manifest names.
+// An object exists whole or not at all, and a manifest is written last. So whatever stops a backup can only leave files
+// that no manifest names. The jobs themselves are in jobs.h.
 #pragma once
 
 #include <cstdint>
+#include <map>
+#include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
-#include "base/file.h"
-#include "base/progress.h"
 #include "encoding/backup_manifest.h"
+#include "encoding/backup_segment.h"
+#include "encoding/bytes.h"
+#include "storage/backup/encryption.h"
+#include "storage/backup/object_store.h"
 
 namespace scoria {
 
 // From 1, in order of age.
 using BackupId = uint64_t;
 
-// Failures are std::runtime_error: CorruptData for a damaged backup.
+struct RepositoryOptions {
+  std::string location;  // A folder, or s3://bucket/prefix.
+  std::string key_file;  // Empty for plain text.
+  TransferOptions transfer;
+};
+
+CorruptData DamagedSegment(const Segment& segment);
+
+// Failures are std::runtime_error: CorruptData for damage. All but locking is thread-safe.
 class Repository {
  public:
   enum class Access {
-    kList,   // Takes no lock, and so is only for ids and manifests.
-    kRead,   // Keeps writers out.
-    kWrite,  // Keeps readers out too, and creates the repository if need be.
+    kLook,    // Takes no lock, so what it has listed may be gone when it comes to read.
+    kRead,    // Keeps anything from being pruned, after waiting for any pruning to end.
+    kAppend,  // For the archive, whose objects no other writer would name. Creates the repository if need be.
+    kWrite,   // The same, and keeps other backups out.
   };
 
-  struct Added {
-    BackupId id = 0;
-    uint64_t bytes = 0;
-    uint64_t copied_bytes = 0;
-  };
+  // Refuses a key that is missing, wrong, or given for a repository of plain text.
+  Repository(const RepositoryOptions& options, Access access);
 
-  Repository(const std::string& path, Access access);
+  const std::string& location() const { return options_.location; }
+  int transfers_at_once() const { return options_.transfer.at_once; }
+  // For a writer. Null while anyone reads.
+  ObjectStore::Lock TryLockForPruning() { return store_->TryLock(ObjectStore::LockKind::kPrune); }
 
   std::vector<BackupId> Ids() const;  // Oldest first.
   BackupManifest Manifest(BackupId id) const;
+  // Newest first, for as long as `visit` returns true. Returns what is wrong with those that it passed over.
+  std::vector<std::string> ForEachManifest(absl::FunctionRef<bool(BackupId, BackupManifest)> visit) const;
+  BackupId Publish(const BackupManifest& manifest);
+  void RemoveBackups(std::span<const BackupId> ids);
 
-  // `checkpoint` is a data directory that nothing is writing to. The backup is durable when this returns.
-  Added Add(const std::string& checkpoint, int64_t time_ms, const Progress& progress = IgnoreProgress);
-  // Removes all but the newest `keep` backups, or none if it is 0, and then the files that no backup has.
-  void Prune(uint64_t keep);
+  using StoredFiles = std::map<std::string, ObjectStore::Entry>;  // By the name that NameOf gives.
+  std::string NameOf(const BackupFile& file) const;
+  StoredFiles Files() const;
+  // It is known to be whole only once this has returned.
+  void ReadFile(const BackupFile& file, PieceVisitor visit) const;
+  // Stores nothing unless what is at `path` has the checksum of `file`.
+  void WriteFile(const BackupFile& file, const std::string& path, PieceVisitor also);
+  void RemoveFiles(std::span<const std::string> names);
 
-  // Reads every byte of every backup, and returns the problems in words.
-  std::vector<std::string> Verify(const Progress& progress = IgnoreProgress) const;
-  // Fills a data directory that holds no data. If this fails or is stopped, it still holds none.
-  void Restore(BackupId id, const std::string& directory, const Progress& progress = IgnoreProgress) const;
+  std::set<std::string> Damaged() const;
+  void MarkDamaged(const std::string& name);
+  void Unmark(std::span<const std::string> names);
+
+  std::vector<Segment> Segments() const;
+  std::string ReadSegment(const Segment& segment) const;
+  void WriteSegment(const Segment& segment, std::string_view records);
+  void RemoveSegments(std::span<const Segment> segments);
 
  private:
-  std::string backups_path() const { return path_ + "/backups"; }
-  std::string files_path() const { return path_ + "/files"; }
-  std::string unfinished_path() const { return path_ + "/unfinished"; }
-  std::string PathOf(BackupId id) const { return backups_path() + "/" + std::to_string(id); }
-  std::string PathOf(const BackupFile& file) const { return files_path() + "/" + file.checksum; }
-  bool Has(const BackupFile& file) const;
-  BackupId Publish(const BackupManifest& manifest);
+  void Lock(Access access);
+  void CheckKey(Access access);
+  std::optional<std::string> ReadWhole(const std::string& name) const;
+  void WriteWhole(const std::string& name, std::string_view bytes);
 
-  std::string path_;
-  File directory_;
+  const RepositoryOptions options_;
+  std::optional<BackupKey> key_;
+  std::unique_ptr<ObjectStore> store_;
+  ObjectStore::Lock lock_;
 };
 
 }  // namespace scoria

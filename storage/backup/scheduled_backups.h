@@ -1,18 +1,26 @@
 #pragma once
 
+#include <absl/functional/function_ref.h>
+
 #include <atomic>
 #include <cstdint>
-#include <mutex>
+#include <optional>
 #include <string>
+
+#include "base/mutex.h"
+#include "encoding/backup_manifest.h"
 
 namespace scoria {
 
 class Checkpoints;
-class Clock;
+class Repository;
+class Store;
 struct BackupPolicy;
+struct RepositoryOptions;
 
-// Backs the store up whenever the schedule has come round since the newest backup in the repository. That one rule also
-// makes up for a run that was missed, and gives an empty repository its first backup at once.
+// Backs the store up whenever the schedule has come round since the newest backup in the repository, whoever made that.
+// This one rule also makes up for a run that was missed, gives an empty repository its first backup at once, and has
+// only one of several replicas take each night's.
 class ScheduledBackups {
  public:
   enum class Outcome { kNone, kOk, kFailed };
@@ -21,34 +29,39 @@ class ScheduledBackups {
     bool in_progress = false;
     Outcome outcome = Outcome::kNone;  // Of the last attempt.
     std::string error;                 // Why it failed.
-    // These are of the last backup that succeeded.
+    // These are of the newest backup.
     uint64_t id = 0;
     int64_t time_ms = 0;
     uint64_t bytes = 0;
+    HistoryPosition position;
   };
 
-  ScheduledBackups(const Clock& clock, Checkpoints& checkpoints) : clock_(clock), checkpoints_(checkpoints) {}
+  ScheduledBackups(Store& store, Checkpoints& checkpoints) : store_(store), checkpoints_(checkpoints) {}
 
-  // Takes a backup if one is due. A failure is logged, and tried again in ten minutes. For one thread only.
-  void Step(const BackupPolicy& policy);
+  // Takes a backup if one is due, or if `needed_from` is set and there is none from that offset of the history on. A
+  // failure is logged, and tried again in ten minutes. For one thread only.
+  void Step(const BackupPolicy& policy, std::optional<uint64_t> needed_from);
 
   // These are thread-safe.
   void Cancel() { cancelled_ = true; }  // Makes Step return soon, now and from now on.
   Status status() const;
 
  private:
-  void RecallNewest(const BackupPolicy& policy);
-  bool IsDue(const BackupPolicy& policy);
-  void BackUp(const BackupPolicy& policy);
-  void SetStatus(Status status);
+  void LookNowAndThen(const RepositoryOptions& options);
+  void Look(const Repository& repository);
+  bool IsDue(const BackupPolicy& policy) const;
+  void BackUpIfStillDue(const BackupPolicy& policy, const RepositoryOptions& options);
+  void Update(absl::FunctionRef<void(Status&)> change);
 
-  const Clock& clock_;
+  Store& store_;
   Checkpoints& checkpoints_;
-  bool recalled_ = false;
-  int64_t retry_at_ms_ = 0;
+  std::optional<int64_t> looked_at_ms_;
+  std::optional<int64_t> failed_at_ms_;
+  uint64_t newest_id_seen_ = 0;
+  std::optional<uint64_t> needed_from_;
   std::atomic<bool> cancelled_ = false;
-  mutable std::mutex mutex_;
-  Status status_;  // Only the thread of Step changes it.
+  mutable Mutex mutex_;
+  Status status_ ABSL_GUARDED_BY(mutex_);
 };
 
 }  // namespace scoria

@@ -4,11 +4,16 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <fstream>
+#include <iterator>
+#include <span>
 
 #include "base/errors.h"
 #include "base/file_names.h"
 #include "base/random.h"
+#include "encoding/backup_manifest.h"
 #include "storage/engine/engine.h"
+#include "storage/engine/store.h"
 
 namespace scoria {
 
@@ -17,19 +22,40 @@ namespace fs = std::filesystem;
 namespace {
 
 constexpr const char* kUnfinished = ".unfinished";  // Being made, or being removed.
-constexpr std::string_view kTemporaryPrefix = ".temporary-";
+constexpr const char* kTemporaryPrefix = ".temporary-";
+constexpr const char* kReplacedPrefix = ".replaced-";  // A checkpoint that has stepped aside for its successor.
+constexpr const char* kFormerStores = "/FORMER_STORES";
+
+std::vector<std::string> ReadIds(const std::string& folder) {
+  std::ifstream file(folder + kFormerStores);
+  return {std::istream_iterator<std::string>(file), {}};
+}
+
+void WriteFormerIds(const std::string& folder, std::span<const std::string> ids) {
+  if (ids.size() < 2) return;
+  File file(folder + kFormerStores, File::Mode::kCreate);
+  for (const std::string& id : ids.first(ids.size() - 1)) file.Write(id + '\n');
+  file.Sync();
+}
 
 }  // namespace
 
-Checkpoints::Checkpoints(Store& store) : store_(store) {
+Checkpoints::Checkpoints(Store& store)
+    : store_(store),
+      folder_(store.directory().checkpoints_path()),
+      store_ids_(ReadIds(DataDirectory::RowsPath(store.directory().path()))) {
+  store_ids_.push_back(StoreIdOf(store_.engine().catalog.member_hash_seed()));
   std::error_code ignored;
-  for (const fs::path& path : fs::directory_iterator(store_.directory().checkpoints_path(), ignored)) {
-    if (path.filename().string().starts_with(kTemporaryPrefix)) fs::remove_all(path, ignored);
+  for (const fs::path& path : fs::directory_iterator(folder_, ignored)) {
+    const std::string name = path.filename();
+    // This fails if the successor has arrived, since that is a folder with something in it.
+    if (name.starts_with(kReplacedPrefix)) fs::rename(path, PathOf(name.substr(name.find('-') + 1)), ignored);
+    if (name.starts_with('.')) fs::remove_all(path, ignored);
   }
 }
 
 TemporaryCheckpoint::TemporaryCheckpoint(Checkpoints& checkpoints) {
-  const std::string name = std::string(kTemporaryPrefix) + SecureRandomHex(16);
+  const std::string name = kTemporaryPrefix + SecureRandomHex(16);
   checkpoints.Replace(name);
   path_ = checkpoints.PathOf(name);
 }
@@ -40,7 +66,7 @@ TemporaryCheckpoint::~TemporaryCheckpoint() {
 }
 
 bool Checkpoints::Take(const std::string& name, bool replace) try {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   const std::string unfinished = PathOf(kUnfinished);
   const std::string path = PathOf(name);
   if (!replace && fs::exists(path)) return false;
@@ -53,21 +79,27 @@ bool Checkpoints::Take(const std::string& name, bool replace) try {
 
   store_.log().WaitUntilAllApplied();
   store_.engine().disk.Checkpoint(DataDirectory::RowsPath(unfinished));
+  WriteFormerIds(unfinished, StoreIds());
   SyncDirectory(unfinished);
 
-  ExchangePaths(unfinished, path);
-  SyncDirectory(store_.directory().checkpoints_path());
+  // Not every file system can exchange two names in one step.
+  const std::string replaced = PathOf(kReplacedPrefix + name);
+  const bool has_predecessor = fs::exists(path);
+  if (has_predecessor) fs::rename(path, replaced);
+  fs::rename(unfinished, path);
+  if (has_predecessor) fs::rename(replaced, unfinished);
+  SyncDirectory(folder_);
   return true;
 } catch (const std::system_error& error) {
   throw StorageError(error.what());
 }
 
 bool Checkpoints::Delete(const std::string& name) try {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   fs::remove_all(PathOf(kUnfinished));
   if (!fs::exists(PathOf(name))) return false;
   fs::rename(PathOf(name), PathOf(kUnfinished));
-  SyncDirectory(store_.directory().checkpoints_path());
+  SyncDirectory(folder_);
   fs::remove_all(PathOf(kUnfinished));
   return true;
 } catch (const std::system_error& error) {
@@ -76,8 +108,8 @@ bool Checkpoints::Delete(const std::string& name) try {
 
 std::vector<std::string> Checkpoints::List() const try {
   std::vector<std::string> names;
-  if (!fs::exists(store_.directory().checkpoints_path())) return names;
-  for (const fs::path& path : fs::directory_iterator(store_.directory().checkpoints_path())) {
+  if (!fs::exists(folder_)) return names;
+  for (const fs::path& path : fs::directory_iterator(folder_)) {
     if (IsPlainFileName(path.filename().string())) names.push_back(path.filename());
   }
   std::ranges::sort(names);
@@ -85,5 +117,17 @@ std::vector<std::string> Checkpoints::List() const try {
 } catch (const std::system_error& error) {
   throw StorageError(error.what());
 }
+
+std::vector<std::string> Checkpoints::StoreIds() {
+  const MutexLock lock(ids_mutex_);
+  std::string id = StoreIdOf(store_.engine().catalog.member_hash_seed());
+  if (id != store_ids_.back()) store_ids_.push_back(std::move(id));
+  // Each full sync takes the file away with the old rows, even one that brings the same store.
+  const std::string rows = DataDirectory::RowsPath(store_.directory().path());
+  if (store_ids_.size() > 1 && ReadIds(rows).size() + 1 != store_ids_.size()) WriteFormerIds(rows, store_ids_);
+  return store_ids_;
+}
+
+std::vector<std::string> Checkpoints::FormerStoreIdsOf(const std::string& checkpoint) { return ReadIds(checkpoint); }
 
 }  // namespace scoria

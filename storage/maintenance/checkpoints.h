@@ -1,18 +1,20 @@
 #pragma once
 
-#include <mutex>
 #include <string>
 #include <vector>
 
-#include "storage/engine/store.h"
+#include "base/mutex.h"
 
 namespace scoria {
+
+class Store;
 
 // Consistent copies of the store under its `checkpoints` directory. Each is a data directory that a server can start
 // from, and appears and goes whole. A client's name must pass IsPlainFileName; those that start with a dot are the
 // server's own. Thread-safe; every failure is a StorageError.
 class Checkpoints {
  public:
+  // Clears up after a crash.
   explicit Checkpoints(Store& store);
 
   // Copies everything committed so far. Returns false if the name is taken.
@@ -24,13 +26,23 @@ class Checkpoints {
   // In order of name, without the server's own.
   std::vector<std::string> List() const;
 
-  std::string PathOf(const std::string& name) const { return store_.directory().checkpoints_path() + "/" + name; }
+  std::string PathOf(const std::string& name) const { return folder_ + "/" + name; }
+
+  // The ids of the stores that the directory has held: a full sync may bring another, and the server must still be let
+  // into its backup repository afterwards. They are kept among the rows, so that whoever removes those starts afresh,
+  // and each call notes a change.
+  std::vector<std::string> StoreIds();
+  // Those that came before the checkpoint's own, if any did.
+  static std::vector<std::string> FormerStoreIdsOf(const std::string& checkpoint);
 
  private:
   bool Take(const std::string& name, bool replace);
 
   Store& store_;
-  std::mutex mutex_;
+  const std::string folder_;
+  Mutex mutex_;  // Guards the folder.
+  Mutex ids_mutex_;
+  std::vector<std::string> store_ids_ ABSL_GUARDED_BY(ids_mutex_);  // The present one is last.
 };
 
 // A checkpoint that lasts while this does, or after a crash until the next start-up.

@@ -226,7 +226,6 @@ TEST_F(RdbTest, TheServerImportsOnceAndTheAdminToolExports) {
     server.Start();
     EXPECT_EQ(server.Connect()->Run("SET k new GET"), Bulk(expected));
     stop();
-    EXPECT_THAT(server.process().output(), HasSubstr("is never updated"));
   }
   EXPECT_EQ(ReadFile(data / "dump.rdb"), original);
   const std::string admin = ProgramPath("scoria-admin");

@@ -87,13 +87,13 @@ TEST(Lifecycle, HelpAndVersionSayWhatTheyShould) {
 
 TEST(Lifecycle, DaemonIsReadyWhenItsParentExits) {
   const TempDirectory directory;
-  WriteFile(directory / "redis.conf", "daemonize yes\nport 0\nsave 900 1\nunixsocket " + directory / "socket" +
+  WriteFile(directory / "redis.conf", "daemonize yes\nport 0\nhz 20\nunixsocket " + directory / "socket" +
                                           "\npidfile " + directory / "pid" + "\nlogfile " + directory / "log" +
                                           "\ndir " + directory.path());
   ASSERT_EQ(Process({ProgramPath("scoria-server"), directory / "redis.conf"}).Wait(), 0);
   SocketClient client(directory / "socket");
   EXPECT_EQ(InfoField(client.Run("INFO"), "process_id") + "\n", ReadFile(directory / "pid"));
-  EXPECT_THAT(ReadFile(directory / "log"), HasSubstr("The setting 'save' has no effect."));
+  EXPECT_THAT(ReadFile(directory / "log"), HasSubstr("The setting 'hz' has no effect."));
   client.Send("SHUTDOWN");
   EXPECT_TRUE(Eventually([&] { return !std::filesystem::exists(directory / "pid"); }));
   EXPECT_FALSE(std::filesystem::exists(directory / "socket"));

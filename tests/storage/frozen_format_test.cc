@@ -2,7 +2,7 @@
 #include <gmock/gmock.h>
 
 #include "base/text.h"
-#include "storage/backup/repository.h"
+#include "storage/backup/jobs.h"
 #include "storage/maintenance/check.h"
 #include "tests/support/fake_clock.h"
 #include "tests/support/process.h"
@@ -89,9 +89,9 @@ class FrozenFormat : public testing::Test {
 TEST_F(FrozenFormat, TheDataDirectoryOpens) { ExpectContents(files_ / "data", Bulk("only")); }
 
 TEST_F(FrozenFormat, TheBackupRestores) {
-  const Repository backups(files_ / "backups", Repository::Access::kRead);
-  EXPECT_THAT(backups.Verify(), IsEmpty());
-  backups.Restore(1, files_ / "restored");
+  Repository backups({files_ / "backups"}, Repository::Access::kRead);
+  EXPECT_THAT(Verify(backups).problems, IsEmpty());
+  Restore(backups, {.base = {1}}, files_ / "restored");
   ExpectContents(files_ / "restored", Nil());
 }
 

@@ -6,7 +6,9 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "encoding/bytes.h"
-#include "storage/backup/repository.h"
+#include "storage/backup/jobs.h"
+#include "storage/backup/location.h"
+#include "storage/backup/s3_client.h"
 #include "storage/rocks/data_directory.h"
 #include "tools/admin/commands.h"
 #include "tools/admin/terminal.h"
@@ -46,34 +48,50 @@ class BorrowedCheckpoint {
 
 // The same for every backup to a repository, whose lock keeps two from using it at once.
 std::string CheckpointNameFor(const std::string& repository) {
-  return "backup-" + Checksum::Of(std::filesystem::canonical(repository).string()).substr(0, 16);
+  const std::optional<S3Location> s3 = ParseS3Location(repository);
+  const std::string place = s3 ? s3->bucket + '/' + s3->prefix : std::filesystem::canonical(repository).string();
+  return "backup-" + Checksum::Of(place).substr(0, 16);
 }
 
 std::string Utc(int64_t time_ms) { return fmt::format("{:%Y-%m-%dT%H:%M:%SZ}", fmt::gmtime(time_ms / 1000)); }
 
-BackupId Newest(const Repository& repository) {
+}  // namespace
+
+Repository OpenForReading(const AdminOptions& options) try {
+  return {options.repository, options.no_lock ? Repository::Access::kLook : Repository::Access::kRead};
+} catch (const S3Error& error) {
+  if (error.code() != "AccessDenied") throw;
+  throw StorageError(fmt::format("{}. With credentials that can only read, give --no-lock", error.what()));
+}
+
+BackupId NewestBackup(const Repository& repository) {
   const std::vector<BackupId> ids = repository.Ids();
   if (ids.empty()) throw std::runtime_error("the repository has no backups");
   return ids.back();
 }
 
-}  // namespace
+ExitCode MakeKey(const AdminOptions& options) {
+  const BackupKey key = BackupKey::Generate(options.file);
+  PrintLine(fmt::format("Made the key {} in {}. Keep a copy off this machine: without it, nothing can be restored.",
+                        key.id(), Quote(options.file)));
+  return ExitCode::kDone;
+}
 
-ExitCode BackUp(const AdminOptions& options) {
+ExitCode MakeBackup(const AdminOptions& options) {
   Repository repository(options.repository, Repository::Access::kWrite);
-  const int64_t time_ms = Clock::System().NowMs();
-  const BorrowedCheckpoint checkpoint(options.server, CheckpointNameFor(options.repository));
+  const BorrowedCheckpoint checkpoint(options.server, CheckpointNameFor(repository.location()));
   if (!DataDirectory::HoldsData(checkpoint.path())) {
     throw std::runtime_error(fmt::format("cannot see {}: run this on the server's machine", Quote(checkpoint.path())));
   }
-  const Repository::Added added = repository.Add(checkpoint.path(), time_ms, ShowProgress);
-  PrintLine(fmt::format("Made backup {}: {} bytes, of which {} were new.", added.id, added.bytes, added.copied_bytes));
-  repository.Prune(options.keep);
+  const BackupResult made =
+      BackUp(repository, {checkpoint.path(), Clock::System().NowUs(), options.keep}, ShowProgress);
+  PrintLine(fmt::format("Made backup {}: {} bytes, of which {} were new.", made.id, made.bytes, made.copied_bytes));
+  if (!made.unpruned.empty()) PrintError("older backups were not removed: " + made.unpruned);
   return ExitCode::kDone;
 }
 
 ExitCode ListBackups(const AdminOptions& options) {
-  const Repository repository(options.repository, Repository::Access::kList);
+  const Repository repository(options.repository, Repository::Access::kLook);
   ExitCode code = ExitCode::kDone;
   for (const BackupId id : repository.Ids()) {
     try {
@@ -89,21 +107,13 @@ ExitCode ListBackups(const AdminOptions& options) {
 }
 
 ExitCode VerifyBackups(const AdminOptions& options) {
-  const Repository repository(options.repository, Repository::Access::kRead);
-  const BackupId newest = Newest(repository);
-  const std::vector<std::string> problems = repository.Verify(ShowProgress);
-  for (const std::string& problem : problems) PrintLine(problem);
-  if (!problems.empty()) return ExitCode::kFoundDamage;
+  Repository repository = OpenForReading(options);
+  const BackupId newest = NewestBackup(repository);
+  const Findings findings = Verify(repository, ShowProgress);
+  for (const std::string& problem : findings.problems) PrintLine(problem);
+  for (const std::string& remark : findings.remarks) PrintLine(remark);
+  if (!findings.problems.empty()) return ExitCode::kFoundDamage;
   PrintLine(fmt::format("Every backup is whole. The newest is backup {}.", newest));
-  return ExitCode::kDone;
-}
-
-ExitCode RestoreBackup(const AdminOptions& options) {
-  const Repository repository(options.repository, Repository::Access::kRead);
-  const BackupId id = options.id ? *options.id : Newest(repository);
-  repository.Restore(id, options.directory, ShowProgress);
-  PrintLine(fmt::format("Restored backup {}, of {}, into {}.", id, Utc(repository.Manifest(id).time_ms),
-                        Quote(options.directory)));
   return ExitCode::kDone;
 }
 

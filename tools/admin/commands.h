@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 
+#include "storage/backup/repository.h"
 #include "tools/admin/server_link.h"
 
 namespace scoria {
@@ -14,9 +15,12 @@ enum class ExitCode { kDone, kFailed, kBadUsage, kFoundDamage };
 // Each command reads those that it has flags for.
 struct AdminOptions {
   ServerAddress server;
-  std::string repository;
+  RepositoryOptions repository;
+  bool no_lock = false;
   std::string directory;
   std::optional<uint64_t> id;  // The newest, if there is none.
+  std::optional<int64_t> until_us;
+  std::string era;
   uint64_t keep = 0;
   std::string file;
   bool skip_filters = false;
@@ -25,10 +29,16 @@ struct AdminOptions {
 };
 
 // backup_commands.cc
-ExitCode BackUp(const AdminOptions& options);
+Repository OpenForReading(const AdminOptions& options);
+BackupId NewestBackup(const Repository& repository);
+ExitCode MakeKey(const AdminOptions& options);
+ExitCode MakeBackup(const AdminOptions& options);
 ExitCode ListBackups(const AdminOptions& options);
 ExitCode VerifyBackups(const AdminOptions& options);
+
+// restore_commands.cc
 ExitCode RestoreBackup(const AdminOptions& options);
+ExitCode ShowHistory(const AdminOptions& options);
 
 // data_commands.cc
 ExitCode CheckData(const AdminOptions& options);

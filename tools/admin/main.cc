@@ -1,11 +1,15 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <CLI/CLI.hpp>
 
 #include "base/log.h"
 #include "base/system.h"
+#include "base/text.h"
 #include "base/version.h"
 #include "encoding/bytes.h"
+#include "storage/backup/instant.h"
+#include "storage/backup/location.h"
+#include "storage/backup/timeline.h"
 #include "storage/rocks/budget.h"
 #include "tools/admin/commands.h"
 #include "tools/admin/terminal.h"
@@ -33,28 +37,67 @@ void AddStoreFlags(CLI::App& command, AdminOptions& options) {
       ->check(CLI::Range(MemoryBudget::kMinimum, uint64_t{INT64_MAX}));
 }
 
+// Makes the refusal of a value a mistake of usage.
+void CheckUsage(const char* flag, absl::FunctionRef<void()> check) try {
+  check();
+} catch (const std::runtime_error& error) {
+  throw CLI::ValidationError(flag, error.what());
+}
+
+void AddRepositoryFlags(CLI::App& command, const char* flag, RepositoryOptions& repository) {
+  const auto check = [flag](const std::string& location) { CheckUsage(flag, [&] { ParseS3Location(location); }); };
+  command.add_option(flag, repository.location, "The repository: a folder, or s3://bucket/prefix")
+      ->required()
+      ->each(check);
+  command.add_option("--key-file", repository.key_file, "Its key, if it is encrypted");
+  command.add_option("--max-rate", repository.transfer.bytes_per_second, "The most bytes a second, such as 50mb")
+      ->transform(CLI::AsSizeValue(/*kb_is_1000=*/false))
+      ->check(CLI::Range(0, 0) | CLI::Range(TransferOptions::kLowestRate, INT64_MAX));
+}
+
+void AddRestoreFlags(CLI::App& command, AdminOptions& options) {
+  command.add_option("--id", options.id, "The backup, if not the newest")->check(CLI::PositiveNumber);
+  // A date and a time may come without quotes.
+  const auto set_until = [&options](const std::vector<std::string>& words) {
+    const std::string text = fmt::format("{}", fmt::join(words, " "));
+    CheckUsage("--until",
+               [&] { options.until_us = EqualsIgnoringCase(text, "latest") ? kLatest : ParseInstant(text); });
+  };
+  CLI::Option* const until = command.add_option_function<std::vector<std::string>>(
+      "--until", set_until, "Replay the archive up to a time in ISO 8601, or `latest`");
+  command.add_option("--era", options.era, "Whose records, where `history` shows two servers at that time")
+      ->needs(until);
+}
+
 // Parsing fills `options` and sets `chosen`.
 void AddCommands(CLI::App& app, AdminOptions& options, AdminCommand& chosen) {
   const auto add = [&](const char* name, AdminCommand run, const char* summary) -> CLI::App& {
     return *app.add_subcommand(name, summary)->callback([&chosen, run] { chosen = run; });
   };
-  const auto add_repository = [&](CLI::App& command, const char* flag) {
-    command.add_option(flag, options.repository, "The backup repository")->required();
-  };
   const auto add_directory = [&](CLI::App& command) {
     command.add_option("--dir", options.directory, "The data directory")->required();
   };
 
-  CLI::App& backup = add("backup", BackUp, "Back up a running server on this machine");
+  CLI::App& backup = add("backup", MakeBackup, "Back up a running server on this machine");
   AddServerFlags(backup, options.server);
-  add_repository(backup, "--to");
+  AddRepositoryFlags(backup, "--to", options.repository);
   backup.add_option("--keep", options.keep, "Then remove all but this many backups")->check(CLI::PositiveNumber);
-  add_repository(add("list", ListBackups, "List the backups in a repository"), "repository");
-  add_repository(add("verify", VerifyBackups, "Read every byte of every backup in a repository"), "repository");
-  CLI::App& restore = add("restore", RestoreBackup, "Restore a backup into a directory that holds no data");
-  add_repository(restore, "--from");
+  add("keygen", MakeKey, "Make a key to encrypt backups with")
+      .add_option("file", options.file, "The key file, which must not exist")
+      ->required();
+  AddRepositoryFlags(add("list", ListBackups, "List the backups in a repository"), "repository", options.repository);
+  AddRepositoryFlags(add("history", ShowHistory, "Show which times can be restored, and who flushed a database when"),
+                     "repository", options.repository);
+  CLI::App& verify = add("verify", VerifyBackups, "Read every byte of a repository, and look for gaps in its archive");
+  AddRepositoryFlags(verify, "repository", options.repository);
+  CLI::App& restore =
+      add("restore", RestoreBackup, "Restore a backup or an instant into a directory that holds no data");
+  AddRepositoryFlags(restore, "--from", options.repository);
   add_directory(restore);
-  restore.add_option("--id", options.id, "The backup, if not the newest")->check(CLI::PositiveNumber);
+  AddRestoreFlags(restore, options);
+  for (CLI::App* const reader : {&verify, &restore}) {
+    reader->add_flag("--no-lock", options.no_lock, "Do not keep pruning away, which needs the right to write to S3");
+  }
   add_directory(add("check", CheckData, "Check every checksum, count, index and tree of a stopped server"));
   add_directory(add("repair", RepairData, "Cut a damaged write-ahead log, and say which writes that loses"));
 
@@ -65,7 +108,8 @@ void AddCommands(CLI::App& app, AdminOptions& options, AdminCommand& chosen) {
   CLI::App& exporting = add("export", ExportData, "Write a stopped server's data, or a checkpoint's, as an RDB file");
   exporting.add_option("--to", options.file, "The RDB file")->required();
   add_directory(exporting);
-  exporting.add_flag("--skip-filters", options.skip_filters, "Leave out Bloom and Cuckoo filters, rather than fail");
+  exporting.add_flag("--skip-filters", options.skip_filters,
+                     "Leave out Bloom and Cuckoo filters, which Redis cannot load");
   AddStoreFlags(exporting, options);
 }
 
