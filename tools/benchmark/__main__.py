@@ -2,10 +2,11 @@
 
 import argparse
 
-from . import cold, complexity, footprint, latency, memory, mix, replication, scale, speed, sustained
+from . import backup, cold, complexity, footprint, latency, memory, mix, replication, scale, speed, sustained
 
 SUITES = {suite.__name__.rsplit(".", 1)[1]: suite
-          for suite in (speed, cold, latency, mix, sustained, replication, complexity, footprint, scale, memory)}
+          for suite in (speed, cold, latency, mix, sustained, replication, complexity, footprint, scale, memory,
+                        backup)}
 
 
 def main() -> None:
