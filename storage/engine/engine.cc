@@ -30,11 +30,11 @@ void Engine::Load() {
   catalog.Load(disk);
   ProgressRow progress = ProgressOn(disk);
   journal.Open(progress, disk.Read<HistoryRow>(SystemRowKey(SystemTag::kHistory)));
-  if (progress.group == committer.committed()) return;
+  if (progress.group == committer.logged()) return;
 
   // These rows came from another store, and our groups go on from our own number. Recovery takes a jump in the numbers
   // for a hole in the log, so the jump must be in the tables before any group follows it.
-  progress.group = committer.committed();
+  progress.group = committer.logged();  // Which may be past committed(): a group that only syncs has a number too.
   const Row renumbered(SystemRowKey(SystemTag::kProgress), progress.Encode());
   disk.NoteSynced(0);
   disk.Write({{&renumbered}}, /*sync=*/false);
