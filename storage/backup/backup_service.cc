@@ -2,7 +2,6 @@
 
 #include "base/errors.h"
 #include "base/log.h"
-#include "base/system.h"
 
 namespace scoria {
 namespace {
@@ -33,7 +32,6 @@ BackupService::~BackupService() {
 
 void BackupService::Start() {
   threads_.emplace_back("backup", [this] {
-    LowerThreadPriority();
     BackUpIfDue();
     return 1000ms;
   });

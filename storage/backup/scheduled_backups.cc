@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/log.h"
+#include "base/system.h"
 #include "base/text.h"
 #include "storage/backup/jobs.h"
 #include "storage/backup/location.h"
@@ -94,6 +95,7 @@ void ScheduledBackups::BackUpIfStillDue(const BackupPolicy& policy, const Reposi
   Repository repository(options, Repository::Access::kWrite);
   Look(repository);
   if (!IsDue(policy)) return;
+  LowerThreadPriority();
   const TemporaryCheckpoint checkpoint(checkpoints_);
   const BackupRequest request{checkpoint.path(), store_.clock().NowUs(), static_cast<uint64_t>(policy.keep)};
   const BackupResult result = BackUp(repository, request, [this](auto...) {
