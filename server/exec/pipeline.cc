@@ -74,7 +74,8 @@ Pipeline::State Pipeline::Run(Thread thread) {
   if (!awaits_its_turn) executor_.GiveUpLocks();
   client_->set_delayed(awaits_its_turn || state == State::kCongested || state == State::kAwaitingSpace);
   CountMemory();
-  client_->awaits_input.store(state == State::kNeedsInput || client_->blocked, std::memory_order_relaxed);
+  client_->awaits_input.store(state == State::kNeedsInput || client_->state() == ClientState::kBlocked,
+                              std::memory_order_relaxed);
   return state;
 }
 
@@ -128,7 +129,10 @@ std::optional<Pipeline::State> Pipeline::Obstacle(Thread thread) {
   if (const size_t unsent = client_->outbox.bytes() + client_->sending_bytes; unsent > MemoryShare::kLittle) {
     if (unsent > kOutputHighWater || client_->memory.account().room() < 0) return State::kOutputFull;
   }
-  if (needs_turn_ && client_->memory.is_waiting()) return State::kParked;
+  if (needs_turn_ && client_->memory.is_waiting()) {
+    executor_.GiveUpLocks();  // The client that has the turn may need them.
+    return State::kParked;
+  }
   return std::nullopt;
 }
 
@@ -173,10 +177,13 @@ std::optional<Pipeline::State> Pipeline::Backpressure(const CommandEntry& comman
   const CommitLog& log = runtime_.store.log();
   if (command.has(kPubSub)) return log.congested_by_messages() ? std::optional(State::kCongested) : std::nullopt;
   if (log.congested()) return State::kCongested;
-  const Headroom& headroom = runtime_.store.headroom();
+  Headroom& headroom = runtime_.store.headroom();
   const bool may_grow = demands & (kGrows | kScripted);
-  if (headroom.holds_writes() || (may_grow && headroom.holds_growth())) return State::kAwaitingSpace;
-  return std::nullopt;
+  if (!headroom.holds(may_grow)) return std::nullopt;
+  headroom.WhenEased(may_grow, [client = client_->weak_from_this()] {
+    if (const auto waiting = client.lock()) waiting->Wake();
+  });
+  return State::kAwaitingSpace;
 }
 
 // So that a request which is going to be refused is not first queued, or left to wait. It promises nothing.

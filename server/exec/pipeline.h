@@ -22,7 +22,7 @@ class Pipeline {
     kHasMore,        // It has had its turn. Call Run again, on the network thread.
     kOutputFull,     // Until the outbox drains.
     kCongested,      // Until what is committed now has been logged.
-    kAwaitingSpace,  // Until evicted keys have given up theirs. Call Run again in a while.
+    kAwaitingSpace,  // For evicted keys to give up theirs. Until the client is woken.
     kParked,         // For a lock, or for memory. Until the client is woken.
     kBlocked,        // Until the client is woken, or its `blocked_until_ms` comes.
     kFinished,       // Send what is in the outbox, and close.

@@ -11,7 +11,6 @@ namespace {
 
 constexpr size_t kMaxInputBytes = 64 << 10;
 constexpr std::chrono::milliseconds kLingerTime = std::chrono::seconds(2);
-constexpr std::chrono::milliseconds kWaitForSpace(5);
 constexpr int64_t kLongestTimerMs = 60'000;
 
 }  // namespace
@@ -111,7 +110,6 @@ void Connection::Proceed(State state) {
   switch (state) {
     case State::kHasMore: return PumpSoon();
     case State::kCongested: return AwaitLog(runtime.store.log().committed());
-    case State::kAwaitingSpace: return PumpAfter(kWaitForSpace);
     case State::kOutputFull:
       if (!writing_ && !awaiting_log_) PumpSoon();
       return;

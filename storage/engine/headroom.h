@@ -1,6 +1,8 @@
 #pragma once
 
 #include <atomic>
+#include <functional>
+#include <vector>
 
 #include "base/mutex.h"
 #include "storage/rocks/disk_budget.h"
@@ -13,23 +15,25 @@ class Headroom {
   Room room() const { return room_; }
   // Evicted keys keep their space until they are compacted. So under an eviction policy, commands that add data wait
   // for a while before they are refused; and all writers wait while eviction is far behind them.
-  bool holds_growth() const { return holds_growth_; }
-  bool holds_writes() const { return holds_writes_; }
+  bool holds(bool may_grow) const { return holds_writes_ || (may_grow && holds_growth_); }
+  // Calls `wake` once, when either hold is lifted; or now, if such a write need not wait after all.
+  void WhenEased(bool may_grow, std::function<void()> wake);
 
-  void Set(Room room, bool holds_growth = false) {
-    holds_growth_ = holds_growth;
-    if (room_.exchange(room) > room) improved_.Raise();
-  }
-  void set_holds_writes(bool holds) { holds_writes_ = holds; }
+  void Set(Room room, bool holds_growth = false);
+  void set_holds_writes(bool holds) { Change(holds_writes_, holds); }
 
   // For one thread.
   void AwaitImprovement(Deadline deadline, const std::stop_token& stop) { improved_.Wait(deadline, stop); }
 
  private:
+  void Change(std::atomic<bool>& hold, bool holds);
+
   std::atomic<Room> room_ = Room::kEnough;
   std::atomic<bool> holds_growth_ = false;
   std::atomic<bool> holds_writes_ = false;
   Signal improved_;
+  Mutex mutex_;
+  std::vector<std::function<void()>> waiters_ ABSL_GUARDED_BY(mutex_);
 };
 
 }  // namespace scoria

@@ -141,7 +141,11 @@ TEST_F(Waiting, APingAfterAPublishDoesNotWaitForTheLog) {
 
 TEST_F(Waiting, AWriterThatEvictionHoldsWaitsForSpaceAndNotForTheLog) {
   server_->store().headroom().set_holds_writes(true);
-  EXPECT_EQ(Probe(*server_).Send("SET k v"), State::kAwaitingSpace);
+  Probe writer(*server_);
+  EXPECT_EQ(writer.Send("SET k v"), State::kAwaitingSpace);
+  EXPECT_FALSE(writer.woken);
+  server_->store().headroom().set_holds_writes(false);
+  EXPECT_TRUE(writer.woken);
 }
 
 }  // namespace
