@@ -7,8 +7,8 @@
 #include <utility>
 
 #include "base/text.h"
-#include "server/clients/client_registry.h"
-#include "server/scripting/running_scripts.h"
+#include "server/clients/clients.h"
+#include "server/exec/running_scripts.h"
 #include "server/spec/command_table.h"
 #include "tests/support/fake_clock.h"
 #include "tests/support/test_server.h"
@@ -48,9 +48,9 @@ void Fuzz(std::string_view input) {
   static TestServer server(clock, kFlags);
   auto session = std::async(std::launch::async, [&] { RunSession(*server, clock, input); });
   const bool is_endless = session.wait_for(1s) == std::future_status::timeout;
-  if (is_endless) server->running_scripts().Stop();
+  if (is_endless) server->runtime().running_scripts.Stop();
   session.get();
-  if (server->clients().memory().bytes() != 0) std::abort();
+  if (server->runtime().clients.registry.memory().bytes() != 0) std::abort();
   if (is_endless) server.Reopen();
   for (const char* const line : {"FLUSHALL", "FUNCTION FLUSH", "SCRIPT FLUSH"}) {
     if (LocalClient(*server).Run(line).text != "OK") std::abort();
