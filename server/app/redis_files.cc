@@ -70,10 +70,4 @@ void ImportRedisFiles(const Config& config, const Progress& progress) {
   Log(LogLevel::kNotice, "Imported {} keys", rdb::Import(path, options, config.limits, progress));
 }
 
-void WarnOfStaleRdbFile(const Config& config) {
-  const std::string path = PathNamedBy(config, "dbfilename");
-  if (!IsThere(path)) return;
-  Log(LogLevel::kWarning, "{} is never updated, so a copy of it is no backup. Use backup-dir instead.", Quote(path));
-}
-
 }  // namespace scoria

@@ -16,7 +16,4 @@ std::string DefaultDirectory(Config config);
 // less than Redis would.
 void ImportRedisFiles(const Config& config, const Progress& progress);
 
-// A job that runs BGSAVE and copies the RDB file would copy the same old one for ever.
-void WarnOfStaleRdbFile(const Config& config);
-
 }  // namespace scoria
