@@ -5,8 +5,8 @@
 #include "server/clients/client.h"
 #include "server/config/config.h"
 #include "server/exec/call.h"
-#include "storage/types/inspect.h"
 #include "storage/types/string.h"
+#include "storage/values/inspect.h"
 
 namespace scoria {
 namespace {

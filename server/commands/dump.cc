@@ -1,8 +1,8 @@
-#include "storage/rdb/dump.h"
+#include "storage/values/dump.h"
 
 #include "encoding/rdb/payload.h"
 #include "server/commands/common/deadlines.h"
-#include "storage/rdb/load.h"
+#include "storage/values/load.h"
 
 namespace scoria {
 namespace {

@@ -1,7 +1,7 @@
 // Commands for a key of any type.
 #include "server/commands/common/databases.h"
 #include "server/commands/common/deadlines.h"
-#include "storage/types/inspect.h"
+#include "storage/values/inspect.h"
 
 namespace scoria {
 namespace {

@@ -3,7 +3,7 @@
 
 #include "server/commands/common/deadlines.h"
 #include "server/link/link_options.h"
-#include "storage/rdb/dump.h"
+#include "storage/values/dump.h"
 
 namespace scoria {
 namespace {

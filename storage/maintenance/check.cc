@@ -9,7 +9,7 @@
 #include "storage/engine/engine.h"
 #include "storage/engine/key.h"
 #include "storage/engine/store.h"
-#include "storage/maintenance/check_value.h"
+#include "storage/values/check_value.h"
 
 namespace scoria {
 namespace {

@@ -5,7 +5,7 @@
 #include "base/random.h"
 #include "storage/engine/engine.h"
 #include "storage/engine/key.h"
-#include "storage/types/inspect.h"
+#include "storage/values/inspect.h"
 
 namespace scoria {
 namespace {

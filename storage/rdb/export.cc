@@ -7,8 +7,8 @@
 #include "base/text.h"
 #include "storage/engine/engine.h"
 #include "storage/engine/keyspace.h"
-#include "storage/rdb/dump.h"
 #include "storage/rdb/files.h"
+#include "storage/values/dump.h"
 
 namespace scoria::rdb {
 namespace {

@@ -6,8 +6,8 @@
 #include "base/numbers.h"
 #include "base/text.h"
 #include "storage/rdb/files.h"
-#include "storage/rdb/load.h"
 #include "storage/rocks/new_data_directory.h"
+#include "storage/values/load.h"
 
 namespace scoria::rdb {
 namespace {

@@ -2,8 +2,8 @@
 // value whose DUMP can be restored in turn.
 #include "base/errors.h"
 #include "encoding/rdb/payload.h"
-#include "storage/rdb/dump.h"
-#include "storage/rdb/load.h"
+#include "storage/values/dump.h"
+#include "storage/values/load.h"
 #include "tests/fuzz/scratch_store.h"
 
 namespace scoria {

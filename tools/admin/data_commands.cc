@@ -5,9 +5,9 @@
 #include "storage/engine/keyspace.h"
 #include "storage/maintenance/check.h"
 #include "storage/maintenance/repair.h"
-#include "storage/rdb/dump.h"
 #include "storage/rdb/files.h"
 #include "storage/rocks/disk.h"
+#include "storage/values/dump.h"
 #include "tools/admin/commands.h"
 #include "tools/admin/terminal.h"
 

@@ -1,13 +1,13 @@
-#include "storage/rdb/load.h"
+#include "storage/values/load.h"
 
 #include "encoding/rdb/collections.h"
-#include "storage/rdb/filters.h"
 #include "storage/types/hash.h"
 #include "storage/types/list.h"
 #include "storage/types/set.h"
 #include "storage/types/sorted_set.h"
 #include "storage/types/stream.h"
 #include "storage/types/string.h"
+#include "storage/values/filters.h"
 
 namespace scoria::rdb {
 namespace {

@@ -1,4 +1,4 @@
-#include "storage/maintenance/check_value.h"
+#include "storage/values/check_value.h"
 
 #include <absl/container/flat_hash_set.h>
 
@@ -13,9 +13,9 @@
 #include "encoding/packed_members.h"
 #include "encoding/score.h"
 #include "encoding/stream_rows.h"
-#include "storage/maintenance/check_tree.h"
 #include "storage/rocks/disk.h"
 #include "storage/types/string.h"
+#include "storage/values/check_tree.h"
 
 namespace scoria {
 namespace {

@@ -1,7 +1,7 @@
-#include "storage/maintenance/check_tree.h"
+#include "storage/values/check_tree.h"
 
-#include "storage/maintenance/check_value.h"
 #include "storage/rocks/disk.h"
+#include "storage/values/check_value.h"
 
 namespace scoria {
 namespace {

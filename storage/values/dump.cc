@@ -1,4 +1,4 @@
-#include "storage/rdb/dump.h"
+#include "storage/values/dump.h"
 
 #include <fmt/core.h>
 
@@ -8,13 +8,13 @@
 #include "base/numbers.h"
 #include "encoding/rdb/packed.h"
 #include "encoding/rdb/payload.h"
-#include "storage/rdb/filters.h"
 #include "storage/types/hash.h"
 #include "storage/types/list.h"
 #include "storage/types/set.h"
 #include "storage/types/sorted_set.h"
 #include "storage/types/stream.h"
 #include "storage/types/string.h"
+#include "storage/values/filters.h"
 
 namespace scoria::rdb {
 namespace {

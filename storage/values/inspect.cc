@@ -1,4 +1,4 @@
-#include "storage/types/inspect.h"
+#include "storage/values/inspect.h"
 
 #include <algorithm>
 #include <cmath>

@@ -1,4 +1,4 @@
-#include "storage/rdb/filters.h"
+#include "storage/values/filters.h"
 
 #include <fmt/core.h>
 
