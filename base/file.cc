@@ -75,12 +75,6 @@ bool File::TryLock(Lock lock) {
 
 void SyncDirectory(const std::string& path) { File(path).Sync(); }
 
-void ExchangePaths(const std::string& from, const std::string& to) {
-  const unsigned flags = access(to.c_str(), F_OK) == 0 ? RENAME_EXCHANGE : 0;
-  if (renameat2(AT_FDCWD, from.c_str(), AT_FDCWD, to.c_str(), flags) == 0) return;
-  throw StorageError(fmt::format("cannot rename {}: {}", Quote(from), std::generic_category().message(errno)));
-}
-
 void CreateDirectories(const std::string& path) {
   std::filesystem::path parent;
   for (const std::filesystem::path& name : std::filesystem::absolute(path)) {

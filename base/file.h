@@ -35,8 +35,6 @@ class File {
 
 // Makes the directory's entries durable.
 void SyncDirectory(const std::string& path);
-// Gives `from` the name `to`, and whatever had that name the name `from`, in one step.
-void ExchangePaths(const std::string& from, const std::string& to);
 // Creates a directory and any missing parents, durably.
 void CreateDirectories(const std::string& path);
 

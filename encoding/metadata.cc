@@ -1,15 +1,11 @@
 #include "encoding/metadata.h"
 
-#include <array>
-
 #include "encoding/bytes.h"
 
 namespace scoria {
 namespace {
 
 constexpr uint8_t kVersion = 1;
-constexpr auto kTypeNames =
-    std::to_array<std::string_view>({"string", "list", "set", "zset", "hash", "stream", "MBbloom--", "MBbloomCF"});
 
 // Visits the optional fields in their stored order, each with its bit in `present`.
 template <typename AnyMetadata, typename Visitor>
@@ -22,8 +18,6 @@ void ForEachField(AnyMetadata& metadata, Visitor visit) {
 }
 
 }  // namespace
-
-std::string_view TypeName(ValueType type) { return kTypeNames[static_cast<size_t>(type)]; }
 
 std::string EncodeMetadataHeader(const Metadata& metadata) {
   uint8_t present = 0;
@@ -42,7 +36,7 @@ Metadata DecodeMetadata(std::string_view value) {
   ByteReader reader(value);
   if (reader.U8() != kVersion) throw CorruptData("a key's row has an unknown version");
   const uint8_t kind = reader.U8();
-  if (size_t{kind} >> 4 >= kTypeNames.size()) throw CorruptData("a key's row has an unknown type");
+  if (size_t{kind} >> 4 >= kValueTypes) throw CorruptData("a key's row has an unknown type");
   Metadata metadata{.type = static_cast<ValueType>(kind >> 4), .backing = static_cast<Backing>(kind & 0x0f)};
   const uint8_t present = reader.U8();
   ForEachField(metadata, [&](uint8_t bit, auto& field) {

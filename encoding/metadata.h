@@ -15,10 +15,9 @@
 
 namespace scoria {
 
+// Each has a row in storage/values/type_table.cc.
 enum class ValueType : uint8_t { kString, kList, kSet, kSortedSet, kHash, kStream, kBloomFilter, kCuckooFilter };
-
-// The name that TYPE gives.
-std::string_view TypeName(ValueType type);
+inline constexpr size_t kValueTypes = static_cast<size_t>(ValueType::kCuckooFilter) + 1;
 
 // Where the value is kept. The row records it, so that a changed threshold harms no old row.
 enum class Backing : uint8_t {

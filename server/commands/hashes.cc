@@ -160,7 +160,8 @@ constexpr Command kCommands[] = {
     {.name = "hincrbyfloat", .arity = Exactly(4), .flags = kWrite | kGrows | kFast,
      .keys = {KeyAt(1, kUpdates | kAccess)}, .run = HIncrByFloat, .syntax = "key field increment",
      .summary = "Adds to a floating-point number in a field."},
-    {.name = "hkeys", .arity = Exactly(2), .flags = kReadOnly, .keys = {KeyAt(1, kReads)},
+    {.name = "hkeys", .arity = Exactly(2), .flags = kReadOnly | kSortedInReplay,
+     .keys = {KeyAt(1, kReads)},
      .run = HListPart<&MemberEntry::member>, .syntax = "key", .summary = "Lists the fields."},
     {.name = "hlen", .arity = Exactly(2), .flags = kReadOnly | kFast, .keys = {KeyAt(1, kRO)}, .run = HLen,
      .syntax = "key", .summary = "Counts the fields."},
@@ -178,7 +179,8 @@ constexpr Command kCommands[] = {
      .run = HSetNx, .syntax = "key field value", .summary = "Writes a field, if it does not exist."},
     {.name = "hstrlen", .arity = Exactly(3), .flags = kReadOnly | kFast, .keys = {KeyAt(1, kRO)}, .run = HStrLen,
      .syntax = "key field", .summary = "Gives the length of a field's value."},
-    {.name = "hvals", .arity = Exactly(2), .flags = kReadOnly, .keys = {KeyAt(1, kReads)},
+    {.name = "hvals", .arity = Exactly(2), .flags = kReadOnly | kSortedInReplay,
+     .keys = {KeyAt(1, kReads)},
      .run = HListPart<&MemberEntry::value>, .syntax = "key", .summary = "Lists the values."},
 };
 // clang-format on

@@ -5,6 +5,7 @@
 #include "server/clients/clients.h"
 #include "server/commands/common/collections.h"
 #include "storage/engine/keyspace.h"
+#include "storage/values/inspect.h"
 
 namespace scoria {
 namespace {
@@ -53,7 +54,8 @@ void PickRandomKey(Call& call) {
 
 // clang-format off
 constexpr Command kCommands[] = {
-    {.name = "keys", .arity = Exactly(2), .flags = kReadOnly | kOnWorker, .categories = kDangerousCategory, .run = Keys,
+    {.name = "keys", .arity = Exactly(2), .flags = kReadOnly | kOnWorker | kSortedInReplay,
+     .categories = kDangerousCategory, .run = Keys,
      .syntax = "pattern", .summary = "Lists the keys that match a pattern. A literal prefix is a seek."},
     {.name = "randomkey", .arity = Exactly(1), .flags = kReadOnly | kOnWorker, .run = PickRandomKey,
      .summary = "Picks a key at random."},

@@ -18,8 +18,6 @@ namespace scoria {
 namespace {
 
 constexpr uint64_t kUnitsPerTick = 10;
-// The Redis that passed scripts on sorted these replies for them, so that they would do the same everywhere.
-constexpr std::string_view kSortedInReplay[] = {"hkeys", "hvals", "keys", "sdiff", "sinter", "smembers", "sunion"};
 
 }  // namespace
 
@@ -128,7 +126,7 @@ std::string_view ScriptRun::RunCommand(Request request) {
     if ((room += more) > reply_room_) Hold(room - std::exchange(reply_room_, room));
   });
   call_.attempt.Run(*command, request, is_replay_ ? Origin::kReplay : Origin::kScript, session_, reply);
-  if (is_replay_ && reply_.starts_with('*') && std::ranges::count(kSortedInReplay, command->name) > 0) SortReply();
+  if (is_replay_ && reply_.starts_with('*') && command->has(kSortedInReplay)) SortReply();
   return reply_;
 }
 

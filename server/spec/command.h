@@ -48,6 +48,8 @@ enum CommandFlag : uint32_t {
   kRunsQueue = 1 << 27,        // EXEC.
   kChoosesCaching = 1 << 28,   // Its choice is for the command after it.
   kFindsKeys = 1 << 29,        // Opens keys that its row does not declare, and answers for their permissions itself.
+  kSortedInReplay =
+      1 << 30,  // A Redis that passed scripts on sorted this reply for them, to have them do the same everywhere.
 };
 inline constexpr uint32_t kAnyWrite = kWrite | kMayWrite | kScripted;
 inline constexpr uint32_t kAnyTime = kLoading | kStale;

@@ -232,7 +232,7 @@ S3Client::~S3Client() {
 }
 
 void* S3Client::TakeHandle() {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   if (idle_handles_.empty()) return curl_easy_init();
   void* const handle = idle_handles_.back();
   idle_handles_.pop_back();
@@ -240,7 +240,7 @@ void* S3Client::TakeHandle() {
 }
 
 void S3Client::PutBack(void* handle) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   idle_handles_.push_back(handle);
 }
 

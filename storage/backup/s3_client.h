@@ -3,13 +3,13 @@
 
 #include <functional>
 #include <map>
-#include <mutex>
 #include <string>
 #include <vector>
 
 #include "base/errors.h"
 #include "storage/backup/location.h"
 #include "storage/backup/transfer.h"
+#include "base/mutex.h"
 
 namespace scoria {
 
@@ -68,8 +68,8 @@ class S3Client {
   const S3Location location_;
   const TransferOptions options_;
   Pacer pacer_;
-  std::mutex mutex_;
-  std::vector<void*> idle_handles_;
+  Mutex mutex_;
+  std::vector<void*> idle_handles_ ABSL_GUARDED_BY(mutex_);
 };
 
 }  // namespace scoria

@@ -17,7 +17,7 @@ constexpr int64_t kBurstUs = 50'000;         // Lets a transfer make up for the 
 void Pacer::Pass(uint64_t bytes) {
   int64_t wait_us = 0;
   if (options_.bytes_per_second != 0) {
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     const int64_t now_us = SteadyUs();
     free_at_us_ = std::max(free_at_us_, now_us - kBurstUs) + bytes * 1'000'000 / options_.bytes_per_second;
     wait_us = free_at_us_ - now_us;
@@ -45,7 +45,7 @@ void ParallelStage::Run(size_t count, int threads, absl::FunctionRef<void(size_t
         task(number);
       }
     } catch (...) {
-      const std::lock_guard lock(mutex_);
+      const MutexLock lock(mutex_);
       if (!failure_) failure_ = std::current_exception();
     }
   };
@@ -54,11 +54,12 @@ void ParallelStage::Run(size_t count, int threads, absl::FunctionRef<void(size_t
     while (others.size() + 1 < std::min<size_t>(threads, count)) others.emplace_back(work);
     work();
   }
+  const MutexLock lock(mutex_);
   if (failure_) std::rethrow_exception(failure_);
 }
 
 void ParallelStage::Advance(uint64_t units) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   if (failure_) throw Stopped();
   progress_(name_, done_ += units, total_);
 }

@@ -7,10 +7,10 @@
 #include <chrono>
 #include <cstdint>
 #include <functional>
-#include <mutex>
 #include <string_view>
 
 #include "base/progress.h"
+#include "base/mutex.h"
 
 namespace scoria {
 
@@ -40,8 +40,8 @@ class Pacer {
 
  private:
   const TransferOptions options_;
-  std::mutex mutex_;
-  int64_t free_at_us_ = 0;  // When the bytes that have passed are paid for.
+  Mutex mutex_;
+  int64_t free_at_us_ ABSL_GUARDED_BY(mutex_) = 0;  // When the bytes that have passed are paid for.
 };
 
 // One stage of a job, shared among threads. The first task to fail stops the others, and its error is the stage's.
@@ -59,9 +59,9 @@ class ParallelStage {
   const Progress progress_;
   const std::string_view name_;
   const uint64_t total_;
-  std::mutex mutex_;
-  uint64_t done_ = 0;
-  std::exception_ptr failure_;
+  Mutex mutex_;
+  uint64_t done_ ABSL_GUARDED_BY(mutex_) = 0;
+  std::exception_ptr failure_ ABSL_GUARDED_BY(mutex_);
 };
 
 }  // namespace scoria

@@ -101,7 +101,7 @@ class Checker {
         if (metadata.object != 0) named.Add(ObjectRowKey(keyspace, metadata.object));
         CheckFiling(keyspace, key, metadata);
         if (metadata.object != 0) CheckOwnership(keyspace, metadata.object);
-        CheckValue(disk_, member_hash_seed_, metadata);
+        ValueChecker(disk_, member_hash_seed_, metadata).Run();
       });
       progress_("keys", ++checked_keys_, total_keys_);
     }

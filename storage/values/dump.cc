@@ -14,7 +14,7 @@
 #include "storage/types/sorted_set.h"
 #include "storage/types/stream.h"
 #include "storage/types/string.h"
-#include "storage/values/filters.h"
+#include "storage/values/type_table.h"
 
 namespace scoria::rdb {
 namespace {
@@ -30,13 +30,6 @@ int64_t FirstFieldDeadline(Hash& hash) {
   if (hash.key().metadata().member_deadline_ms == kNoDeadline) return first_ms;
   hash.ForEachWithDeadline([&](const MemberEntry&, int64_t ms) { first_ms = EarlierDeadline(first_ms, ms); });
   return first_ms;
-}
-
-std::optional<Form> FormOfHash(Key& key) {
-  Hash hash(key);
-  key = hash.key();
-  if (hash.size() == 0) return std::nullopt;
-  return FirstFieldDeadline(hash) == kNoDeadline ? Form{Type::kHash} : Form{Type::kHashWithDeadlines, 12};
 }
 
 Form OldestFormOf(const Stream& stream) {
@@ -62,55 +55,6 @@ bool HasDisputedString(const Stream& stream) {
     return !found;
   });
   return found;
-}
-
-Form FormOfStream(const Stream& stream) {
-  Form form = OldestFormOf(stream);
-  if (HasDisputedString(stream)) form.version = kVersionOfRedis88;  // An older Redis then refuses it, unread.
-  return form;
-}
-
-void DumpString(const String& string, Output& out) {
-  out.Length(string.size());
-  std::string piece;
-  for (uint64_t offset = 0; offset < string.size(); offset += piece.size()) {
-    piece.resize(std::min(string.size() - offset, String::kChunkBytes));
-    string.Read(offset, piece);
-    out.Bytes(piece);
-  }
-}
-
-void DumpList(const List& list, Output& out) {
-  out.Length(list.size());
-  list.ForEach(list.all(), End::kFront, [&](std::string_view element) { out.String(element); });
-}
-
-void DumpSet(const Set& set, Output& out) {
-  out.Length(set.size());
-  set.ForEach([&](std::string_view member) { out.String(member); });
-}
-
-void DumpSortedSet(const SortedSet& set, Output& out) {
-  out.Length(set.size());
-  set.ForEach(set.all(), End::kFront, [&](const ScoredMember& entry) {
-    out.String(entry.member);
-    if (std::isinf(entry.score)) return out.U8(entry.score > 0 ? kScoreIsInfinite : kScoreIsMinusInfinite);
-    const std::string text = FormatDouble(entry.score);
-    out.U8(text.size());
-    out.Bytes(text);
-  });
-}
-
-void DumpHash(Hash hash, Type type, Output& out) {
-  const bool has_deadlines = type == Type::kHashWithDeadlines;
-  const int64_t first_ms = has_deadlines ? FirstFieldDeadline(hash) : kNoDeadline;
-  if (has_deadlines) out.Fixed(first_ms, 8);
-  out.Length(hash.size());
-  hash.ForEachWithDeadline([&](const MemberEntry& entry, int64_t deadline_ms) {
-    if (has_deadlines) out.Length(deadline_ms == kNoDeadline ? 0 : deadline_ms - first_ms + 1);
-    out.String(entry.member);
-    out.String(entry.value);
-  });
 }
 
 // Gathers entries into one of Redis's nodes, whose id and fields are those of the first.
@@ -194,7 +138,72 @@ void DumpGroup(const ConsumerGroup& group, Type type, Output& out) {
   group.ForEachPendingByAge([&](const PendingEntry& entry) { return !entry.owner && write_id(entry); });
 }
 
-void DumpStream(const Stream& stream, Type type, Output& out) {
+}  // namespace
+
+std::optional<Form> FormOfHash(Key& key) {
+  Hash hash(key);
+  key = hash.key();
+  if (hash.size() == 0) return std::nullopt;
+  return FirstFieldDeadline(hash) == kNoDeadline ? Form{Type::kHash} : Form{Type::kHashWithDeadlines, 12};
+}
+
+std::optional<Form> FormOfStream(Key& key) {
+  const Stream stream(key);
+  Form form = OldestFormOf(stream);
+  if (HasDisputedString(stream)) form.version = kVersionOfRedis88;  // An older Redis then refuses it, unread.
+  return form;
+}
+
+void DumpString(const Key& key, Type /*type*/, Output& out) {
+  const String string(key);
+  out.Length(string.size());
+  std::string piece;
+  for (uint64_t offset = 0; offset < string.size(); offset += piece.size()) {
+    piece.resize(std::min(string.size() - offset, String::kChunkBytes));
+    string.Read(offset, piece);
+    out.Bytes(piece);
+  }
+}
+
+void DumpList(const Key& key, Type /*type*/, Output& out) {
+  const List list(key);
+  out.Length(list.size());
+  list.ForEach(list.all(), End::kFront, [&](std::string_view element) { out.String(element); });
+}
+
+void DumpSet(const Key& key, Type /*type*/, Output& out) {
+  const Set set(key);
+  out.Length(set.size());
+  set.ForEach([&](std::string_view member) { out.String(member); });
+}
+
+void DumpSortedSet(const Key& key, Type /*type*/, Output& out) {
+  const SortedSet set(key);
+  out.Length(set.size());
+  set.ForEach(set.all(), End::kFront, [&](const ScoredMember& entry) {
+    out.String(entry.member);
+    if (std::isinf(entry.score)) return out.U8(entry.score > 0 ? kScoreIsInfinite : kScoreIsMinusInfinite);
+    const std::string text = FormatDouble(entry.score);
+    out.U8(text.size());
+    out.Bytes(text);
+  });
+}
+
+void DumpHash(const Key& key, Type type, Output& out) {
+  Hash hash(key);
+  const bool has_deadlines = type == Type::kHashWithDeadlines;
+  const int64_t first_ms = has_deadlines ? FirstFieldDeadline(hash) : kNoDeadline;
+  if (has_deadlines) out.Fixed(first_ms, 8);
+  out.Length(hash.size());
+  hash.ForEachWithDeadline([&](const MemberEntry& entry, int64_t deadline_ms) {
+    if (has_deadlines) out.Length(deadline_ms == kNoDeadline ? 0 : deadline_ms - first_ms + 1);
+    out.String(entry.member);
+    out.String(entry.value);
+  });
+}
+
+void DumpStream(const Key& key, Type type, Output& out) {
+  const Stream stream(key);
   uint64_t nodes = 0;
   ForEachNode(stream, [&](const Node&) { ++nodes; });
   out.Length(nodes);
@@ -213,35 +222,12 @@ void DumpStream(const Stream& stream, Type type, Output& out) {
   for (const uint64_t number : kNoProducers) out.Length(number);
 }
 
-}  // namespace
-
 std::optional<Form> ChooseForm(Key& key) {
   if (!key.exists()) return std::nullopt;
-  switch (key.metadata().type) {
-    case ValueType::kString: return Form{Type::kString};
-    case ValueType::kList: return Form{Type::kList};
-    case ValueType::kSet: return Form{Type::kSet};
-    case ValueType::kSortedSet: return Form{Type::kSortedSetOfText};
-    case ValueType::kHash: return FormOfHash(key);
-    case ValueType::kStream: return FormOfStream(Stream(key));
-    case ValueType::kBloomFilter:
-    case ValueType::kCuckooFilter: return Form{Type::kModule, kFirstVersionWithModules};
-  }
-  throw CorruptData("a key has an unknown type");
+  return RowOf(key.metadata().type).choose_form(key);
 }
 
-void DumpValue(const Key& key, Type type, Output& out) {
-  switch (key.metadata().type) {
-    case ValueType::kString: return DumpString(String(key), out);
-    case ValueType::kList: return DumpList(List(key), out);
-    case ValueType::kSet: return DumpSet(Set(key), out);
-    case ValueType::kSortedSet: return DumpSortedSet(SortedSet(key), out);
-    case ValueType::kHash: return DumpHash(Hash(key), type, out);
-    case ValueType::kStream: return DumpStream(Stream(key), type, out);
-    case ValueType::kBloomFilter:
-    case ValueType::kCuckooFilter: return DumpFilter(key, out);
-  }
-}
+void DumpValue(const Key& key, Type type, Output& out) { RowOf(key.metadata().type).dump(key, type, out); }
 
 std::optional<std::string> DumpPayload(Key& key) {
   const std::optional<Form> form = ChooseForm(key);

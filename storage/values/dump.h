@@ -26,4 +26,14 @@ void DumpValue(const Key& key, Type type, Output& out);
 // What DUMP gives: nothing for a missing key. Throws LimitExceeded.
 std::optional<std::string> DumpPayload(Key& key);
 
+// For the table of types.
+std::optional<Form> FormOfHash(Key& key);
+std::optional<Form> FormOfStream(Key& key);
+void DumpString(const Key& key, Type type, Output& out);
+void DumpList(const Key& key, Type type, Output& out);
+void DumpSet(const Key& key, Type type, Output& out);
+void DumpSortedSet(const Key& key, Type type, Output& out);
+void DumpHash(const Key& key, Type type, Output& out);
+void DumpStream(const Key& key, Type type, Output& out);
+
 }  // namespace scoria::rdb

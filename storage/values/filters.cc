@@ -80,7 +80,7 @@ void LoadCuckooRows(Transaction& txn, Input& in, const Metadata& filter) {
 
 }  // namespace
 
-void DumpFilter(const Key& key, Output& out) {
+void DumpFilter(const Key& key, Type /*type*/, Output& out) {
   const Metadata& filter = key.metadata();
   const bool is_bloom = filter.type == ValueType::kBloomFilter;
   out.Length(is_bloom ? kBloomModule : kCuckooModule);
@@ -96,7 +96,7 @@ void DumpFilter(const Key& key, Output& out) {
   out.Length(kModuleEnd);
 }
 
-Key LoadFilter(Transaction& txn, Input& in) {
+Key LoadFilter(Transaction& txn, Input& in, Type /*type*/) {
   const uint64_t module = in.Length();
   if (module != kBloomModule && module != kCuckooModule) {
     throw CorruptData(fmt::format("Scoria lacks the module type {}", ModuleName(module)));

@@ -8,14 +8,15 @@
 // header and the rows are the stored ones: see encoding/bloom.h and encoding/cuckoo.h.
 #pragma once
 
+#include "encoding/rdb/format.h"
 #include "encoding/rdb/io.h"
 #include "storage/engine/key.h"
 
 namespace scoria::rdb {
 
-void DumpFilter(const Key& key, Output& out);
+void DumpFilter(const Key& key, Type type, Output& out);
 
 // Returns a scratch key. Throws CorruptData, which names the module if it is another.
-Key LoadFilter(Transaction& txn, Input& in);
+Key LoadFilter(Transaction& txn, Input& in, Type type);
 
 }  // namespace scoria::rdb

@@ -3,24 +3,15 @@
 #include <algorithm>
 #include <cmath>
 
-#include "base/numbers.h"
 #include "storage/engine/engine.h"
 #include "storage/engine/row_cursor.h"
 #include "storage/engine/store.h"
-#include "storage/types/list.h"
+#include "storage/values/type_table.h"
 
 namespace scoria {
 namespace {
 
-constexpr size_t kMaxEmbeddedBytes = 41;  // Of the key and the value together.
 constexpr int kRowsToMeasure = 256;
-
-std::string_view StringEncodingName(const Key& key) {
-  const Metadata& metadata = key.metadata();
-  if (metadata.backing != Backing::kInline) return "raw";
-  if (ParseInt64(metadata.payload)) return "int";
-  return key.name().size() + metadata.size <= kMaxEmbeddedBytes ? "embstr" : "raw";
-}
 
 // Measures the first rows of an object in one family. The disk's estimate stands for the rest.
 uint64_t BytesInFamily(Transaction& txn, Family family, ObjectId object) {
@@ -39,29 +30,14 @@ RowUsage UsageOf(const Key& key) { return key.txn().store().engine().hot_tier.Us
 
 }  // namespace
 
-std::string_view EncodingName(const Key& key) {
-  const Metadata& metadata = key.metadata();
-  if (metadata.backing == Backing::kInlineIntegers) return "intset";
-  if (metadata.backing == Backing::kInlineExpiring) return "listpackex";
-  const bool small = metadata.backing != Backing::kRows;
-  switch (metadata.type) {
-    case ValueType::kString: return StringEncodingName(key);
-    case ValueType::kList: return List(key).FitsInListpack() ? "listpack" : "quicklist";
-    case ValueType::kSet: return small ? "listpack" : "hashtable";
-    case ValueType::kSortedSet: return small ? "listpack" : "skiplist";
-    case ValueType::kHash: return small ? "listpack" : "hashtable";
-    case ValueType::kStream: return "stream";
-    case ValueType::kBloomFilter:
-    case ValueType::kCuckooFilter: return "raw";
-  }
-  return "unknown";
-}
+std::string_view TypeName(ValueType type) { return RowOf(type).name; }
+std::string_view EncodingName(const Key& key) { return RowOf(key.metadata().type).encoding(key); }
 
 uint64_t StoredBytes(const Key& key) {
   uint64_t bytes = key.row().key().size() + key.row().value().size();
   if (key.metadata().object == 0) return bytes;
-  for (const Family family : kFamilies) {
-    if (HoldsObjects(family)) bytes += BytesInFamily(key.txn(), family, key.metadata().object);
+  for (const Family family : RowOf(key.metadata().type).families) {
+    bytes += BytesInFamily(key.txn(), family, key.metadata().object);
   }
   return bytes;
 }

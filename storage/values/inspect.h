@@ -1,4 +1,4 @@
-// What OBJECT and MEMORY USAGE say about a key that exists.
+// What TYPE, OBJECT and MEMORY USAGE say about a key that exists.
 #pragma once
 
 #include <cstdint>
@@ -8,6 +8,7 @@
 
 namespace scoria {
 
+std::string_view TypeName(ValueType type);
 // The name of the Redis encoding that corresponds to the value's backing.
 std::string_view EncodingName(const Key& key);
 

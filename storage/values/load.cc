@@ -8,46 +8,12 @@
 #include "storage/types/stream.h"
 #include "storage/types/string.h"
 #include "storage/values/filters.h"
+#include "storage/values/type_table.h"
 
 namespace scoria::rdb {
 namespace {
 
 constexpr const char* kRepeated = "a member is there twice";
-
-Key LoadString(Transaction& txn, Input& in) {
-  String string(Key::Scratch(txn));
-  in.StringInPieces([&](std::string_view piece) { string.exists() ? string.Extend(piece) : string.Set(piece); });
-  return string.key();
-}
-
-Key LoadList(Transaction& txn, Input& in, Type type) {
-  List list(Key::Scratch(txn));
-  ReadElements(in, type, [&](std::string_view element) { list.Push(End::kBack, element); });
-  return list.key();
-}
-
-Key LoadSet(Transaction& txn, Input& in, Type type) {
-  Set set(Key::Scratch(txn));
-  ReadElements(in, type, [&](std::string_view member) { Require(set.Add(member), kRepeated); });
-  return set.key();
-}
-
-Key LoadSortedSet(Transaction& txn, Input& in, Type type) {
-  SortedSet set = SortedSet::Scratch(txn);
-  ReadScoredMembers(in, type, [&](std::string_view member, double score) {
-    Require(!set.Score(member), kRepeated);
-    set.Put({member, score}, std::nullopt);
-  });
-  return set.Finish();
-}
-
-Key LoadHash(Transaction& txn, Input& in, Type type) {
-  Hash hash(Key::Scratch(txn));
-  ReadFields(in, type, [&](std::string_view field, std::string_view value, int64_t deadline_ms) {
-    Require(HasPassed(deadline_ms, txn.expiry_clock_ms()) || hash.Set(field, value, deadline_ms), kRepeated);
-  });
-  return hash.key();
-}
 
 // A time or a count, which commands add to and subtract from.
 int64_t InRange(uint64_t number) {
@@ -127,6 +93,43 @@ void SkipProducers(Input& in) {
   in.Length();  // Duplicates refused.
 }
 
+}  // namespace
+
+Key LoadString(Transaction& txn, Input& in, Type /*type*/) {
+  String string(Key::Scratch(txn));
+  in.StringInPieces([&](std::string_view piece) { string.exists() ? string.Extend(piece) : string.Set(piece); });
+  return string.key();
+}
+
+Key LoadList(Transaction& txn, Input& in, Type type) {
+  List list(Key::Scratch(txn));
+  ReadElements(in, type, [&](std::string_view element) { list.Push(End::kBack, element); });
+  return list.key();
+}
+
+Key LoadSet(Transaction& txn, Input& in, Type type) {
+  Set set(Key::Scratch(txn));
+  ReadElements(in, type, [&](std::string_view member) { Require(set.Add(member), kRepeated); });
+  return set.key();
+}
+
+Key LoadSortedSet(Transaction& txn, Input& in, Type type) {
+  SortedSet set = SortedSet::Scratch(txn);
+  ReadScoredMembers(in, type, [&](std::string_view member, double score) {
+    Require(!set.Score(member), kRepeated);
+    set.Put({member, score}, std::nullopt);
+  });
+  return set.Finish();
+}
+
+Key LoadHash(Transaction& txn, Input& in, Type type) {
+  Hash hash(Key::Scratch(txn));
+  ReadFields(in, type, [&](std::string_view field, std::string_view value, int64_t deadline_ms) {
+    Require(HasPassed(deadline_ms, txn.expiry_clock_ms()) || hash.Set(field, value, deadline_ms), kRepeated);
+  });
+  return hash.key();
+}
+
 Key LoadStream(Transaction& txn, Input& in, Type type) {
   Stream stream(Key::Scratch(txn));
   stream.Create();
@@ -140,18 +143,8 @@ Key LoadStream(Transaction& txn, Input& in, Type type) {
   return stream.key();
 }
 
-}  // namespace
-
 Key LoadValue(Transaction& txn, Input& in, Type type) {
-  if (type == Type::kModule) return LoadFilter(txn, in);
-  switch (ValueTypeOf(type)) {
-    case ValueType::kString: return LoadString(txn, in);
-    case ValueType::kList: return LoadList(txn, in, type);
-    case ValueType::kSet: return LoadSet(txn, in, type);
-    case ValueType::kSortedSet: return LoadSortedSet(txn, in, type);
-    case ValueType::kHash: return LoadHash(txn, in, type);
-    default: return LoadStream(txn, in, type);
-  }
+  return type == Type::kModule ? LoadFilter(txn, in, type) : RowOf(ValueTypeOf(type)).load(txn, in, type);
 }
 
 }  // namespace scoria::rdb

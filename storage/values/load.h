@@ -10,4 +10,12 @@ namespace scoria::rdb {
 // fields that are due. Throws CorruptData or LimitExceeded.
 Key LoadValue(Transaction& txn, Input& in, Type type);
 
+// For the table of types.
+Key LoadString(Transaction& txn, Input& in, Type type);
+Key LoadList(Transaction& txn, Input& in, Type type);
+Key LoadSet(Transaction& txn, Input& in, Type type);
+Key LoadSortedSet(Transaction& txn, Input& in, Type type);
+Key LoadHash(Transaction& txn, Input& in, Type type);
+Key LoadStream(Transaction& txn, Input& in, Type type);
+
 }  // namespace scoria::rdb

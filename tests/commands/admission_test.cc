@@ -3,10 +3,10 @@
 
 #include <thread>
 
+#include "storage/engine/key_locks.h"
 #include "storage/engine/store.h"
 #include "tests/support/command_test.h"
 #include "tests/support/process.h"
-#include "storage/engine/key_locks.h"
 
 namespace scoria {
 namespace {
