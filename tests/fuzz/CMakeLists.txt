@@ -1,8 +1,12 @@
-# Each source is one libFuzzer target. Other builds only compile them, so that they are kept up to date and linted.
+# Each source is one libFuzzer target. Other builds compile them, to keep them up to date, and run one as a test.
 file(GLOB sources CONFIGURE_DEPENDS *.cc)
 if(NOT SCORIA_FUZZ)
+  list(FILTER sources EXCLUDE REGEX "/commands\\.cc$")
   add_library(scoria_fuzz_targets OBJECT ${sources})
   target_link_libraries(scoria_fuzz_targets PRIVATE scoria_server)
+  add_executable(seeded_fuzzer commands.cc seeded/main.cc)
+  target_link_libraries(seeded_fuzzer PRIVATE scoria_test_support)
+  add_test(NAME Fuzz.SeededCommandsAndScripts COMMAND seeded_fuzzer)
   return()
 endif()
 
