@@ -8,6 +8,7 @@
 
 #include "base/text.h"
 #include "server/clients/clients.h"
+#include "server/commands/families.h"
 #include "server/exec/running_scripts.h"
 #include "server/spec/command_table.h"
 #include "tests/support/fake_clock.h"
@@ -132,6 +133,11 @@ size_t Mutate(char* data, size_t size, size_t max_size, unsigned seed) {
 
 }  // namespace
 }  // namespace scoria
+
+extern "C" int LLVMFuzzerInitialize(int* /*argc*/, char*** /*argv*/) {
+  scoria::InstallAllCommands();
+  return 0;
+}
 
 extern "C" size_t LLVMFuzzerCustomMutator(char* data, size_t size, size_t max_size, unsigned seed) {
   return scoria::Mutate(data, size, max_size, seed);
