@@ -26,15 +26,13 @@ ScriptRun::ScriptRun(Call& call, const ScriptTerms& terms)
       is_replay_(call.origin == Origin::kReplay),
       session_(call.session),
       read_only_(call.command.has(kReadOnly) || (terms.flags.value_or(0) & kNoWrites)),
+      flags_(terms.flags),
       least_room_(terms.flags ? Room::kInReserve : Room::kEnough),
       script_{.name = terms.name, .request = call.request, .is_function = terms.is_function, .started_us = SteadyUs()} {
   session_.protocol = Protocol::kResp2;
   if (call.command.has(kReadOnly) && terms.flags && !(*terms.flags & kNoWrites)) {
     throw Error("Can not execute a script with write flag using *_ro command.");
   }
-  // A script without flags is let in like a read, but for a pause, and each of its commands answers for itself.
-  if (read_only_) return;
-  call.Demand(!terms.flags ? kMayWrite : *terms.flags & kAllowOom ? kWrite : kWrite | kGrows);
 }
 
 ScriptRun::~ScriptRun() {
@@ -50,6 +48,8 @@ void ScriptRun::Hold(size_t bytes) {
 ScriptRun* ScriptRun::Of(lua_State* lua) { return dynamic_cast<ScriptRun*>(&Interpreter::Of(lua).supervisor()); }
 
 void ScriptRun::Execute(Interpreter& interpreter, absl::FunctionRef<int(lua_State*)> push_call) {
+  // A script without flags is let in like a read, but for a pause, and each of its commands answers for itself.
+  if (!read_only_) call_.Demand(!flags_ ? kMayWrite : *flags_ & kAllowOom ? kWrite : kWrite | kGrows);
   const auto error = interpreter.Run(*this, call_.config.limits.memory.one_script(), [&](lua_State* lua) {
     if (is_replay_) SeedRandom(lua, 0);
     lua_pushcfunction(lua, NoteErrorLocation);

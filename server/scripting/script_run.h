@@ -19,7 +19,7 @@ struct ScriptTerms {
 // One run of a script or a function, inside its caller's transaction.
 class ScriptRun final : public Supervisor {
  public:
-  // Throws CommandError if a read-only command names a script that may write, or if it needs room and there is none.
+  // Throws CommandError if a read-only command names a script that may write.
   ScriptRun(Call& call, const ScriptTerms& terms);
   ~ScriptRun() override;
 
@@ -55,6 +55,7 @@ class ScriptRun final : public Supervisor {
   const bool is_replay_;
   Session session_;
   bool read_only_;
+  std::optional<uint32_t> flags_;
   Room least_room_;  // For its first write to be one that adds data. A script that has written may finish.
   RunningScripts::Script script_;
   std::string reply_;

@@ -172,12 +172,13 @@ LogSurvey SurveyLog(const std::string& folder, rocksdb::DBOptions options,
   // after a full sync, the first release let the numbers jump there.
   LogSurvey& survey = walk.survey;
   const std::set<uint64_t> logs = LogsIn(folder);
-  if (walk.first_group > tables.group + 1 && (marks || walk.first_log != *logs.begin())) {
+  const bool starts_late = walk.first_group > tables.group + 1;
+  if (starts_late && (marks || walk.first_log != *logs.begin())) {
     survey = {.has_bad_record = survey.has_bad_record, .has_gap = true};
   }
   if (survey.batches == 0 || !walk.first_group) survey.last_group = tables.group;
 
-  if (!marks) CheckUnnamedTables(folder, tables, survey.last_group);
+  if (!marks) CheckUnnamedTables(folder, tables, starts_late ? tables.group : survey.last_group);
 
   const bool needs_oldest_log = marks && marks->oldest_log != 0 && marks->oldest_log >= tables.first_needed_log;
   const bool lacks_oldest_log = needs_oldest_log && (survey.batches == 0 || walk.first_log > marks->oldest_log);

@@ -3,8 +3,6 @@
 
 #include <thread>
 
-#include "storage/engine/key_locks.h"
-#include "storage/engine/store.h"
 #include "tests/support/command_test.h"
 #include "tests/support/process.h"
 
@@ -46,13 +44,7 @@ TEST_F(Admission, APauseIsAnsweredOnlyOnceTheRunningScriptHasCommitted) {
     scripter->Run(
         Words{"EVAL", "while redis.call('PUBSUB', 'NUMPAT') == 0 do end return redis.call('INCR', 'n')", "1", "n"});
   });
-  LockClaim probe(server().store().locks());
-  ASSERT_TRUE(Eventually([&] {
-    probe.Want(LockSet::Gate());
-    const bool is_running = !probe.Acquire(LockClaim::Manner::kRace, [] {});
-    probe.Release();
-    return is_running;
-  }));
+  ASSERT_TRUE(Eventually([&] { return Run("FUNCTION KILL").text.starts_with("BUSY"); }));  // It runs on a worker.
   const auto listener = NewClient();
   std::jthread releaser([&] {
     std::this_thread::sleep_for(50ms);

@@ -6,13 +6,15 @@
 #include "tests/support/generator.h"
 #include "tests/support/paths.h"
 
+extern "C" int LLVMFuzzerInitialize(int* argc, char*** argv);
 extern "C" size_t LLVMFuzzerCustomMutator(char* data, size_t size, size_t max_size, unsigned seed);
 extern "C" int LLVMFuzzerTestOneInput(const char* data, size_t size);
 
 // The mutator leaves changes of single bytes to libFuzzer.
 extern "C" size_t LLVMFuzzerMutate(char* /*data*/, size_t size, size_t /*max_size*/) { return size; }
 
-int main() {
+int main(int argc, char** argv) {
+  LLVMFuzzerInitialize(&argc, &argv);
   using namespace scoria;
   constexpr size_t kMaxBytes = 16 << 10;
   constexpr unsigned kMutationsPerInput = 20;
