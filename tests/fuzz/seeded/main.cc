@@ -20,7 +20,7 @@ int main(int argc, char** argv) {
   constexpr unsigned kMutationsPerInput = 20;
   const std::string start = ReadFile(SourcePath("tests/fuzz/seeds.txt"));
   const uint64_t first = NumberFromEnvironment("SCORIA_TEST_SEED", 0);
-  for (uint64_t seed = first; seed < first + NumberFromEnvironment("SCORIA_FUZZ_SEEDS", 100); ++seed) {
+  for (uint64_t seed = first; seed < first + NumberFromEnvironment("SCORIA_FUZZ_SEEDS", 300); ++seed) {
     std::string input = start;
     for (unsigned i = 0; i < kMutationsPerInput; ++i) {
       const size_t size = input.size();
