@@ -7,9 +7,9 @@
 #include <vector>
 
 #include "base/errors.h"
+#include "base/mutex.h"
 #include "storage/backup/location.h"
 #include "storage/backup/transfer.h"
-#include "base/mutex.h"
 
 namespace scoria {
 

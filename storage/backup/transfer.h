@@ -9,8 +9,8 @@
 #include <functional>
 #include <string_view>
 
-#include "base/progress.h"
 #include "base/mutex.h"
+#include "base/progress.h"
 
 namespace scoria {
 
