@@ -219,6 +219,7 @@ void Disk::Compact(const RowRange& range) {
   options.bottommost_level_compaction = rocksdb::BottommostLevelCompaction::kForceOptimized;
   const rocksdb::Slice begin = StoredKey(range.begin);
   const rocksdb::Slice end = StoredEnd(range);
+  const FlushReminder reminder(*database);
   const auto status = database->db->CompactRange(options, database->handle(range.begin), &begin, &end);
   if (!status.IsManualCompactionPaused()) Check(status);
 }
@@ -235,6 +236,7 @@ void Disk::AllowCompactions() {
 
 void Disk::FlushMemtables() {
   const std::shared_ptr<Database> database = state_->Lease();
+  const FlushReminder reminder(*database);
   Check(database->db->Flush({}, database->handles));
   // Tables that a read still held when their compaction ended are deleted by the next job. An empty flush is not one.
   Check(database->db->DisableFileDeletions());
@@ -284,6 +286,7 @@ void Disk::Checkpoint(const std::string& path) {
   rocksdb::Checkpoint* created = nullptr;
   Check(rocksdb::Checkpoint::Create(database->db.get(), &created));
   const std::unique_ptr<rocksdb::Checkpoint> checkpoint(created);
+  const FlushReminder reminder(*database);
   rocksdb::Status status;
   for (int attempt = 0; attempt < kCheckpointAttempts; ++attempt) {
     status = checkpoint->CreateCheckpoint(path);
