@@ -31,20 +31,16 @@ Database::Database(const DiskOptions& options, const std::shared_ptr<rocksdb::Ca
     families.emplace_back(std::string(kFamilyNames[static_cast<size_t>(family)]), family_options);
   }
 
+  recovery_ = std::make_unique<Recovery>(options, db_options, families);
+  recovery_->Direct(db_options);
+
   // RocksDB opens all families or none. Its default one is unused, and a newer format may have others.
-  std::vector<std::string> existing;
-  if (!rocksdb::DB::ListColumnFamilies(db_options, options.path, &existing).ok()) {
-    existing = {rocksdb::kDefaultColumnFamilyName};
-  }
+  std::vector<std::string> existing = {rocksdb::kDefaultColumnFamilyName};
+  if (!db_options.create_if_missing) Check(rocksdb::DB::ListColumnFamilies(db_options, options.path, &existing));
   for (const std::string& name : existing) {
     if (std::ranges::find(kFamilyNames, name) != kFamilyNames.end()) continue;
     families.emplace_back(name, FamilyOptions(Family::kSystem, options.memory, cache, space));
   }
-
-  std::vector<rocksdb::ColumnFamilyDescriptor> present = families;
-  std::erase_if(present, [&](const auto& family) { return std::ranges::count(existing, family.name) == 0; });
-  recovery_ = std::make_unique<Recovery>(options, db_options, present);
-  recovery_->Direct(db_options);
 
   const bool read_only = options.opening == Opening::kReadOnly;
   if (!read_only) {

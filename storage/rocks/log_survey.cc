@@ -150,8 +150,13 @@ void CheckUnnamedTables(const std::string& folder, const Tables& tables, GroupId
 }  // namespace
 
 LogSurvey SurveyLog(const std::string& folder, rocksdb::DBOptions options,
-                    const std::vector<rocksdb::ColumnFamilyDescriptor>& families,
-                    const std::optional<SyncedMarks>& marks) {
+                    std::vector<rocksdb::ColumnFamilyDescriptor> families, const std::optional<SyncedMarks>& marks) {
+  // A crash in the very first start leaves some families unmade.
+  std::vector<std::string> existing;
+  Check(rocksdb::DB::ListColumnFamilies(options, folder, &existing));
+  std::erase_if(families, [&](const auto& family) { return std::ranges::count(existing, family.name) == 0; });
+  families.emplace_back(rocksdb::kDefaultColumnFamilyName, rocksdb::ColumnFamilyOptions());
+
   options.create_if_missing = options.create_missing_column_families = false;
   options.max_open_files = kTablesToKeepOpen;
   options.skip_stats_update_on_db_open = true;

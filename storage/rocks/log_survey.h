@@ -28,7 +28,6 @@ struct LogSurvey {
 
 // Reads the log without replaying it, and writes nothing. Throws StorageError if RocksDB's other files are at fault.
 LogSurvey SurveyLog(const std::string& folder, rocksdb::DBOptions options,
-                    const std::vector<rocksdb::ColumnFamilyDescriptor>& families,
-                    const std::optional<SyncedMarks>& marks);
+                    std::vector<rocksdb::ColumnFamilyDescriptor> families, const std::optional<SyncedMarks>& marks);
 
 }  // namespace scoria

@@ -148,6 +148,16 @@ TEST_F(Recovery, AManifestThatIsCutShortIsRefused) {
   ExpectRefusal(AllOf(HasSubstr("MANIFEST"), HasSubstr("restore")));
 }
 
+TEST_F(Recovery, AManifestWhoseUnsyncedRecordEndsInZerosLosesNothing) {
+  server_->store().FlushMemtables();
+  Write();
+  Kill();
+  const std::string manifest = Files("MANIFEST").back();
+  const std::string header("csum\x20\0\x01", 7);  // A checksum, a length of 32 and the type of a whole record.
+  WriteFile(manifest, ReadFile(manifest) + header + std::string(32, '\0'));
+  EXPECT_EQ(ExpectPrefix(), kKeys);
+}
+
 TEST_F(Recovery, ACrashInTheVeryFirstStartIsNoLoss) {
   server_.Close();
   fs::remove_all(rows_);
