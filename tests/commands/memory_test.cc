@@ -2,8 +2,8 @@
 #include <fmt/core.h>
 #include <gmock/gmock.h>
 
-#include "tests/support/command_test.h"
 #include "server/app/background_jobs.h"
+#include "tests/support/command_test.h"
 
 namespace scoria {
 namespace {

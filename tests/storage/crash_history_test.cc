@@ -15,6 +15,7 @@
 #include "server/app/background_jobs.h"
 #include "server/commands/subsystems.h"
 #include "storage/engine/engine.h"
+#include "storage/engine/store.h"
 #include "storage/maintenance/check.h"
 #include "storage/maintenance/reclaimer.h"
 #include "tests/support/fake_clock.h"
@@ -22,7 +23,6 @@
 #include "tests/support/generator.h"
 #include "tests/support/test_server.h"
 #include "tests/support/values.h"
-#include "storage/engine/store.h"
 
 namespace scoria {
 namespace {

@@ -12,6 +12,7 @@
 #include "server/commands/subsystems.h"
 #include "server/exec/pipeline.h"
 #include "storage/engine/engine.h"
+#include "storage/engine/store.h"
 #include "storage/maintenance/reclaimer.h"
 #include "storage/maintenance/space_monitor.h"
 #include "tests/support/fake_clock.h"
@@ -19,7 +20,6 @@
 #include "tests/support/process.h"
 #include "tests/support/test_server.h"
 #include "tests/support/values.h"
-#include "storage/engine/store.h"
 
 namespace scoria {
 namespace {

@@ -1,4 +1,5 @@
 // The worked examples of docs/format.md.
+#include <absl/strings/escaping.h>
 #include <fmt/format.h>
 #include <gtest/gtest.h>
 
@@ -6,7 +7,6 @@
 #include "storage/engine/store.h"
 #include "storage/log/record.h"
 #include "tests/support/command_test.h"
-#include <absl/strings/escaping.h>
 
 namespace scoria {
 namespace {
