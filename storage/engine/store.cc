@@ -122,6 +122,7 @@ void Store::ForgetPosition(const Transaction& gate) {
   log_.WaitUntilAllApplied();
   engine_->committer.Commit({{Row::Absent(SystemRowKey(SystemTag::kUpstream))}});
   journal().EndHistory();
+  log_.Sync();
 }
 
 void Store::ReplaceRowsWith(const std::string& directory, [[maybe_unused]] const Transaction& gate) {
