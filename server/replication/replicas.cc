@@ -71,7 +71,9 @@ void Replicas::Acknowledge(const Client& client, uint64_t logged, uint64_t synce
 }
 
 void Replicas::RequestSync() {
-  for (const MutexLock lock(mutex_); Replica & replica : replicas_) replica.feed.sync_wanted = true;
+  MutexLock lock(mutex_);
+  for (Replica& replica : replicas_) replica.feed.sync_wanted = true;
+  lock.Unlock();
   source_.store.journal().backlog().InterruptReaders();
 }
 
@@ -131,7 +133,8 @@ void Replicas::Tend() {
 }
 
 void Replicas::DropAll() {
-  for (const MutexLock lock(mutex_); Replica & replica : replicas_) {
+  const MutexLock lock(mutex_);
+  for (Replica& replica : replicas_) {
     replica.client->Kill();
     replica.stop.request_stop();
   }

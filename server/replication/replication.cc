@@ -56,7 +56,7 @@ bool Replication::AbortFailover(const Transaction& gate) {
   return true;
 }
 
-void Replication::Enter(State next, std::optional<Address> primary, const Transaction& gate) {
+void Replication::Enter(State next, const std::optional<Address>& primary, const Transaction& gate) {
   const bool is_settled = next == State::kPrimary || next == State::kReplica;
   MutexLock lock(mutex_);
   if (is_settled) job_.request_stop();

@@ -62,7 +62,7 @@ class Replication {
   ReplicationPosition position() const;
 
  private:
-  void Enter(State next, std::optional<Address> primary, const Transaction& gate);
+  void Enter(State next, const std::optional<Address>& primary, const Transaction& gate);
   void StartFollower() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
 
   // In failover.cc. These run on the failover's thread, and change nothing once it has been stopped.

@@ -28,6 +28,9 @@ class KeyLocks {
   struct Waiter {
     enum State { kWaiting, kWoken, kGranted };
 
+    Waiter(LockId wanted, bool in_turn, std::function<void()> on_wake)
+        : lock(wanted), queues(in_turn), wake(std::move(on_wake)) {}
+
     LockId lock;
     bool queues;  // It is handed the lock in its turn. Otherwise it is only told that the lock has been released.
     std::function<void()> wake;

@@ -66,6 +66,7 @@ TEST(FullSync, OverlappingScansAndASweepDoNotHoldItUp) {
   replica.Run(
       Words{"EVAL", "for i = 1, 5000 do redis.call('SET', i, 'v') redis.call('SET', -i, 'v', 'PX', 1) end", "0"});
   std::vector<std::jthread> scanners;
+  scanners.reserve(4);
   for (int i = 0; i < 4; ++i) {
     scanners.emplace_back([client = replica.Connect()](const std::stop_token& stop) {
       while (!stop.stop_requested()) {  // All of the old data, or all of the new.

@@ -25,7 +25,6 @@ namespace scoria {
 namespace {
 
 using namespace std::chrono_literals;
-using testing::HasSubstr;
 using testing::StartsWith;
 
 const Value kOverLimit = Err("OOM command not allowed when used disk > 'maxdisk'.");
