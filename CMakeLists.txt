@@ -13,6 +13,7 @@ option(SCORIA_FUZZ "Build the fuzzers, which need clang" OFF)
 set(SCORIA_SANITIZE "" CACHE STRING "Sanitizers to build with, as -fsanitize takes them")
 
 include(cmake/Toolchain.cmake)
+include(cmake/Units.cmake)
 include(cmake/Dependencies.cmake)
 
 # A layer is every source file under its folder, but for a program's main.cc.
@@ -20,6 +21,7 @@ function(scoria_layer name)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${name}/*.cc)
   list(FILTER sources EXCLUDE REGEX "/main\\.cc$")
   add_library(scoria_${name} STATIC ${sources})
+  scoria_units(scoria_${name})
   target_include_directories(scoria_${name} PUBLIC ${PROJECT_SOURCE_DIR})
 endfunction()
 
@@ -45,18 +47,17 @@ target_link_libraries(scoria_storage
                       PUBLIC scoria_encoding absl::inlined_vector absl::flat_hash_map absl::flat_hash_set absl::btree
                              absl::cleanup absl::time
                       PRIVATE RocksDB::rocksdb-shared PkgConfig::curl PkgConfig::pugixml PkgConfig::sodium)
-scoria_precompile(scoria_storage)
 
 scoria_layer(server)
 target_link_libraries(scoria_server PUBLIC scoria_protocol scoria_storage
                       PRIVATE OpenSSL::SSL ${LUA_CJSON} ${LUA_BITOP} PkgConfig::lua)
-scoria_precompile(scoria_server)
 
 add_executable(scoria-server server/app/main.cc)
 target_link_libraries(scoria-server PRIVATE scoria_server ${SCORIA_ALLOCATOR})
 
 file(GLOB admin_sources CONFIGURE_DEPENDS tools/admin/*.cc)
 add_executable(scoria-admin ${admin_sources})
+scoria_units(scoria-admin)
 target_link_libraries(scoria-admin PRIVATE scoria_server CLI11::CLI11)
 
 include(cmake/Package.cmake)

@@ -28,24 +28,10 @@ endif()
 find_program(CCACHE ccache)
 if(CCACHE)
   # Relative paths let every checkout and build directory share one cache.
-  set(CMAKE_CXX_COMPILER_LAUNCHER env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR} CCACHE_NOHASHDIR=1
-                                      CCACHE_SLOPPINESS=pch_defines,time_macros CCACHE_INODECACHE=1 ${CCACHE})
+  set(CMAKE_CXX_COMPILER_LAUNCHER env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR} CCACHE_NOHASHDIR=1 CCACHE_INODECACHE=1
+                                      ${CCACHE})
+  add_compile_options(-fmacro-prefix-map=${PROJECT_SOURCE_DIR}/=)
 endif()
-
-# Reading these headers is half of the time of an unoptimised compile. The linter does without, and so still notices an
-# include that is missing.
-if(CMAKE_BUILD_TYPE STREQUAL Debug AND CMAKE_CXX_COMPILER_ID STREQUAL GNU)
-  set(SCORIA_PRECOMPILE ON)
-  add_compile_options(-fpch-preprocess)
-endif()
-function(scoria_precompile target)
-  if(NOT SCORIA_PRECOMPILE)
-    return()
-  endif()
-  target_precompile_headers(${target} PRIVATE <algorithm> <atomic> <chrono> <condition_variable> <deque> <filesystem>
-    <functional> <list> <map> <memory> <mutex> <optional> <set> <span> <string> <thread> <vector> <fmt/core.h>
-    <absl/container/flat_hash_map.h> <absl/container/inlined_vector.h> <absl/functional/function_ref.h> ${ARGN})
-endfunction()
 
 include(CheckLinkerFlag)
 check_linker_flag(CXX -fuse-ld=mold HAVE_MOLD)

@@ -13,7 +13,7 @@
 namespace scoria {
 namespace {
 
-constexpr uint32_t kVersion = 2;
+constexpr uint32_t kManifestVersion = 2;
 
 }  // namespace
 
@@ -29,7 +29,7 @@ uint64_t BackupManifest::bytes() const {
 
 std::string BackupManifest::Encode() const {
   pb::BackupManifest message;
-  message.set_version(kVersion);
+  message.set_version(kManifestVersion);
   message.set_time_ms(time_ms);
   message.set_store_id(store_id);
   message.set_era(position.era);
@@ -53,9 +53,9 @@ BackupManifest BackupManifest::Decode(std::string_view stored) {
       !message.ParseFromArray(bytes.data(), static_cast<int>(bytes.size()))) {
     throw CorruptData("its manifest is damaged");
   }
-  if (message.version() > kVersion) {
+  if (message.version() > kManifestVersion) {
     throw StorageError(fmt::format("a backup has format {}, and this release reads only up to format {}",
-                                   message.version(), kVersion));
+                                   message.version(), kManifestVersion));
   }
   BackupManifest manifest{
       .time_ms = message.time_ms(), .store_id = message.store_id(), .position = {message.era(), message.offset()}};

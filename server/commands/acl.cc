@@ -69,13 +69,13 @@ void RequireFile(const Config& config) {
         "instead.");
 }
 
-void Load(Call& call) {
+void AclLoad(Call& call) {
   RequireFile(call.config);
   call.clients().access.LoadFile(call.config, &call.client);
   call.reply.Ok();
 }
 
-void Save(Call& call) {
+void AclSave(Call& call) {
   RequireFile(call.config);
   std::string lines;
   for (const auto& user : call.clients().access.All()) lines += user->Describe() + '\n';
@@ -149,34 +149,34 @@ void ShowLog(Call& call) {
 }
 
 constexpr uint32_t kOpen = kNoScript | kAnyTime;
-constexpr uint32_t kLooks = kOpen | kAdmin;
-constexpr uint32_t kActs = kLooks | kUnrepeatable;
+constexpr uint32_t kAclLooks = kOpen | kAdmin;
+constexpr uint32_t kAclActs = kAclLooks | kUnrepeatable;
 
 // clang-format off
-constexpr Command kCommands[] = {
+constexpr Command kAclCommands[] = {
     {.name = "acl|cat", .arity = AtLeast(2), .flags = kOpen, .run = Cat, .syntax = "[category]",
      .summary = "Lists the categories, or the commands in one."},
-    {.name = "acl|deluser", .arity = AtLeast(3), .flags = kActs | kExclusive, .run = Changing<DelUser>, .syntax = "username...",
+    {.name = "acl|deluser", .arity = AtLeast(3), .flags = kAclActs | kExclusive, .run = Changing<DelUser>, .syntax = "username...",
      .summary = "Deletes users, and closes their connections."},
-    {.name = "acl|dryrun", .arity = AtLeast(4), .flags = kLooks, .secrets = SecretsFrom<2>, .run = DryRun,
+    {.name = "acl|dryrun", .arity = AtLeast(4), .flags = kAclLooks, .secrets = SecretsFrom<2>, .run = DryRun,
      .syntax = "username command [arg...]",
      .summary = "Says whether a user could run a command."},
     {.name = "acl|genpass", .arity = AtLeast(2), .flags = kOpen, .run = GenPass, .syntax = "[bits]",
      .summary = "Makes up a password."},
-    {.name = "acl|getuser", .arity = Exactly(3), .flags = kLooks, .run = GetUser, .syntax = "username",
+    {.name = "acl|getuser", .arity = Exactly(3), .flags = kAclLooks, .run = GetUser, .syntax = "username",
      .summary = "Describes a user."},
-    {.name = "acl|list", .arity = Exactly(2), .flags = kLooks, .run = ListUsers<&User::Describe>,
+    {.name = "acl|list", .arity = Exactly(2), .flags = kAclLooks, .run = ListUsers<&User::Describe>,
      .summary = "Gives the rules of every user."},
-    {.name = "acl|load", .arity = Exactly(2), .flags = kActs | kExclusive, .run = Changing<Load>,
+    {.name = "acl|load", .arity = Exactly(2), .flags = kAclActs | kExclusive, .run = Changing<AclLoad>,
      .summary = "Replaces the users with those of `aclfile`."},
-    {.name = "acl|log", .arity = AtLeast(2), .flags = kActs, .run = ShowLog, .syntax = "[count | RESET]",
+    {.name = "acl|log", .arity = AtLeast(2), .flags = kAclActs, .run = ShowLog, .syntax = "[count | RESET]",
      .summary = "Lists what has lately been denied."},
-    {.name = "acl|save", .arity = Exactly(2), .flags = kActs | kOnWorker, .run = Changing<Save>,
+    {.name = "acl|save", .arity = Exactly(2), .flags = kAclActs | kOnWorker, .run = Changing<AclSave>,
      .summary = "Writes the users to `aclfile`."},
-    {.name = "acl|setuser", .arity = AtLeast(3), .flags = kActs | kExclusive, .secrets = SecretsFrom<2>,
+    {.name = "acl|setuser", .arity = AtLeast(3), .flags = kAclActs | kExclusive, .secrets = SecretsFrom<2>,
      .run = Changing<SetUser>,
      .syntax = "username [rule...]", .summary = "Creates or changes a user."},
-    {.name = "acl|users", .arity = Exactly(2), .flags = kLooks, .run = ListUsers<&User::name>,
+    {.name = "acl|users", .arity = Exactly(2), .flags = kAclLooks, .run = ListUsers<&User::name>,
      .summary = "Lists the users."},
     {.name = "acl|whoami", .arity = Exactly(2), .flags = kOpen, .run = WhoAmI,
      .summary = "Names the connection's user."},
@@ -185,6 +185,6 @@ constexpr Command kCommands[] = {
 
 }  // namespace
 
-CommandFamily AclCommands() { return {"server", 0, kCommands}; }
+CommandFamily AclCommands() { return {"server", 0, kAclCommands}; }
 
 }  // namespace scoria

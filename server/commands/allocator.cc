@@ -28,7 +28,7 @@ void MallocStats(Call& call) {
 }
 
 // clang-format off
-constexpr Command kCommands[] = {
+constexpr Command kAllocatorCommands[] = {
     {.name = "memory|malloc-stats", .arity = Exactly(2), .flags = kOnWorker, .run = MallocStats,
      .summary = "Gives jemalloc's report."},
     {.name = "memory|purge", .arity = Exactly(2), .flags = kOnWorker, .run = Purge,
@@ -38,6 +38,6 @@ constexpr Command kCommands[] = {
 
 }  // namespace
 
-CommandFamily AllocatorCommands() { return {"server", 0, kCommands}; }
+CommandFamily AllocatorCommands() { return {"server", 0, kAllocatorCommands}; }
 
 }  // namespace scoria

@@ -132,7 +132,7 @@ void FindBitFieldKey(Request request, KeyVisitor visit) {
 }
 
 // clang-format off
-constexpr Command kCommands[] = {
+constexpr Command kBitfieldCommands[] = {
     {.name = "bitfield", .arity = AtLeast(2), .flags = kWrite | kGrows, .keys = {KeyAt(1, kUpdates | kAccess)},
      .find_keys = FindBitFieldKey, .run = BitField,
      .syntax = "key [<GET encoding offset | SET encoding offset value | INCRBY encoding offset increment | "
@@ -146,6 +146,6 @@ constexpr Command kCommands[] = {
 
 }  // namespace
 
-CommandFamily BitfieldCommands() { return {"bitmap", kBitmapCategory, kCommands}; }
+CommandFamily BitfieldCommands() { return {"bitmap", kBitmapCategory, kBitfieldCommands}; }
 
 }  // namespace scoria

@@ -121,7 +121,7 @@ void BitOp(Call& call) {
 }
 
 // clang-format off
-constexpr Command kCommands[] = {
+constexpr Command kBitmapCommands[] = {
     {.name = "bitcount", .arity = AtLeast(2), .flags = kReadOnly, .keys = {KeyAt(1, kReads)}, .run = BitCount,
      .syntax = "key [start end [BYTE | BIT]]", .summary = "Counts the bits that are set."},
     {.name = "bitop", .arity = AtLeast(4), .flags = kWrite | kGrows, .keys = {KeyAt(2, kReplaces), KeysFrom(3, kReads)},
@@ -138,6 +138,6 @@ constexpr Command kCommands[] = {
 
 }  // namespace
 
-CommandFamily BitmapCommands() { return {"bitmap", kBitmapCategory, kCommands}; }
+CommandFamily BitmapCommands() { return {"bitmap", kBitmapCategory, kBitmapCommands}; }
 
 }  // namespace scoria

@@ -27,13 +27,13 @@ void Create(Call& call) {
   call.reply.Bulk(call.subsystems().backups.checkpoints().PathOf(name));
 }
 
-void Delete(Call& call) {
+void CheckpointDelete(Call& call) {
   const std::string name = NextName(call.args);
   if (!call.subsystems().backups.checkpoints().Delete(name)) throw Error("no such checkpoint '{}'", name);
   call.reply.Ok();
 }
 
-void List(Call& call) {
+void CheckpointList(Call& call) {
   const std::vector<std::string> names = call.subsystems().backups.checkpoints().List();
   call.reply.Array(names.size());
   for (const std::string& name : names) call.reply.Bulk(name);
@@ -69,28 +69,28 @@ void BackgroundSave(Call& call) {
 
 void LastSave(Call& call) { call.reply.Integer(call.subsystems().backups.saver().status().last_save_s); }
 
-constexpr uint32_t kChore = kAdmin | kNoScript | kNoMulti | kUnrepeatable | kOnWorker;
+constexpr uint32_t kCheckpointChore = kAdmin | kNoScript | kNoMulti | kUnrepeatable | kOnWorker;
 
 // clang-format off
-constexpr Command kCommands[] = {
-    {.name = "bgsave", .arity = AtLeast(1), .flags = kChore & ~kNoMulti, .run = BackgroundSave, .syntax = "[SCHEDULE]",
+constexpr Command kCheckpointCommands[] = {
+    {.name = "bgsave", .arity = AtLeast(1), .flags = kCheckpointChore & ~kNoMulti, .run = BackgroundSave, .syntax = "[SCHEDULE]",
      .summary = "Starts a SAVE in the background."},
-    {.name = "checkpoint|create", .arity = AtLeast(2), .flags = kChore, .run = Create, .syntax = "[name]",
+    {.name = "checkpoint|create", .arity = AtLeast(2), .flags = kCheckpointChore, .run = Create, .syntax = "[name]",
      .summary = "Makes a consistent copy of the data out of hard links, and gives its path."},
-    {.name = "checkpoint|delete", .arity = Exactly(3), .flags = kChore, .run = Delete, .syntax = "name",
+    {.name = "checkpoint|delete", .arity = Exactly(3), .flags = kCheckpointChore, .run = CheckpointDelete, .syntax = "name",
      .summary = "Removes a checkpoint."},
-    {.name = "checkpoint|list", .arity = Exactly(2), .flags = kChore, .run = List,
+    {.name = "checkpoint|list", .arity = Exactly(2), .flags = kCheckpointChore, .run = CheckpointList,
      .summary = "Gives the names of the checkpoints."},
     {.name = "lastsave", .arity = Exactly(1), .flags = kAnyTime | kFast,
      .categories = kAdminCategory | kDangerousCategory, .run = LastSave,
      .summary = "Gives the time at which the RDB file was last replaced."},
-    {.name = "save", .arity = Exactly(1), .flags = kChore, .run = Save,
+    {.name = "save", .arity = Exactly(1), .flags = kCheckpointChore, .run = Save,
      .summary = "Writes an RDB file, and a checkpoint in `checkpoints/save` that a server can start from."},
 };
 // clang-format on
 
 }  // namespace
 
-CommandFamily CheckpointCommands() { return {"server", 0, kCommands}; }
+CommandFamily CheckpointCommands() { return {"server", 0, kCheckpointCommands}; }
 
 }  // namespace scoria

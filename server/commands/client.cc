@@ -28,7 +28,7 @@ void SetInfo(Call& call) {
   call.reply.Ok();
 }
 
-void Info(Call& call) { call.reply.Verbatim(call.clients().Describe(call.client, call.txn.now_ms()) + '\n'); }
+void ClientInfo(Call& call) { call.reply.Verbatim(call.clients().Describe(call.client, call.txn.now_ms()) + '\n'); }
 
 bool ParseSwitch(Arguments& args) {
   if (args.Accept("ON")) return true;
@@ -53,30 +53,30 @@ void SetReplyMode(Call& call) {
   call.reply.Ok();
 }
 
-constexpr uint32_t kLooks = kNoScript | kAnyTime;
-constexpr uint32_t kActs = kLooks | kUnrepeatable;
+constexpr uint32_t kClientLooks = kNoScript | kAnyTime;
+constexpr uint32_t kClientActs = kClientLooks | kUnrepeatable;
 
 // clang-format off
-constexpr Command kCommands[] = {
-    {.name = "client|getname", .arity = Exactly(2), .flags = kLooks, .run = GetName,
+constexpr Command kClientCommands[] = {
+    {.name = "client|getname", .arity = Exactly(2), .flags = kClientLooks, .run = GetName,
      .summary = "Gives the connection's name."},
-    {.name = "client|id", .arity = Exactly(2), .flags = kLooks, .run = Id, .summary = "Gives the connection's id."},
-    {.name = "client|info", .arity = Exactly(2), .flags = kLooks, .run = Info, .summary = "Describes the connection."},
-    {.name = "client|no-evict", .arity = Exactly(3), .flags = kActs | kAdmin, .run = NoEvict, .syntax = "<ON | OFF>",
+    {.name = "client|id", .arity = Exactly(2), .flags = kClientLooks, .run = Id, .summary = "Gives the connection's id."},
+    {.name = "client|info", .arity = Exactly(2), .flags = kClientLooks, .run = ClientInfo, .summary = "Describes the connection."},
+    {.name = "client|no-evict", .arity = Exactly(3), .flags = kClientActs | kAdmin, .run = NoEvict, .syntax = "<ON | OFF>",
      .summary = "Marks the connection as one not to evict. Scoria evicts none."},
-    {.name = "client|no-touch", .arity = Exactly(3), .flags = kLooks, .run = NoTouch, .syntax = "<ON | OFF>",
+    {.name = "client|no-touch", .arity = Exactly(3), .flags = kClientLooks, .run = NoTouch, .syntax = "<ON | OFF>",
      .summary = "Keeps the connection's reads out of the access statistics."},
-    {.name = "client|reply", .arity = Exactly(3), .flags = kActs, .run = SetReplyMode, .syntax = "<ON | OFF | SKIP>",
+    {.name = "client|reply", .arity = Exactly(3), .flags = kClientActs, .run = SetReplyMode, .syntax = "<ON | OFF | SKIP>",
      .summary = "Turns replies on or off."},
-    {.name = "client|setinfo", .arity = Exactly(4), .flags = kActs, .run = SetInfo,
+    {.name = "client|setinfo", .arity = Exactly(4), .flags = kClientActs, .run = SetInfo,
      .syntax = "<LIB-NAME name | LIB-VER version>", .summary = "Says which library the client uses."},
-    {.name = "client|setname", .arity = Exactly(3), .flags = kActs, .run = SetName, .syntax = "name",
+    {.name = "client|setname", .arity = Exactly(3), .flags = kClientActs, .run = SetName, .syntax = "name",
      .summary = "Names the connection."},
 };
 // clang-format on
 
 }  // namespace
 
-CommandFamily ClientCommands() { return {"connection", kConnectionCategory, kCommands}; }
+CommandFamily ClientCommands() { return {"connection", kConnectionCategory, kClientCommands}; }
 
 }  // namespace scoria

@@ -22,7 +22,7 @@ Filter TypeFilter(std::string_view name) {
   };
 }
 
-void List(Call& call) {
+void ClientList(Call& call) {
   std::vector<std::shared_ptr<Client>> clients;
   if (call.args.Accept("ID", 1)) {
     for (const auto id : call.args.Rest()) {
@@ -69,7 +69,7 @@ Filter ParseKillFilter(Call& call) {
   };
 }
 
-void Kill(Call& call) {
+void ClientKill(Call& call) {
   const bool old_form = call.args.size() == 1;
   bool skip_me = !old_form;
   std::vector<Filter> filters;
@@ -125,26 +125,26 @@ void Unblock(Call& call) {
                                 : blocked.TimeOut(ToInt64(id)));
 }
 
-constexpr uint32_t kLooks = kAdmin | kNoScript | kAnyTime;
-constexpr uint32_t kActs = kLooks | kUnrepeatable;
+constexpr uint32_t kAdminLooks = kAdmin | kNoScript | kAnyTime;
+constexpr uint32_t kAdminActs = kAdminLooks | kUnrepeatable;
 
 // clang-format off
-constexpr Command kCommands[] = {
-    {.name = "client|kill", .arity = AtLeast(3), .flags = kActs, .run = Kill,
+constexpr Command kClientAdminCommands[] = {
+    {.name = "client|kill", .arity = AtLeast(3), .flags = kAdminActs, .run = ClientKill,
      .syntax = "<address | [ID id] [TYPE type] [USER username] [ADDR address] [LADDR address] [MAXAGE seconds] "
                "[SKIPME yes-or-no]>", .summary = "Closes connections."},
-    {.name = "client|list", .arity = AtLeast(2), .flags = kLooks, .run = List, .syntax = "[TYPE type | ID id...]",
+    {.name = "client|list", .arity = AtLeast(2), .flags = kAdminLooks, .run = ClientList, .syntax = "[TYPE type | ID id...]",
      .summary = "Describes the connections."},
-    {.name = "client|pause", .arity = AtLeast(3), .flags = kActs | kExclusive, .run = PauseClients,
+    {.name = "client|pause", .arity = AtLeast(3), .flags = kAdminActs | kExclusive, .run = PauseClients,
      .syntax = "milliseconds [WRITE | ALL]", .summary = "Holds back commands for a time."},
-    {.name = "client|unblock", .arity = AtLeast(3), .flags = kActs, .run = Unblock, .syntax = "id [TIMEOUT | ERROR]",
+    {.name = "client|unblock", .arity = AtLeast(3), .flags = kAdminActs, .run = Unblock, .syntax = "id [TIMEOUT | ERROR]",
      .summary = "Ends another client's blocking command."},
-    {.name = "client|unpause", .arity = Exactly(2), .flags = kActs, .run = Unpause, .summary = "Ends a pause."},
+    {.name = "client|unpause", .arity = Exactly(2), .flags = kAdminActs, .run = Unpause, .summary = "Ends a pause."},
 };
 // clang-format on
 
 }  // namespace
 
-CommandFamily ClientAdminCommands() { return {"connection", kConnectionCategory, kCommands}; }
+CommandFamily ClientAdminCommands() { return {"connection", kConnectionCategory, kClientAdminCommands}; }
 
 }  // namespace scoria

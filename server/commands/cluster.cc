@@ -15,7 +15,7 @@ constexpr Command Refused(std::string_view name, int arity, uint32_t flags, uint
           .summary = "Says that there is no cluster mode."};
 }
 
-constexpr Command kCommands[] = {
+constexpr Command kClusterCommands[] = {
     Refused("asking", Exactly(1), kFast, kConnectionCategory),
     Refused("cluster|addslots", AtLeast(3), kAdmin | kStale),
     Refused("cluster|addslotsrange", AtLeast(4), kAdmin | kStale),
@@ -55,6 +55,6 @@ constexpr Command kCommands[] = {
 
 }  // namespace
 
-CommandFamily ClusterCommands() { return {"cluster", 0, kCommands}; }
+CommandFamily ClusterCommands() { return {"cluster", 0, kClusterCommands}; }
 
 }  // namespace scoria

@@ -94,7 +94,7 @@ void DescribeKeySpec(Reply& reply, const KeySpec& spec) {
   }
 }
 
-void Describe(Reply& reply, const CommandEntry& command) {
+void DescribeCommand(Reply& reply, const CommandEntry& command) {
   reply.Array(10);
   reply.Field(command.name, command.arity);
   std::vector<std::string> flags = NamesOf(command.flags, kFlagNames);
@@ -110,7 +110,7 @@ void Describe(Reply& reply, const CommandEntry& command) {
   reply.Set(SpecsOf(command).size());
   for (const KeySpec& spec : SpecsOf(command)) DescribeKeySpec(reply, spec);
   command.subcommands.empty() ? reply.Set(0) : reply.Array(command.subcommands.size());
-  for (const CommandEntry* subcommand : command.subcommands) Describe(reply, *subcommand);
+  for (const CommandEntry* subcommand : command.subcommands) DescribeCommand(reply, *subcommand);
 }
 
 std::string_view TypeOf(const SyntaxNode& node) {
@@ -175,10 +175,11 @@ std::vector<const CommandEntry*> NamedCommands(Call& call) {
   return commands;
 }
 
-void Info(Call& call) {
+void CommandInfo(Call& call) {
   const std::vector<const CommandEntry*> commands = NamedCommands(call);
   call.reply.Array(commands.size());
-  for (const CommandEntry* command : commands) command == nullptr ? call.reply.Null() : Describe(call.reply, *command);
+  for (const CommandEntry* command : commands)
+    command == nullptr ? call.reply.Null() : DescribeCommand(call.reply, *command);
 }
 
 void Docs(Call& call) {
@@ -187,9 +188,9 @@ void Docs(Call& call) {
   Document(call.reply, commands);
 }
 
-void Count(Call& call) { call.reply.Integer(TopLevelCommands().size()); }
+void CommandCount(Call& call) { call.reply.Integer(TopLevelCommands().size()); }
 
-void List(Call& call) {
+void CommandList(Call& call) {
   Arguments& args = call.args;
   std::function<bool(const CommandEntry&)> matches = [](const CommandEntry& /*command*/) { return true; };
   if (args.size() == 3 && args.Accept("FILTERBY")) {
@@ -233,24 +234,24 @@ void GetKeys(Call& call) {
 }
 
 // clang-format off
-constexpr Command kCommands[] = {
-    {.name = "command", .arity = AtLeast(1), .flags = kAnyTime, .run = Info, .summary = "Describes every command."},
-    {.name = "command|count", .arity = Exactly(2), .flags = kAnyTime, .run = Count, .summary = "Counts the commands."},
+constexpr Command kCommandCommands[] = {
+    {.name = "command", .arity = AtLeast(1), .flags = kAnyTime, .run = CommandInfo, .summary = "Describes every command."},
+    {.name = "command|count", .arity = Exactly(2), .flags = kAnyTime, .run = CommandCount, .summary = "Counts the commands."},
     {.name = "command|docs", .arity = AtLeast(2), .flags = kAnyTime, .run = Docs, .syntax = "[command...]",
      .summary = "Gives the summaries and syntax of commands."},
     {.name = "command|getkeys", .arity = AtLeast(3), .flags = kAnyTime, .run = GetKeys<false>,
      .syntax = "command [arg...]", .summary = "Picks out the keys of a request."},
     {.name = "command|getkeysandflags", .arity = AtLeast(3), .flags = kAnyTime, .run = GetKeys<true>,
      .syntax = "command [arg...]", .summary = "Picks out the keys of a request, with what it does to each."},
-    {.name = "command|info", .arity = AtLeast(2), .flags = kAnyTime, .run = Info, .syntax = "[command...]",
+    {.name = "command|info", .arity = AtLeast(2), .flags = kAnyTime, .run = CommandInfo, .syntax = "[command...]",
      .summary = "Gives the arity, flags and keys of commands."},
-    {.name = "command|list", .arity = AtLeast(2), .flags = kAnyTime, .run = List,
+    {.name = "command|list", .arity = AtLeast(2), .flags = kAnyTime, .run = CommandList,
      .syntax = "[FILTERBY <MODULE name | ACLCAT category | PATTERN pattern>]", .summary = "Lists the commands."},
 };
 // clang-format on
 
 }  // namespace
 
-CommandFamily CommandCommands() { return {"server", kConnectionCategory, kCommands}; }
+CommandFamily CommandCommands() { return {"server", kConnectionCategory, kCommandCommands}; }
 
 }  // namespace scoria

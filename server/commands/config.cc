@@ -70,7 +70,7 @@ void Set(Call& call) {
   call.reply.Ok();
 }
 
-void FindSecrets(Request request, HideWords hide) {
+void FindSecretSettings(Request request, HideWords hide) {
   for (size_t i = 2; i < request.size(); ++i) {
     if (IsSecretSetting(request[i])) hide(i + 1, 1);
   }
@@ -92,24 +92,24 @@ void ResetStat(Call& call) {
   call.reply.Ok();
 }
 
-constexpr uint32_t kLooks = kAdmin | kNoScript | kAnyTime;
-constexpr uint32_t kActs = kLooks | kUnrepeatable | kOnWorker;
+constexpr uint32_t kConfigLooks = kAdmin | kNoScript | kAnyTime;
+constexpr uint32_t kConfigActs = kConfigLooks | kUnrepeatable | kOnWorker;
 
 // clang-format off
-constexpr Command kCommands[] = {
-    {.name = "config|get", .arity = AtLeast(3), .flags = kLooks, .run = Get, .syntax = "pattern...",
+constexpr Command kConfigCommands[] = {
+    {.name = "config|get", .arity = AtLeast(3), .flags = kConfigLooks, .run = Get, .syntax = "pattern...",
      .summary = "Gives the settings whose names match."},
-    {.name = "config|resetstat", .arity = Exactly(2), .flags = kActs, .run = ResetStat,
+    {.name = "config|resetstat", .arity = Exactly(2), .flags = kConfigActs, .run = ResetStat,
      .summary = "Sets the statistics of INFO to zero."},
-    {.name = "config|rewrite", .arity = Exactly(2), .flags = kActs, .run = Rewrite,
+    {.name = "config|rewrite", .arity = Exactly(2), .flags = kConfigActs, .run = Rewrite,
      .summary = "Writes the settings in force back to the config file."},
-    {.name = "config|set", .arity = AtLeast(4), .flags = kActs, .secrets = FindSecrets, .run = Set, .syntax = "<name value ...>",
+    {.name = "config|set", .arity = AtLeast(4), .flags = kConfigActs, .secrets = FindSecretSettings, .run = Set, .syntax = "<name value ...>",
      .summary = "Changes settings: all of them, or none."},
 };
 // clang-format on
 
 }  // namespace
 
-CommandFamily ConfigCommands() { return {"server", 0, kCommands}; }
+CommandFamily ConfigCommands() { return {"server", 0, kConfigCommands}; }
 
 }  // namespace scoria

@@ -108,7 +108,7 @@ void Reset(Call& call) {
 constexpr uint32_t kHandshake = kNoScript | kAnyTime | kFast | kNoAuth | kAllowBusy | kUnrepeatable;
 
 // clang-format off
-constexpr Command kCommands[] = {
+constexpr Command kConnectionCommands[] = {
     {.name = "auth", .arity = AtLeast(2), .flags = kHandshake, .secrets = SecretsFrom<1>, .run = Auth, .syntax = "[username] password",
      .summary = "Logs in."},
     {.name = "echo", .arity = Exactly(2), .flags = kAnyTime | kFast, .run = Echo, .syntax = "message",
@@ -129,6 +129,6 @@ constexpr Command kCommands[] = {
 
 }  // namespace
 
-CommandFamily ConnectionCommands() { return {"connection", kConnectionCategory, kCommands}; }
+CommandFamily ConnectionCommands() { return {"connection", kConnectionCategory, kConnectionCommands}; }
 
 }  // namespace scoria

@@ -60,7 +60,7 @@ void SwapDb(Call& call) {
 }
 
 // clang-format off
-constexpr Command kCommands[] = {
+constexpr Command kDatabaseCommands[] = {
     {.name = "dbsize", .arity = Exactly(1), .flags = kReadOnly | kFast, .run = DbSize,
      .summary = "Counts the keys of the database."},
     {.name = "flushall", .arity = AtLeast(1), .flags = kWrite, .categories = kDangerousCategory, .run = FlushAll,
@@ -74,6 +74,6 @@ constexpr Command kCommands[] = {
 
 }  // namespace
 
-CommandFamily DatabaseCommands() { return {"server", kKeyspaceCategory, kCommands}; }
+CommandFamily DatabaseCommands() { return {"server", kKeyspaceCategory, kDatabaseCommands}; }
 
 }  // namespace scoria

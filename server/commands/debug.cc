@@ -52,7 +52,7 @@ void Sleep(Call& call) {
   call.reply.Ok();
 }
 
-void Help(Call& call);
+void DebugHelp(Call& call);
 
 struct Action {
   std::string_view name;
@@ -65,14 +65,14 @@ struct Action {
 
 constexpr Action kActions[] = {
     {"ERROR", 1, 1, ReplyWithError, " text", "Replies with this error."},
-    {"HELP", 0, 0, Help, "", "Lists the subcommands."},
+    {"HELP", 0, 0, DebugHelp, "", "Lists the subcommands."},
     {"LOG", 1, 1, WriteToLog, " text", "Writes a line to the log."},
     {"OBJECT", 1, 1, DescribeObject, " key", "Gives a value's object id, encoding, stored size and idle time."},
     {"POPULATE", 1, 3, Populate, " count [prefix] [size]", "Sets key:0, key:1 and so on, where they are missing."},
     {"SLEEP", 1, 1, Sleep, " seconds", "Holds up every command that uses a key."},
 };
 
-void Help(Call& call) {
+void DebugHelp(Call& call) {
   call.reply.Array(1 + 2 * std::size(kActions));
   call.reply.Status("DEBUG takes one of these subcommands:");
   for (const Action& action : kActions) {
@@ -97,7 +97,7 @@ void Debug(Call& call) {
 }
 
 // clang-format off
-constexpr Command kCommands[] = {
+constexpr Command kDebugCommands[] = {
     {.name = "debug", .arity = AtLeast(2), .flags = kAdmin | kNoScript | kAnyTime | kMayWrite | kOnWorker | kFindsKeys,
      .replay = Replay::kNever, .run = Debug,
      .syntax = "<ERROR text | HELP | LOG text | OBJECT key | POPULATE count [prefix] [size] | SLEEP seconds>",
@@ -107,6 +107,6 @@ constexpr Command kCommands[] = {
 
 }  // namespace
 
-CommandFamily DebugCommands() { return {"server", 0, kCommands}; }
+CommandFamily DebugCommands() { return {"server", 0, kDebugCommands}; }
 
 }  // namespace scoria

@@ -138,11 +138,11 @@ void LatencyHistograms(Call& call) {
   call.reply.Prepend(start, [&] { call.reply.Map(count); });
 }
 
-constexpr uint32_t kLooks = kAdmin | kAnyTime;
-constexpr uint32_t kLatency = kLooks | kNoScript;
+constexpr uint32_t kDiagnosticLooks = kAdmin | kAnyTime;
+constexpr uint32_t kLatency = kDiagnosticLooks | kNoScript;
 
 // clang-format off
-constexpr Command kCommands[] = {
+constexpr Command kDiagnosticCommands[] = {
     {.name = "latency|doctor", .arity = Exactly(2), .flags = kLatency, .run = LatencyDoctor,
      .summary = "Sums up the spikes in words."},
     {.name = "latency|graph", .arity = Exactly(3), .flags = kLatency, .run = LatencyGraph, .syntax = "event",
@@ -155,19 +155,19 @@ constexpr Command kCommands[] = {
      .summary = "Gives the last and the worst spike of each event."},
     {.name = "latency|reset", .arity = AtLeast(2), .flags = kLatency | kUnrepeatable, .run = LatencyReset,
      .syntax = "[event...]", .summary = "Forgets spikes."},
-    {.name = "monitor", .arity = Exactly(1), .flags = kLooks | kNoScript, .run = Monitor,
+    {.name = "monitor", .arity = Exactly(1), .flags = kDiagnosticLooks | kNoScript, .run = Monitor,
      .summary = "Shows every command that the server runs."},
-    {.name = "slowlog|get", .arity = AtLeast(2), .flags = kLooks, .run = SlowLogGet, .syntax = "[count]",
+    {.name = "slowlog|get", .arity = AtLeast(2), .flags = kDiagnosticLooks, .run = SlowLogGet, .syntax = "[count]",
      .summary = "Lists the latest slow commands."},
-    {.name = "slowlog|len", .arity = Exactly(2), .flags = kLooks, .run = SlowLogLen,
+    {.name = "slowlog|len", .arity = Exactly(2), .flags = kDiagnosticLooks, .run = SlowLogLen,
      .summary = "Counts the slow commands on record."},
-    {.name = "slowlog|reset", .arity = Exactly(2), .flags = kLooks | kUnrepeatable, .run = SlowLogReset,
+    {.name = "slowlog|reset", .arity = Exactly(2), .flags = kDiagnosticLooks | kUnrepeatable, .run = SlowLogReset,
      .summary = "Forgets the slow commands."},
 };
 // clang-format on
 
 }  // namespace
 
-CommandFamily DiagnosticCommands() { return {"server", 0, kCommands}; }
+CommandFamily DiagnosticCommands() { return {"server", 0, kDiagnosticCommands}; }
 
 }  // namespace scoria

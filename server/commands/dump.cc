@@ -87,7 +87,7 @@ void Restore(Call& call) {
 constexpr std::string_view kRestoreSyntax = "key ttl payload [REPLACE] [ABSTTL] [IDLETIME seconds] [FREQ frequency]";
 
 // clang-format off
-constexpr Command kCommands[] = {
+constexpr Command kDumpCommands[] = {
     {.name = "dump", .arity = Exactly(2), .flags = kReadOnly, .keys = {KeyAt(1, kReads)}, .run = Dump, .syntax = "key",
      .summary = "Gives a key's value as a payload that Redis also reads."},
     {.name = "restore", .arity = AtLeast(4), .flags = kWrite | kGrows, .categories = kDangerousCategory,
@@ -101,6 +101,6 @@ constexpr Command kCommands[] = {
 
 }  // namespace
 
-CommandFamily DumpCommands() { return {"generic", kKeyspaceCategory, kCommands}; }
+CommandFamily DumpCommands() { return {"generic", kKeyspaceCategory, kDumpCommands}; }
 
 }  // namespace scoria

@@ -64,7 +64,7 @@ void PersistKey(Call& call) {
 }
 
 // clang-format off
-constexpr Command kCommands[] = {
+constexpr Command kExpiryCommands[] = {
     {.name = "expire", .arity = AtLeast(3), .flags = kWrite | kFast, .keys = {KeyAt(1, kUpdates)},
      .run = Expire<kSeconds>, .syntax = "key seconds [NX | XX | GT | LT]",
      .summary = "Sets a key's deadline, in seconds from now."},
@@ -92,6 +92,6 @@ constexpr Command kCommands[] = {
 
 }  // namespace
 
-CommandFamily ExpiryCommands() { return {"generic", kKeyspaceCategory, kCommands}; }
+CommandFamily ExpiryCommands() { return {"generic", kKeyspaceCategory, kExpiryCommands}; }
 
 }  // namespace scoria

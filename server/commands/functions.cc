@@ -40,7 +40,7 @@ std::string AddLibrary(Call& call, Functions::Libraries& libraries, std::string_
   return name;
 }
 
-void Load(Call& call) {
+void FunctionLoad(Call& call) {
   bool may_replace = false;
   while (call.args.size() > 1) {
     if (!(may_replace = call.args.Accept("REPLACE")))
@@ -51,14 +51,14 @@ void Load(Call& call) {
   call.subsystems().functions.Replace(call.txn, std::move(libraries));
 }
 
-void Delete(Call& call) {
+void FunctionDelete(Call& call) {
   Functions::Libraries libraries = OpenToChange(call);
   if (libraries.erase(std::string(call.args.Next())) == 0) throw Error("Library not found");
   call.subsystems().functions.Replace(call.txn, std::move(libraries));
   call.reply.Ok();
 }
 
-void Flush(Call& call) {
+void FunctionFlush(Call& call) {
   if (call.args.size() > 1) throw SubcommandSyntaxError(call.request);
   if (!call.args.empty() && !call.args.Accept("ASYNC") && !call.args.Accept("SYNC")) {
     throw Error("FUNCTION FLUSH only supports SYNC|ASYNC option");
@@ -67,7 +67,7 @@ void Flush(Call& call) {
   call.reply.Ok();
 }
 
-void Describe(Reply& reply, const Library& library, bool with_source) {
+void DescribeLibrary(Reply& reply, const Library& library, bool with_source) {
   reply.Map(3 + with_source);
   reply.Field("library_name", library.name());
   reply.Field("engine", "LUA");
@@ -86,7 +86,7 @@ void Describe(Reply& reply, const Library& library, bool with_source) {
   if (with_source) reply.Field("library_code", library.source());
 }
 
-void List(Call& call) {
+void FunctionList(Call& call) {
   bool with_source = false;
   std::optional<std::string> pattern;
   while (!call.args.empty()) {
@@ -99,17 +99,17 @@ void List(Call& call) {
   std::erase_if(libraries,
                 [&](const auto& entry) { return pattern && !GlobMatches(*pattern, Lowercase(entry.first)); });
   call.reply.Array(libraries.size());
-  for (const auto& [name, library] : libraries) Describe(call.reply, *library, with_source);
+  for (const auto& [name, library] : libraries) DescribeLibrary(call.reply, *library, with_source);
 }
 
-void Dump(Call& call) {
+void FunctionDump(Call& call) {
   std::vector<std::string_view> sources;
   const Functions::Libraries libraries = Open(call);
   for (const auto& [name, library] : libraries) sources.push_back(library->source());
   call.reply.Bulk(rdb::EncodeFunctionPayload(sources));
 }
 
-void Restore(Call& call) try {
+void FunctionRestore(Call& call) try {
   if (call.args.size() > 2) throw SubcommandSyntaxError(call.request);
   const auto payload = call.args.Next();
   const bool flush = call.args.Accept("FLUSH");
@@ -128,7 +128,7 @@ void Restore(Call& call) try {
   throw Error("{}", error.what());
 }
 
-void Kill(Call& call) {
+void FunctionKill(Call& call) {
   call.runtime.running_scripts.Kill(/*functions=*/true);
   call.reply.Ok();
 }
@@ -161,24 +161,24 @@ constexpr uint32_t kCalls = kNoScript | kStale | kSkipMonitor;
 constexpr uint32_t kChanges = kNoScript | kWrite;
 
 // clang-format off
-constexpr Command kCommands[] = {
+constexpr Command kFunctionCommands[] = {
     {.name = "fcall", .arity = AtLeast(3), .flags = kCalls | kScripted, .keys = {CountedKeys(2, kUpdates | kAccess)},
      .run = FCall, .syntax = "function numkeys [key...] [arg...]", .summary = "Calls a function, as one transaction."},
     {.name = "fcall_ro", .arity = AtLeast(3), .flags = kCalls | kReadOnly, .keys = {CountedKeys(2, kReads)},
      .run = FCall, .syntax = "function numkeys [key...] [arg...]", .summary = "Calls a function that may not write."},
-    {.name = "function|delete", .arity = Exactly(3), .flags = kChanges, .run = Delete, .syntax = "library",
+    {.name = "function|delete", .arity = Exactly(3), .flags = kChanges, .run = FunctionDelete, .syntax = "library",
      .summary = "Deletes a library."},
-    {.name = "function|dump", .arity = Exactly(2), .flags = kNoScript, .run = Dump,
+    {.name = "function|dump", .arity = Exactly(2), .flags = kNoScript, .run = FunctionDump,
      .summary = "Gives every library as a payload that Redis also reads."},
-    {.name = "function|flush", .arity = AtLeast(2), .flags = kChanges, .run = Flush, .syntax = "[ASYNC | SYNC]",
+    {.name = "function|flush", .arity = AtLeast(2), .flags = kChanges, .run = FunctionFlush, .syntax = "[ASYNC | SYNC]",
      .summary = "Deletes every library."},
-    {.name = "function|kill", .arity = Exactly(2), .flags = kNoScript | kAllowBusy | kUnrepeatable, .run = Kill,
+    {.name = "function|kill", .arity = Exactly(2), .flags = kNoScript | kAllowBusy | kUnrepeatable, .run = FunctionKill,
      .summary = "Stops the running function, if it has written nothing."},
-    {.name = "function|list", .arity = AtLeast(2), .flags = kNoScript, .run = List,
+    {.name = "function|list", .arity = AtLeast(2), .flags = kNoScript, .run = FunctionList,
      .syntax = "[LIBRARYNAME pattern] [WITHCODE]", .summary = "Describes the libraries."},
-    {.name = "function|load", .arity = AtLeast(3), .flags = kChanges | kGrows, .run = Load, .syntax = "[REPLACE] code",
+    {.name = "function|load", .arity = AtLeast(3), .flags = kChanges | kGrows, .run = FunctionLoad, .syntax = "[REPLACE] code",
      .summary = "Stores a library of functions, durably."},
-    {.name = "function|restore", .arity = AtLeast(3), .flags = kChanges | kGrows, .run = Restore,
+    {.name = "function|restore", .arity = AtLeast(3), .flags = kChanges | kGrows, .run = FunctionRestore,
      .syntax = "payload [FLUSH | APPEND | REPLACE]", .summary = "Stores the libraries of a FUNCTION DUMP."},
     {.name = "function|stats", .arity = Exactly(2), .flags = kNoScript | kAllowBusy, .run = Stats,
      .summary = "Describes the running function, and counts the others."},
@@ -187,6 +187,6 @@ constexpr Command kCommands[] = {
 
 }  // namespace
 
-CommandFamily FunctionCommands() { return {"scripting", kScriptingCategory, kCommands}; }
+CommandFamily FunctionCommands() { return {"scripting", kScriptingCategory, kFunctionCommands}; }
 
 }  // namespace scoria

@@ -264,7 +264,7 @@ void HGetDel(Call& call) {
 }
 
 // clang-format off
-constexpr Command kCommands[] = {
+constexpr Command kHashDeadlineCommands[] = {
     {.name = "hexpire", .arity = AtLeast(6), .flags = kWrite | kFast, .keys = {KeyAt(1, kUpdates)},
      .run = HExpire<kSeconds>, .syntax = "key seconds [NX | XX | GT | LT] FIELDS numfields field...",
      .summary = "Makes fields expire after some seconds."},
@@ -309,6 +309,6 @@ constexpr Command kCommands[] = {
 
 }  // namespace
 
-CommandFamily HashDeadlineCommands() { return {"hash", kHashCategory, kCommands}; }
+CommandFamily HashDeadlineCommands() { return {"hash", kHashCategory, kHashDeadlineCommands}; }
 
 }  // namespace scoria

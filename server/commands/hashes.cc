@@ -146,7 +146,7 @@ void HScan(Call& call) {
 }
 
 // clang-format off
-constexpr Command kCommands[] = {
+constexpr Command kHashCommands[] = {
     {.name = "hdel", .arity = AtLeast(3), .flags = kWrite | kFast, .keys = {KeyAt(1, kDeletes)}, .run = HDel,
      .syntax = "key field...", .summary = "Removes fields."},
     {.name = "hexists", .arity = Exactly(3), .flags = kReadOnly | kFast, .keys = {KeyAt(1, kRO)}, .run = HExists,
@@ -187,6 +187,6 @@ constexpr Command kCommands[] = {
 
 }  // namespace
 
-CommandFamily HashCommands() { return {"hash", kHashCategory, kCommands}; }
+CommandFamily HashCommands() { return {"hash", kHashCategory, kHashCommands}; }
 
 }  // namespace scoria

@@ -82,7 +82,7 @@ void ReportingDamage(Call& call) {
 }
 
 // clang-format off
-constexpr Command kCommands[] = {
+constexpr Command kHyperLogLogCommands[] = {
     {.name = "pfadd", .arity = AtLeast(2), .flags = kWrite | kGrows | kFast, .keys = {KeyAt(1, kInserts)},
      .run = ReportingDamage<PfAdd>, .syntax = "key [element...]", .summary = "Adds elements to a HyperLogLog."},
     {.name = "pfcount", .arity = AtLeast(2), .flags = kReadOnly | kMayWrite, .keys = {KeysFrom(1, kRW | kAccess)},
@@ -100,6 +100,6 @@ constexpr Command kCommands[] = {
 
 }  // namespace
 
-CommandFamily HyperLogLogCommands() { return {"hyperloglog", kHyperLogLogCategory, kCommands}; }
+CommandFamily HyperLogLogCommands() { return {"hyperloglog", kHyperLogLogCategory, kHyperLogLogCommands}; }
 
 }  // namespace scoria

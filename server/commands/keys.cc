@@ -119,7 +119,7 @@ void MemoryUsage(Call& call) {
 }
 
 // clang-format off
-constexpr Command kCommands[] = {
+constexpr Command kKeyCommands[] = {
     {.name = "copy", .arity = AtLeast(3), .flags = kWrite | kGrows, .keys = {KeyAt(1, kReads), KeyAt(2, kReplaces)},
      .run = Copy, .syntax = "source destination [DB index] [REPLACE]", .summary = "Copies a key."},
     {.name = "del", .arity = AtLeast(2), .flags = kWrite, .keys = {KeysFrom(1, kRM | kDelete)}, .run = Del,
@@ -158,7 +158,7 @@ constexpr Command kMemoryCommands[] = {
 
 }  // namespace
 
-CommandFamily KeyCommands() { return {"generic", kKeyspaceCategory, kCommands}; }
+CommandFamily KeyCommands() { return {"generic", kKeyspaceCategory, kKeyCommands}; }
 CommandFamily KeyMemoryCommands() { return {"server", 0, kMemoryCommands}; }
 
 }  // namespace scoria

@@ -122,7 +122,7 @@ void Migrate(Call& call) try {
   throw CommandError(fmt::format("IOERR error or timeout talking to the target instance: {}", error.what()));
 }
 
-void FindSecrets(Request request, HideWords hide) {
+void FindPasswords(Request request, HideWords hide) {
   for (size_t i = 1; i < request.size(); ++i) {
     if (EqualsIgnoringCase(request[i], "AUTH")) hide(i + 1, 1);
     if (EqualsIgnoringCase(request[i], "AUTH2")) hide(i + 1, 2);
@@ -130,12 +130,12 @@ void FindSecrets(Request request, HideWords hide) {
 }
 
 // clang-format off
-constexpr Command kCommands[] = {
+constexpr Command kMigrateCommands[] = {
     {.name = "migrate", .arity = AtLeast(6), .flags = kWrite | kUnrepeatable | kOnWorker,
      .categories = kDangerousCategory,
      .keys = {KeyAt(kKeyPosition, kDeletes | kAccess),
               KeySpec{.use = kDeletes | kAccess, .first = kFirstOptionPosition, .keyword = "KEYS", .last = -1}},
-     .find_keys = FindKeys, .secrets = FindSecrets, .replay = Replay::kNever, .run = Migrate,
+     .find_keys = FindKeys, .secrets = FindPasswords, .replay = Replay::kNever, .run = Migrate,
      .syntax = "host port key db timeout [COPY] [REPLACE] [AUTH password | AUTH2 username password] [KEYS key...]",
      .summary = "Moves keys to another server."},
 };
@@ -143,6 +143,6 @@ constexpr Command kCommands[] = {
 
 }  // namespace
 
-CommandFamily MigrateCommands() { return {"generic", kKeyspaceCategory, kCommands}; }
+CommandFamily MigrateCommands() { return {"generic", kKeyspaceCategory, kMigrateCommands}; }
 
 }  // namespace scoria

@@ -71,27 +71,27 @@ void NumSub(Call& call) {
 void NumPat(Call& call) { call.reply.Integer(call.clients().pubsub.CountNames(Subscription::kPattern)); }
 
 using enum Subscription;
-constexpr uint32_t kLooks = kPubSub | kAnyTime;
-constexpr uint32_t kListens = kLooks | kNoScript | kWhileSubscribed | kUnrepeatable;
-constexpr uint32_t kSpeaks = kLooks | kFast | kMayWrite;
+constexpr uint32_t kPubSubLooks = kPubSub | kAnyTime;
+constexpr uint32_t kListens = kPubSubLooks | kNoScript | kWhileSubscribed | kUnrepeatable;
+constexpr uint32_t kSpeaks = kPubSubLooks | kFast | kMayWrite;
 
 // clang-format off
-constexpr Command kCommands[] = {
+constexpr Command kPubSubCommands[] = {
     {.name = "psubscribe", .arity = AtLeast(2), .flags = kListens, .channels = ChannelWords::kAllArePatterns,
      .run = Subscribe<kPattern>, .syntax = "pattern...",
      .summary = "Listens to the channels that match patterns."},
     {.name = "publish", .arity = Exactly(3), .flags = kSpeaks, .channels = ChannelWords::kFirst,
      .run = Publish<kChannel>, .syntax = "channel message",
      .summary = "Sends a message to a channel's listeners."},
-    {.name = "pubsub|channels", .arity = AtLeast(2), .flags = kLooks, .run = Channels<kChannel>, .syntax = "[pattern]",
+    {.name = "pubsub|channels", .arity = AtLeast(2), .flags = kPubSubLooks, .run = Channels<kChannel>, .syntax = "[pattern]",
      .summary = "Lists the channels that have listeners."},
-    {.name = "pubsub|numpat", .arity = Exactly(2), .flags = kLooks, .run = NumPat,
+    {.name = "pubsub|numpat", .arity = Exactly(2), .flags = kPubSubLooks, .run = NumPat,
      .summary = "Counts the patterns that have listeners."},
-    {.name = "pubsub|numsub", .arity = AtLeast(2), .flags = kLooks, .run = NumSub<kChannel>, .syntax = "[channel...]",
+    {.name = "pubsub|numsub", .arity = AtLeast(2), .flags = kPubSubLooks, .run = NumSub<kChannel>, .syntax = "[channel...]",
      .summary = "Counts the listeners of channels."},
-    {.name = "pubsub|shardchannels", .arity = AtLeast(2), .flags = kLooks, .run = Channels<kShard>,
+    {.name = "pubsub|shardchannels", .arity = AtLeast(2), .flags = kPubSubLooks, .run = Channels<kShard>,
      .syntax = "[pattern]", .summary = "Lists the shard channels that have listeners."},
-    {.name = "pubsub|shardnumsub", .arity = AtLeast(2), .flags = kLooks, .run = NumSub<kShard>,
+    {.name = "pubsub|shardnumsub", .arity = AtLeast(2), .flags = kPubSubLooks, .run = NumSub<kShard>,
      .syntax = "[channel...]", .summary = "Counts the listeners of shard channels."},
     {.name = "punsubscribe", .arity = AtLeast(1), .flags = kListens, .run = Unsubscribe<kPattern>,
      .syntax = "[pattern...]", .summary = "Stops listening to patterns."},
@@ -113,6 +113,6 @@ constexpr Command kCommands[] = {
 
 }  // namespace
 
-CommandFamily PubSubCommands() { return {"pubsub", 0, kCommands}; }
+CommandFamily PubSubCommands() { return {"pubsub", 0, kPubSubCommands}; }
 
 }  // namespace scoria

@@ -196,32 +196,32 @@ void FailOver(Call& call) {
   call.reply.Ok();
 }
 
-constexpr uint32_t kActs = kAdmin | kNoScript | kUnrepeatable;
+constexpr uint32_t kReplicationActs = kAdmin | kNoScript | kUnrepeatable;
 
 // clang-format off
-constexpr Command kCommands[] = {
-    {.name = "failover", .arity = AtLeast(1), .flags = kActs | kStale | kExclusive, .run = FailOver,
+constexpr Command kReplicationCommands[] = {
+    {.name = "failover", .arity = AtLeast(1), .flags = kReplicationActs | kStale | kExclusive, .run = FailOver,
      .syntax = "[TO host port [FORCE]] [ABORT] [TIMEOUT milliseconds]",
      .summary = "Changes places with a replica, and loses no write."},
-    {.name = "psync", .arity = AtLeast(3), .flags = kActs | kNoMulti, .run = PartialSync, .syntax = "id offset",
+    {.name = "psync", .arity = AtLeast(3), .flags = kReplicationActs | kNoMulti, .run = PartialSync, .syntax = "id offset",
      .summary = "Starts the stream to a replica."},
-    {.name = "replconf", .arity = AtLeast(1), .flags = kActs | kAnyTime | kAllowBusy, .replay = Replay::kIgnored,
+    {.name = "replconf", .arity = AtLeast(1), .flags = kReplicationActs | kAnyTime | kAllowBusy, .replay = Replay::kIgnored,
      .run = ReplConf,
      .syntax = "[name value ...]", .summary = "Tells the primary about a replica."},
-    {.name = "replicaof", .arity = Exactly(3), .flags = kActs | kStale, .run = ReplicaOf,
+    {.name = "replicaof", .arity = Exactly(3), .flags = kReplicationActs | kStale, .run = ReplicaOf,
      .syntax = "<host port | NO ONE>", .summary = "Follows a Redis or a Scoria, or stops following."},
     {.name = "role", .arity = Exactly(1), .flags = kNoScript | kAnyTime | kFast,
      .categories = kAdminCategory | kDangerousCategory, .run = ShowRole,
      .summary = "Gives the server's primary, or its replicas."},
-    {.name = "slaveof", .arity = Exactly(3), .flags = kActs | kStale, .run = ReplicaOf,
+    {.name = "slaveof", .arity = Exactly(3), .flags = kReplicationActs | kStale, .run = ReplicaOf,
      .syntax = "<host port | NO ONE>", .summary = "The older name of REPLICAOF."},
-    {.name = "sync", .arity = Exactly(1), .flags = kActs | kNoMulti, .run = Sync,
+    {.name = "sync", .arity = Exactly(1), .flags = kReplicationActs | kNoMulti, .run = Sync,
      .summary = "Sends the data as an RDB file, for `redis-cli --rdb`."},
 };
 // clang-format on
 
 }  // namespace
 
-CommandFamily ReplicationCommands() { return {"server", 0, kCommands}; }
+CommandFamily ReplicationCommands() { return {"server", 0, kReplicationCommands}; }
 
 }  // namespace scoria

@@ -53,7 +53,7 @@ void PickRandomKey(Call& call) {
 }
 
 // clang-format off
-constexpr Command kCommands[] = {
+constexpr Command kScanCommands[] = {
     {.name = "keys", .arity = Exactly(2), .flags = kReadOnly | kOnWorker | kSortedInReplay,
      .categories = kDangerousCategory, .run = Keys,
      .syntax = "pattern", .summary = "Lists the keys that match a pattern. A literal prefix is a seek."},
@@ -66,6 +66,6 @@ constexpr Command kCommands[] = {
 
 }  // namespace
 
-CommandFamily ScanCommands() { return {"generic", kKeyspaceCategory, kCommands}; }
+CommandFamily ScanCommands() { return {"generic", kKeyspaceCategory, kScanCommands}; }
 
 }  // namespace scoria

@@ -24,7 +24,7 @@ void EvalSha(Call& call) {
   call.subsystems().scripts.Run(call, *script, keys, call.args.Rest());
 }
 
-void Load(Call& call) {
+void ScriptLoad(Call& call) {
   call.reply.Bulk(call.subsystems().scripts.Add(call, call.args.Next(), Scripts::Keep::kUntilFlushed)->sha);
 }
 
@@ -33,28 +33,28 @@ void Exists(Call& call) {
   for (const auto sha : call.args.Rest()) call.reply.Integer(call.subsystems().scripts.Find(sha) != nullptr);
 }
 
-void Flush(Call& call) {
+void ScriptFlush(Call& call) {
   if (!call.args.Accept("ASYNC")) call.args.Accept("SYNC");
   if (!call.args.empty()) throw Error("SCRIPT FLUSH only support SYNC|ASYNC option");
   call.subsystems().scripts.Flush();
   call.reply.Ok();
 }
 
-void Kill(Call& call) {
+void ScriptKill(Call& call) {
   call.runtime.running_scripts.Kill(/*functions=*/false);
   call.reply.Ok();
 }
 
-void Debug(Call& call) {
+void ScriptDebug(Call& call) {
   if (!call.args.Accept("NO")) throw Error("Scoria has no Lua debugger");
   call.reply.Ok();
 }
 
 constexpr uint32_t kRuns = kNoScript | kStale | kSkipMonitor;
-constexpr uint32_t kActs = kNoScript | kUnrepeatable;
+constexpr uint32_t kScriptActs = kNoScript | kUnrepeatable;
 
 // clang-format off
-constexpr Command kCommands[] = {
+constexpr Command kScriptingCommands[] = {
     {.name = "eval", .arity = AtLeast(3), .flags = kRuns | kScripted, .keys = {CountedKeys(2, kUpdates | kAccess)},
      .run = Eval, .syntax = "script numkeys [key...] [arg...]", .summary = "Runs a Lua script as one transaction."},
     {.name = "eval_ro", .arity = AtLeast(3), .flags = kRuns | kReadOnly, .keys = {CountedKeys(2, kReads)}, .run = Eval,
@@ -64,21 +64,21 @@ constexpr Command kCommands[] = {
     {.name = "evalsha_ro", .arity = AtLeast(3), .flags = kRuns | kReadOnly, .keys = {CountedKeys(2, kReads)},
      .run = EvalSha, .syntax = "sha1 numkeys [key...] [arg...]",
      .summary = "Runs a script that the server has seen, and lets it write nothing."},
-    {.name = "script|debug", .arity = Exactly(3), .flags = kNoScript, .run = Debug, .syntax = "NO",
+    {.name = "script|debug", .arity = Exactly(3), .flags = kNoScript, .run = ScriptDebug, .syntax = "NO",
      .summary = "Leaves debugging off, as it always is."},
     {.name = "script|exists", .arity = AtLeast(3), .flags = kNoScript, .run = Exists, .syntax = "sha1...",
      .summary = "Says which scripts the server has."},
-    {.name = "script|flush", .arity = AtLeast(2), .flags = kActs, .replay = Replay::kAlways, .run = Flush, .syntax = "[ASYNC | SYNC]",
+    {.name = "script|flush", .arity = AtLeast(2), .flags = kScriptActs, .replay = Replay::kAlways, .run = ScriptFlush, .syntax = "[ASYNC | SYNC]",
      .summary = "Forgets every script."},
-    {.name = "script|kill", .arity = Exactly(2), .flags = kActs | kAllowBusy, .run = Kill,
+    {.name = "script|kill", .arity = Exactly(2), .flags = kScriptActs | kAllowBusy, .run = ScriptKill,
      .summary = "Stops the running scripts that have written nothing."},
-    {.name = "script|load", .arity = Exactly(3), .flags = kNoScript | kStale, .replay = Replay::kAlways, .run = Load, .syntax = "script",
+    {.name = "script|load", .arity = Exactly(3), .flags = kNoScript | kStale, .replay = Replay::kAlways, .run = ScriptLoad, .syntax = "script",
      .summary = "Keeps a script for EVALSHA."},
 };
 // clang-format on
 
 }  // namespace
 
-CommandFamily ScriptingCommands() { return {"scripting", kScriptingCategory, kCommands}; }
+CommandFamily ScriptingCommands() { return {"scripting", kScriptingCategory, kScriptingCommands}; }
 
 }  // namespace scoria

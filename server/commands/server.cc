@@ -50,7 +50,7 @@ void ShutDown(Call& call) {
 constexpr uint32_t kChore = kAdmin | kNoScript | kUnrepeatable | kOnWorker;
 
 // clang-format off
-constexpr Command kCommands[] = {
+constexpr Command kServerCommands[] = {
     {.name = "bgrewriteaof", .arity = Exactly(1), .flags = kChore, .run = RewriteLog,
      .summary = "Empties the write-ahead log into table files."},
     {.name = "compact", .arity = Exactly(1), .flags = kChore | kNoMulti, .run = Compact,
@@ -65,6 +65,6 @@ constexpr Command kCommands[] = {
 
 }  // namespace
 
-CommandFamily ServerCommands() { return {"server", 0, kCommands}; }
+CommandFamily ServerCommands() { return {"server", 0, kServerCommands}; }
 
 }  // namespace scoria

@@ -80,7 +80,7 @@ void CountResult(Call& call) {
 constexpr std::array kDestinationAndSources = {KeyAt(1, kReplaces), KeysFrom(2, kReads)};
 
 // clang-format off
-constexpr Command kCommands[] = {
+constexpr Command kSetAlgebraCommands[] = {
     {.name = "sdiff", .arity = AtLeast(2), .flags = kReadOnly | kSortedInReplay,
      .keys = {KeysFrom(1, kReads)},
      .run = ReplyWithResult<Difference>, .syntax = "key...",
@@ -109,6 +109,6 @@ constexpr Command kCommands[] = {
 
 }  // namespace
 
-CommandFamily SetAlgebraCommands() { return {"set", kSetCategory, kCommands}; }
+CommandFamily SetAlgebraCommands() { return {"set", kSetCategory, kSetAlgebraCommands}; }
 
 }  // namespace scoria

@@ -106,7 +106,7 @@ void SScan(Call& call) {
 }
 
 // clang-format off
-constexpr Command kCommands[] = {
+constexpr Command kSetCommands[] = {
     {.name = "sadd", .arity = AtLeast(3), .flags = kWrite | kGrows | kFast, .keys = {KeyAt(1, kInserts)}, .run = SAdd,
      .syntax = "key member...", .summary = "Adds members."},
     {.name = "scard", .arity = Exactly(2), .flags = kReadOnly | kFast, .keys = {KeyAt(1, kRO)}, .run = SCard,
@@ -134,6 +134,6 @@ constexpr Command kCommands[] = {
 
 }  // namespace
 
-CommandFamily SetCommands() { return {"set", kSetCategory, kCommands}; }
+CommandFamily SetCommands() { return {"set", kSetCategory, kSetCommands}; }
 
 }  // namespace scoria

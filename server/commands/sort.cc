@@ -155,7 +155,7 @@ void FindSortKeys(Request request, KeyVisitor visit) {
 }
 
 // clang-format off
-constexpr Command kCommands[] = {
+constexpr Command kSortCommands[] = {
     {.name = "sort", .arity = AtLeast(2), .flags = kWrite | kGrows | kFindsKeys,
      .keys = {KeyAt(1, kReads), {.use = kReplaces, .first = 2, .keyword = "STORE"}}, .find_keys = FindSortKeys,
      .run = Sort, .syntax = "key [BY pattern] [LIMIT offset count] [GET pattern ...] [ASC | DESC] [ALPHA] [STORE destination]",
@@ -170,7 +170,7 @@ constexpr Command kCommands[] = {
 }  // namespace
 
 CommandFamily SortCommands() {
-  return {"generic", kListCategory | kSetCategory | kSortedSetCategory | kDangerousCategory, kCommands};
+  return {"generic", kListCategory | kSetCategory | kSortedSetCategory | kDangerousCategory, kSortCommands};
 }
 
 }  // namespace scoria

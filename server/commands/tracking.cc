@@ -132,24 +132,24 @@ void TrackingInfo(Call& call) {
   reply.BulkArray(options.value_or(TrackingOptions{}).prefixes);
 }
 
-constexpr uint32_t kFlags = kNoScript | kAnyTime;
+constexpr uint32_t kTrackingFlags = kNoScript | kAnyTime;
 
 // clang-format off
-constexpr Command kCommands[] = {
-    {.name = "client|caching", .arity = Exactly(3), .flags = kFlags | kChoosesCaching, .run = Caching, .syntax = "<YES | NO>",
+constexpr Command kTrackingCommands[] = {
+    {.name = "client|caching", .arity = Exactly(3), .flags = kTrackingFlags | kChoosesCaching, .run = Caching, .syntax = "<YES | NO>",
      .summary = "Says whether to track the keys of the next command."},
-    {.name = "client|getredir", .arity = Exactly(2), .flags = kFlags, .run = GetRedir,
+    {.name = "client|getredir", .arity = Exactly(2), .flags = kTrackingFlags, .run = GetRedir,
      .summary = "Gives the id of the client that gets this one's invalidations."},
-    {.name = "client|tracking", .arity = AtLeast(3), .flags = kFlags | kUnrepeatable, .run = SetTracking,
+    {.name = "client|tracking", .arity = AtLeast(3), .flags = kTrackingFlags | kUnrepeatable, .run = SetTracking,
      .syntax = "<ON | OFF> [REDIRECT id] [PREFIX prefix ...] [BCAST] [OPTIN] [OPTOUT] [NOLOOP]",
      .summary = "Asks to be told when keys that the client may have cached change."},
-    {.name = "client|trackinginfo", .arity = Exactly(2), .flags = kFlags, .run = TrackingInfo,
+    {.name = "client|trackinginfo", .arity = Exactly(2), .flags = kTrackingFlags, .run = TrackingInfo,
      .summary = "Describes the connection's tracking."},
 };
 // clang-format on
 
 }  // namespace
 
-CommandFamily TrackingCommands() { return {"connection", kConnectionCategory, kCommands}; }
+CommandFamily TrackingCommands() { return {"connection", kConnectionCategory, kTrackingCommands}; }
 
 }  // namespace scoria

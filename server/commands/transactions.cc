@@ -66,25 +66,25 @@ void Unwatch(Call& call) {
   call.reply.Ok();
 }
 
-constexpr uint32_t kFlags = kNoScript | kAnyTime | kFast | kAllowBusy;
+constexpr uint32_t kTransactionFlags = kNoScript | kAnyTime | kFast | kAllowBusy;
 
 // clang-format off
-constexpr Command kCommands[] = {
-    {.name = "discard", .arity = Exactly(1), .flags = kFlags | kNotQueued | kUnrepeatable, .run = Discard,
+constexpr Command kTransactionCommands[] = {
+    {.name = "discard", .arity = Exactly(1), .flags = kTransactionFlags | kNotQueued | kUnrepeatable, .run = Discard,
      .summary = "Drops the queued commands."},
     {.name = "exec", .arity = Exactly(1), .flags = kNoScript | kAnyTime | kSkipSlowlog | kNotQueued | kRunsQueue, .run = Exec,
      .summary = "Runs the queued commands, in isolation and as one durable write."},
-    {.name = "multi", .arity = Exactly(1), .flags = kFlags | kNotQueued | kUnrepeatable,
+    {.name = "multi", .arity = Exactly(1), .flags = kTransactionFlags | kNotQueued | kUnrepeatable,
      .replay = Replay::kOpensQueue, .run = Multi,
      .summary = "Starts to queue commands."},
-    {.name = "unwatch", .arity = Exactly(1), .flags = kFlags, .run = Unwatch, .summary = "Ends every watch."},
-    {.name = "watch", .arity = AtLeast(2), .flags = kFlags | kNotQueued, .keys = {KeysFrom(1, kRO)}, .run = Watch,
+    {.name = "unwatch", .arity = Exactly(1), .flags = kTransactionFlags, .run = Unwatch, .summary = "Ends every watch."},
+    {.name = "watch", .arity = AtLeast(2), .flags = kTransactionFlags | kNotQueued, .keys = {KeysFrom(1, kRO)}, .run = Watch,
      .syntax = "key...", .summary = "Makes the next EXEC do nothing if one of the keys changes first."},
 };
 // clang-format on
 
 }  // namespace
 
-CommandFamily TransactionCommands() { return {"transactions", kTransactionCategory, kCommands}; }
+CommandFamily TransactionCommands() { return {"transactions", kTransactionCategory, kTransactionCommands}; }
 
 }  // namespace scoria

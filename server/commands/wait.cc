@@ -10,10 +10,10 @@
 namespace scoria {
 namespace {
 
-using Count = std::function<int64_t()>;
+using Tally = std::function<int64_t()>;
 
 // Counts the replicas that hold all of the client's writes at `level`.
-Count CountOfReplicas(Call& call, uint64_t ReplicaStatus::*level) {
+Tally CountOfReplicas(Call& call, uint64_t ReplicaStatus::*level) {
   Store& store = call.txn.store();
   if (store.journal().recording() && store.log().logged() < call.client.last_group) {
     call.txn.RequireWorker();
@@ -25,7 +25,7 @@ Count CountOfReplicas(Call& call, uint64_t ReplicaStatus::*level) {
 }
 
 // Answers once `wanted` replicas are counted, or at the deadline.
-void Await(Call& call, int64_t wanted, int64_t deadline_ms, const Count& count, std::function<void(Reply&)> answer) {
+void Await(Call& call, int64_t wanted, int64_t deadline_ms, const Tally& count, std::function<void(Reply&)> answer) {
   if (count() >= wanted || !call.Block({.deadline_ms = deadline_ms})) return answer(call.reply);
   Waiter& waiter = *call.attempt.deferred.waiter;
   waiter.is_satisfied = [count, wanted] { return count() >= wanted; };
@@ -36,7 +36,7 @@ void WaitForReplicas(Call& call) {
   if (call.txn.store().is_replica()) throw Error("WAIT cannot be used with replica instances.");
   const int64_t wanted = call.args.NextInt64();
   const int64_t deadline_ms = DeadlineAfterMilliseconds(call, call.args.Next());
-  const Count count = CountOfReplicas(call, &ReplicaStatus::logged);
+  const Tally count = CountOfReplicas(call, &ReplicaStatus::logged);
   Await(call, wanted, deadline_ms, count, [count](Reply& reply) { reply.Integer(count()); });
 }
 
@@ -50,7 +50,7 @@ void WaitForSync(Call& call) {
 
   CommitLog& log = call.txn.store().log();
   const GroupId group = call.client.last_group;
-  const Count count = CountOfReplicas(call, &ReplicaStatus::synced);
+  const Tally count = CountOfReplicas(call, &ReplicaStatus::synced);
   if (count() < wanted) call.subsystems().replicas.RequestSync();
   if (local == 1 && log.synced() < group && !call.is_nested()) {
     call.txn.RequireWorker();
@@ -64,7 +64,7 @@ void WaitForSync(Call& call) {
 }
 
 // clang-format off
-constexpr Command kCommands[] = {
+constexpr Command kWaitCommands[] = {
     {.name = "wait", .arity = Exactly(3), .flags = kBlocking, .run = WaitForReplicas, .syntax = "numreplicas timeout",
      .summary = "Waits until this client's writes are in the logs of replicas."},
     {.name = "waitaof", .arity = Exactly(4), .flags = kBlocking, .run = WaitForSync,
@@ -74,6 +74,6 @@ constexpr Command kCommands[] = {
 
 }  // namespace
 
-CommandFamily WaitCommands() { return {"generic", kConnectionCategory, kCommands}; }
+CommandFamily WaitCommands() { return {"generic", kConnectionCategory, kWaitCommands}; }
 
 }  // namespace scoria

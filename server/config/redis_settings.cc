@@ -110,12 +110,12 @@ std::vector<Setting> RedisOnlySettings() {
   for (const auto& [reason, names] : IgnoredGroups()) {
     for (const Known& known : names) {
       settings.push_back(
-          {known.name, Remembered(known), reason, Setting::Change::kAnyTime, known.alias, Setting::Use::kIgnored});
+          {known.name, Remembered(known), reason, Setting::Change::kChangeable, known.alias, Setting::Use::kIgnored});
     }
   }
   for (const auto& [reason, names] : RefusedGroups()) {
     for (const Known& known : names) {
-      settings.push_back({known.name, OnlyUsual(known, reason), reason, Setting::Change::kAnyTime, known.alias,
+      settings.push_back({known.name, OnlyUsual(known, reason), reason, Setting::Change::kChangeable, known.alias,
                           Setting::Use::kRefused});
     }
   }

@@ -25,13 +25,13 @@ struct SettingValue {
 };
 
 struct Setting {
-  enum class Change { kAnyTime, kAtStartUp };
+  enum class Change { kChangeable, kAtStartUp };
   enum class Use { kTakesEffect, kIgnored, kRefused };
 
   std::string_view name;
   SettingValue value;
   std::string_view help;
-  Change change = Change::kAnyTime;
+  Change change = Change::kChangeable;
   std::string_view alias;
   Use use = Use::kTakesEffect;
 };

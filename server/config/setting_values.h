@@ -13,7 +13,7 @@ namespace scoria {
 #define FIELD(member) ([](auto& config) -> auto& { return config.member; })
 
 inline constexpr auto kAtStartUp = Setting::Change::kAtStartUp;
-inline constexpr auto kAnyTime = Setting::Change::kAnyTime;
+inline constexpr auto kChangeable = Setting::Change::kChangeable;
 
 // These throw ConfigError.
 int64_t ParseIntegerSetting(std::string_view text, int64_t min, int64_t max);

@@ -10,7 +10,7 @@ namespace scoria {
 namespace {
 
 constexpr uint64_t kFileBytes = 8 << 20;
-constexpr size_t kPieceBytes = 64 << 10;
+constexpr size_t kSpoolPieceBytes = 64 << 10;
 
 }  // namespace
 
@@ -32,7 +32,7 @@ std::string_view Spool::Peek() {
     head_.emplace(PathFor(read_));
     std::filesystem::remove(PathFor(read_));  // It lasts for as long as it is open.
   }
-  buffer_.resize(kPieceBytes);
+  buffer_.resize(kSpoolPieceBytes);
   unread_ = head_->Read(buffer_);
   if (unread_.empty()) throw StorageError("a file of the spool has been cut short");
   read_ += unread_.size();

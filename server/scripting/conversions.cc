@@ -15,7 +15,7 @@ constexpr int kMaxReplyDepth = 500;
 constexpr size_t kVerbatimFormatBytes = 3;
 
 // Replaces the value on top of the stack with {name = value}.
-void Tag(lua_State* lua, const char* name) {
+void WrapInTable(lua_State* lua, const char* name) {
   lua_createtable(lua, 0, 1);
   lua_insert(lua, -2);
   lua_setfield(lua, -2, name);
@@ -25,7 +25,7 @@ void PushVerbatim(lua_State* lua, std::string_view text) {
   PushTagged(lua, "format", text.substr(0, kVerbatimFormatBytes));
   PushBytes(lua, text.substr(kVerbatimFormatBytes + 1));
   lua_setfield(lua, -2, "string");
-  Tag(lua, "verbatim_string");
+  WrapInTable(lua, "verbatim_string");
 }
 
 void PushMapOrSet(lua_State* lua, const Token& header, std::string_view& resp) {
@@ -36,7 +36,7 @@ void PushMapOrSet(lua_State* lua, const Token& header, std::string_view& resp) {
     is_map ? PushReply(lua, resp) : lua_pushboolean(lua, 1);
     lua_rawset(lua, -3);
   }
-  Tag(lua, is_map ? "map" : "set");
+  WrapInTable(lua, is_map ? "map" : "set");
 }
 
 // What C's cast gives on x86-64, where Redis relies on it, without the undefined behaviour.
@@ -125,7 +125,7 @@ class Writer {
 
 void PushTagged(lua_State* lua, const char* name, std::string_view text) {
   PushBytes(lua, text);
-  Tag(lua, name);
+  WrapInTable(lua, name);
 }
 
 bool PushFieldIf(lua_State* lua, const char* name, int type) {
@@ -161,7 +161,7 @@ void PushReply(lua_State* lua, std::string_view& resp) {
     case Kind::kNullArray: return lua_pushboolean(lua, static_cast<int>(value.integer));
     case Kind::kDouble:
       lua_pushnumber(lua, std::strtod(std::string(value.text).c_str(), nullptr));
-      return Tag(lua, "double");
+      return WrapInTable(lua, "double");
     case Kind::kMap:
     case Kind::kSet: return PushMapOrSet(lua, value, resp);
     case Kind::kArray:

@@ -106,7 +106,7 @@ double NumberOf(const Field& field, uint64_t bits) {
   return static_cast<double>(SignExtended(bits, std::min<size_t>(field.size, 8)));
 }
 
-int Pack(lua_State* lua) {
+int PackStruct(lua_State* lua) {
   Format format(lua);
   std::string out;
   int argument = 1;
@@ -128,7 +128,7 @@ int Pack(lua_State* lua) {
   return 1;
 }
 
-int Unpack(lua_State* lua) {
+int UnpackStruct(lua_State* lua) {
   Format format(lua);
   const std::string_view data = ToBytes(lua, 2);
   luaL_argcheck(lua, luaL_optinteger(lua, 3, 1) > 0, 3, "offset must be 1 or greater");
@@ -182,7 +182,7 @@ int Size(lua_State* lua) {
 }  // namespace
 
 int OpenStruct(lua_State* lua) {
-  static constexpr luaL_Reg kFunctions[] = {{"pack", Pack}, {"unpack", Unpack}, {"size", Size}, {}};
+  static constexpr luaL_Reg kFunctions[] = {{"pack", PackStruct}, {"unpack", UnpackStruct}, {"size", Size}, {}};
   lua_newtable(lua);
   luaL_register(lua, nullptr, kFunctions);
   return 1;

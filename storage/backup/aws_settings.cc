@@ -28,7 +28,7 @@ std::string FirstOf(std::initializer_list<std::string> values) {
   return found != values.end() ? *found : "";
 }
 
-std::string PathOf(const char* variable, const char* usual_name) {
+std::string SettingsFilePath(const char* variable, const char* usual_name) {
   return FirstOf({Variable(variable), fmt::format("{}/.aws/{}", Variable("HOME"), usual_name)});
 }
 
@@ -61,10 +61,10 @@ void RequireOneWord(const std::string& value, std::string_view name) {
 
 AwsSettings AwsSettings::Load() {
   const std::string name = FirstOf({Variable("AWS_PROFILE"), "default"});
-  const std::string credentials_path = PathOf("AWS_SHARED_CREDENTIALS_FILE", "credentials");
+  const std::string credentials_path = SettingsFilePath("AWS_SHARED_CREDENTIALS_FILE", "credentials");
   Profile profile;
   ReadProfile(credentials_path, name, profile);
-  ReadProfile(PathOf("AWS_CONFIG_FILE", "config"), name, profile);
+  ReadProfile(SettingsFilePath("AWS_CONFIG_FILE", "config"), name, profile);
 
   // The three belong together, so all come from one place.
   const auto credential = [&, in_variables = !Variable("AWS_ACCESS_KEY_ID").empty()](const char* variable) {

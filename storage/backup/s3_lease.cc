@@ -54,7 +54,7 @@ bool HolderHasDied(const std::string& name) {
   return process > 0 && kill(static_cast<pid_t>(process), 0) != 0 && errno == ESRCH;
 }
 
-std::string PathOf(const std::string& name) { return fmt::format("{}/{}", kFolder, name); }
+std::string LeasePath(const std::string& name) { return fmt::format("{}/{}", kFolder, name); }
 
 }  // namespace
 
@@ -77,7 +77,7 @@ S3Lease::~S3Lease() {
   release_by_us_ = SteadyUs() + kReleaseUs;
   renewals_.reset();
   try {
-    client_.Send({.method = "DELETE", .name = PathOf(name_)});
+    client_.Send({.method = "DELETE", .name = LeasePath(name_)});
   } catch (const std::exception& error) {
     Log(LogLevel::kVerbose, "A lock on the repository is left to lapse: {}", error.what());
   }
@@ -91,7 +91,7 @@ bool S3Lease::Acquire() {
   for (const S3Object& other : locks) {
     if (other.name == name_) continue;
     if (own->modified_ms - other.modified_ms > term_.count() || HolderHasDied(other.name)) {
-      client_.Send({.method = "DELETE", .name = PathOf(other.name)});
+      client_.Send({.method = "DELETE", .name = LeasePath(other.name)});
     } else if (other.name.starts_with(NameOf(RivalOf(kind_)))) {
       return false;
     }
@@ -106,7 +106,7 @@ bool S3Lease::Acquire() {
 // The last third of the term is for a write that is already on its way.
 void S3Lease::Renew() {
   const int64_t sent_us = SteadyUs();
-  client_.Send({.method = "PUT", .name = PathOf(name_)});
+  client_.Send({.method = "PUT", .name = LeasePath(name_)});
   if (is_held()) held_until_us_ = sent_us + std::chrono::microseconds(term_).count() * 2 / 3;
 }
 

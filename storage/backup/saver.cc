@@ -19,7 +19,7 @@ namespace {
 
 constexpr const char* kCheckpointName = "save";
 constexpr int64_t kRestPerUnitOfWork = 9;
-constexpr int64_t kRetryMs = 5000;
+constexpr int64_t kSaveRetryMs = 5000;
 constexpr uint64_t kMostBytesUnmeasured = 64 << 20;
 
 // Lets the file take only space that the data would not miss. What is free counts towards the data's default limit, so
@@ -87,7 +87,7 @@ void Saver::SaveIfDue() {
 
 bool Saver::IsDue(const BackupPolicy& policy) const {
   const int64_t now_ms = store_.clock().NowMs();
-  const int64_t rest_ms = std::max(kRestPerUnitOfWork * worked_ms_, status_.last_succeeded ? 0 : kRetryMs);
+  const int64_t rest_ms = std::max(kRestPerUnitOfWork * worked_ms_, status_.last_succeeded ? 0 : kSaveRetryMs);
   if (now_ms >= ended_ms_ && now_ms - ended_ms_ < rest_ms) return false;
   // Nothing says that the file had the last writes of the run before this one.
   const int64_t changes = store_.log().totals().transactions - saved_transactions_ + (status_.saves == 0);

@@ -16,12 +16,12 @@ using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::IsEmpty;
 
-constexpr const char* kFlags = "--backup-archive-hours 48 --backup-keep 1";
+constexpr const char* kArchiveFlags = "--backup-archive-hours 48 --backup-keep 1";
 
 class ArchiveTest : public BackupTest {
  protected:
   ArchiveTest() {
-    Restart(kFlags);
+    Restart(kArchiveFlags);
     Step();
   }
 
@@ -76,7 +76,7 @@ TEST_F(ArchiveTest, RestoresToTheMicrosecondAcrossQuietTimesAndRestarts) {
 
   const int64_t unsent_us = Write("third");
   Advance(1h);
-  Restart(fmt::format("{} --databases 20", kFlags));
+  Restart(fmt::format("{} --databases 20", kArchiveFlags));
   Advance(1s);
   Write("fourth");
   Step();
@@ -123,7 +123,7 @@ TEST_F(ArchiveTest, ARestoredCopyCarriesOnAndBothPastsStayRestorable) {
   Step();
   RestoreInto(elsewhere_ / "copy", fork_us);
   Advance(10min);
-  Restart(fmt::format("{} --dir {}", kFlags, Quote(elsewhere_ / "copy")));
+  Restart(fmt::format("{} --dir {}", kArchiveFlags, Quote(elsewhere_ / "copy")));
   const int64_t resumed_us = NowUs();
   Step();
   Write("new");
@@ -165,7 +165,7 @@ TEST_F(ArchiveTest, WhenTheBacklogLeavesItBehindItRecordsAGapAndTakesABackup) {
     if (file.filename().string().starts_with("backlog-")) fs::remove(file);
   }
   Advance(1s);
-  Restart(kFlags);
+  Restart(kArchiveFlags);
   Step();
   const int64_t after_us = Write("after");
   Step();
@@ -183,7 +183,7 @@ TEST_F(ArchiveTest, OnASmallDiskItGivesWayToWrites) {
   files.SetCapacity(64 << 20);
   FakeClock clock;
   options_.location = elsewhere_ / "small";
-  TestServer server(clock, fmt::format("{} --backup-dir {}", kFlags, Quote(options_.location)), files.env());
+  TestServer server(clock, fmt::format("{} --backup-dir {}", kArchiveFlags, Quote(options_.location)), files.env());
   BackupService& backups = server->subsystems().backups;
   const auto step = [&] { clock.Advance(1s), backups.Archive(), backups.BackUpIfDue(); };
   step();

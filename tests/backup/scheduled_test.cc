@@ -11,11 +11,11 @@ using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::StartsWith;
 
-constexpr const char* kFlags = "--backup-keep 2 --backup-schedule */5 * * * *";
+constexpr const char* kScheduleFlags = "--backup-keep 2 --backup-schedule */5 * * * *";
 
 class ScheduledBackupTest : public BackupTest {
  protected:
-  ScheduledBackupTest() { Restart(kFlags); }
+  ScheduledBackupTest() { Restart(kScheduleFlags); }
 
   std::string AfterStep(std::string_view field) {
     service().BackUpIfDue();
@@ -43,10 +43,10 @@ TEST_F(ScheduledBackupTest, RunsOnScheduleAndKeepsTheNewest) {
 
 TEST_F(ScheduledBackupTest, MissedRunsAreMadeUpOnce) {
   EXPECT_EQ(AfterStep("backup_last_id"), "1");
-  Restart(kFlags);
+  Restart(kScheduleFlags);
   EXPECT_EQ(AfterStep("backup_last_id"), "1");
   Advance(72h);
-  Restart(kFlags);
+  Restart(kScheduleFlags);
   EXPECT_EQ(AfterStep("backup_last_id"), "2");
   EXPECT_EQ(AfterStep("backup_last_id"), "2");
 }

@@ -8,7 +8,7 @@
 namespace scoria {
 namespace {
 
-using Model = std::map<StreamId, PendingEntry>;
+using PendingModel = std::map<StreamId, PendingEntry>;
 
 // Each is a prefix of the next, and the last is too long for a page to hold whole.
 const std::string kOwners[] = {"", "a", "a\1", "a\1" + std::string(300, 'x')};
@@ -22,7 +22,7 @@ std::vector<StreamId> Collect(absl::FunctionRef<void(ConsumerGroup::PendingVisit
   return ids;
 }
 
-void ExpectIndexesToMatch(const ConsumerGroup& group, const Model& model) {
+void ExpectIndexesToMatch(const ConsumerGroup& group, const PendingModel& model) {
   std::vector<StreamId> ids;
   std::map<std::optional<std::string>, std::vector<StreamId>> ids_of;
   for (const auto& [id, entry] : model) ids_of[entry.owner].push_back(ids.emplace_back(id));
@@ -40,7 +40,7 @@ using ConsumerGroupTest = StoreTest;
 
 TEST_F(ConsumerGroupTest, RandomChangesKeepTheThreeIndexesInStep) {
   std::mt19937_64 random(1);
-  Model model;
+  PendingModel model;
   uint64_t turn = 0;
   const auto change = [&](ConsumerGroup& group) {
     const StreamId id{.ms = random() % 300, .sequence = random() % 3 * (UINT64_MAX / 2)};

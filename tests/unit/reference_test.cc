@@ -64,7 +64,7 @@ TEST(Reference, Settings) {
     if (setting.use != Setting::Use::kTakesEffect) continue;
     const std::string usual = setting.value.print({});
     page += fmt::format("| {} | {} | {} | {} |\n", Names(setting), usual.empty() ? "" : '`' + usual + '`',
-                        setting.change == Setting::Change::kAnyTime ? "yes" : "no", setting.help);
+                        setting.change == Setting::Change::kChangeable ? "yes" : "no", setting.help);
   }
   page += "\n## Accepted, with no effect\n\nThe log names each one that is given.\n\n" +
           ListedByReason(Setting::Use::kIgnored);

@@ -7,11 +7,11 @@
 namespace scoria {
 namespace {
 
-using Outcome = BloomFilter::Outcome;
+using BloomOutcome = BloomFilter::Outcome;
 
 constexpr const char* kFullError = "ERR non scaling filter is full";
 
-BloomFilter::Options DefaultOptions(const Call& call) {
+BloomFilter::Options DefaultBloomOptions(const Call& call) {
   const FilterDefaults& defaults = call.config.filters;
   return {.error_rate = defaults.bloom_error_rate,
           .capacity = static_cast<uint64_t>(defaults.bloom_capacity),
@@ -41,7 +41,7 @@ uint64_t ParseExpansion(Call& call) {
   return *expansion;
 }
 
-void Reserve(Call& call) {
+void BloomReserve(Call& call) {
   const auto name = call.args.Next();
   const double error_rate = call.args.NextDouble("bad error rate");
   if (!IsErrorRate(error_rate)) throw Error("error rate must be in the range (0.000000, 1.000000)");
@@ -56,27 +56,27 @@ void Reserve(Call& call) {
   call.reply.Ok();
 }
 
-void Add(Call& call) {
-  BloomFilter filter = OpenOrCreate(call, call.args.Next(), DefaultOptions(call));
-  const Outcome outcome = filter.Add(call.args.Next());
-  if (outcome == Outcome::kFull) throw CommandError(kFullError);
-  call.reply.Boolean(outcome == Outcome::kAdded);
+void BloomAdd(Call& call) {
+  BloomFilter filter = OpenOrCreate(call, call.args.Next(), DefaultBloomOptions(call));
+  const BloomOutcome outcome = filter.Add(call.args.Next());
+  if (outcome == BloomOutcome::kFull) throw CommandError(kFullError);
+  call.reply.Boolean(outcome == BloomOutcome::kAdded);
 }
 
 void AddRest(Call& call, BloomFilter filter) {
   call.reply.Array(call.args.size());
   for (const auto item : call.args.Rest()) {
-    const Outcome outcome = filter.Add(item);
-    outcome == Outcome::kFull ? call.reply.Error(kFullError) : call.reply.Boolean(outcome == Outcome::kAdded);
+    const BloomOutcome outcome = filter.Add(item);
+    outcome == BloomOutcome::kFull ? call.reply.Error(kFullError) : call.reply.Boolean(outcome == BloomOutcome::kAdded);
   }
 }
 
-void MultiAdd(Call& call) { AddRest(call, OpenOrCreate(call, call.args.Next(), DefaultOptions(call))); }
+void MultiAdd(Call& call) { AddRest(call, OpenOrCreate(call, call.args.Next(), DefaultBloomOptions(call))); }
 
-void Insert(Call& call) {
+void BloomInsert(Call& call) {
   Arguments& args = call.args;
   const auto name = args.Next();
-  BloomFilter::Options options = DefaultOptions(call);
+  BloomFilter::Options options = DefaultBloomOptions(call);
   bool may_create = true;
   bool grows = true;
   while (HasInsertOption(call)) {
@@ -108,7 +108,7 @@ struct Fact {
   std::optional<uint64_t> value;
 };
 
-void Info(Call& call) {
+void BloomInfo(Call& call) {
   if (call.args.size() > 2) throw ArityError(call.command.name);
   const BloomFilter filter(call.Read(call.args.Next()));
   if (!filter.exists()) throw NoFilterError();
@@ -134,16 +134,16 @@ void Info(Call& call) {
 constexpr std::array<KeySpec, 2> kAddsTo = {KeyAt(1, kInserts | kAccess)};
 
 // clang-format off
-constexpr Command kCommands[] = {
-    {.name = "bf.add", .arity = Exactly(3), .flags = kWrite | kGrows, .keys = kAddsTo, .run = Add,
+constexpr Command kBloomFilterCommands[] = {
+    {.name = "bf.add", .arity = Exactly(3), .flags = kWrite | kGrows, .keys = kAddsTo, .run = BloomAdd,
      .syntax = "key item", .summary = "Adds an item to a Bloom filter, and says whether it is new."},
     {.name = "bf.card", .arity = Exactly(2), .flags = kReadOnly | kFast, .keys = {KeyAt(1, kRO)}, .run = Card,
      .syntax = "key", .summary = "Counts the items that were new when they were added."},
     {.name = "bf.exists", .arity = Exactly(3), .flags = kReadOnly, .keys = {KeyAt(1, kReads)},
      .run = FilterExists<BloomFilter>, .syntax = "key item", .summary = "Says whether an item may have been added."},
-    {.name = "bf.info", .arity = AtLeast(2), .flags = kReadOnly | kFast, .keys = {KeyAt(1, kRO)}, .run = Info,
+    {.name = "bf.info", .arity = AtLeast(2), .flags = kReadOnly | kFast, .keys = {KeyAt(1, kRO)}, .run = BloomInfo,
      .syntax = "key [CAPACITY | SIZE | FILTERS | ITEMS | EXPANSION]", .summary = "Describes a Bloom filter."},
-    {.name = "bf.insert", .arity = AtLeast(4), .flags = kWrite | kGrows, .keys = kAddsTo, .run = Insert,
+    {.name = "bf.insert", .arity = AtLeast(4), .flags = kWrite | kGrows, .keys = kAddsTo, .run = BloomInsert,
      .syntax = "key [CAPACITY capacity] [ERROR rate] [EXPANSION expansion] [NOCREATE] [NONSCALING] ITEMS item...",
      .summary = "Adds items, with options for creating the filter."},
     {.name = "bf.madd", .arity = AtLeast(3), .flags = kWrite | kGrows, .keys = kAddsTo, .run = MultiAdd,
@@ -152,13 +152,13 @@ constexpr Command kCommands[] = {
      .run = FilterMultiExists<BloomFilter>, .syntax = "key item...",
      .summary = "Says whether each item may have been added."},
     {.name = "bf.reserve", .arity = AtLeast(4), .flags = kWrite | kGrows | kFast, .keys = {KeyAt(1, kInserts)},
-     .run = Reserve, .syntax = "key rate capacity [EXPANSION expansion] [NONSCALING]",
+     .run = BloomReserve, .syntax = "key rate capacity [EXPANSION expansion] [NONSCALING]",
      .summary = "Creates an empty Bloom filter with a rate of false positives."},
 };
 // clang-format on
 
 }  // namespace
 
-CommandFamily BloomFilterCommands() { return {"bf", kBloomCategory, kCommands}; }
+CommandFamily BloomFilterCommands() { return {"bf", kBloomCategory, kBloomFilterCommands}; }
 
 }  // namespace scoria

@@ -8,9 +8,9 @@ namespace {
 enum class Repeats { kAdded, kSkipped };
 
 // As CF.INSERTNX gives them.
-enum Outcome { kFull = -1, kSeenBefore = 0, kAdded = 1 };
+enum CuckooOutcome { kFull = -1, kSeenBefore = 0, kAdded = 1 };
 
-CuckooFilter::Options DefaultOptions(const Call& call) {
+CuckooFilter::Options DefaultCuckooOptions(const Call& call) {
   const FilterDefaults& defaults = call.config.filters;
   return {.capacity = static_cast<uint64_t>(defaults.cuckoo_capacity),
           .bucket_size = static_cast<uint64_t>(defaults.cuckoo_bucket_size),
@@ -37,12 +37,12 @@ void SetCapacity(CuckooFilter::Options& options, int64_t capacity, std::string_v
   options.capacity = capacity;
 }
 
-void Reserve(Call& call) {
+void CuckooReserve(Call& call) {
   Arguments& args = call.args;
   if (args.size() % 2 != 0) throw ArityError(call.command.name);
   const auto name = args.Next();
   const int64_t capacity = ToFilterInteger(args.Next(), "Bad capacity");
-  CuckooFilter::Options options = DefaultOptions(call);
+  CuckooFilter::Options options = DefaultCuckooOptions(call);
   while (AcceptOption(args, "BUCKETSIZE", 1, UINT8_MAX, options.bucket_size) ||
          AcceptOption(args, "MAXITERATIONS", 1, UINT16_MAX, options.max_iterations) ||
          AcceptOption(args, "EXPANSION", 0, kMaxFilterExpansion, options.expansion)) {
@@ -55,16 +55,16 @@ void Reserve(Call& call) {
   call.reply.Ok();
 }
 
-Outcome AddItem(const Call& call, CuckooFilter& filter, std::string_view item, Repeats repeats) {
+CuckooOutcome AddItem(const Call& call, CuckooFilter& filter, std::string_view item, Repeats repeats) {
   if (repeats == Repeats::kSkipped && filter.MayContain(item)) return kSeenBefore;
   return filter.Add(item, call.config.filters.cuckoo_max_layers) ? kAdded : kFull;
 }
 
 template <Repeats kRepeats>
-void Add(Call& call) {
+void CuckooAdd(Call& call) {
   CuckooFilter filter(call.Write(call.args.Next()));
-  if (!filter.exists()) filter.Create(DefaultOptions(call));
-  const Outcome outcome = AddItem(call, filter, call.args.Next(), kRepeats);
+  if (!filter.exists()) filter.Create(DefaultCuckooOptions(call));
+  const CuckooOutcome outcome = AddItem(call, filter, call.args.Next(), kRepeats);
   if (outcome == kFull) {
     throw CommandError(filter.header().expansion == 0 ? "Filter is full" : "Maximum expansions reached");
   }
@@ -72,10 +72,10 @@ void Add(Call& call) {
 }
 
 template <Repeats kRepeats>
-void Insert(Call& call) {
+void CuckooInsert(Call& call) {
   Arguments& args = call.args;
   const auto name = args.Next();
-  CuckooFilter::Options options = DefaultOptions(call);
+  CuckooFilter::Options options = DefaultCuckooOptions(call);
   bool may_create = true;
   while (HasInsertOption(call)) {
     if (args.Accept("NOCREATE")) may_create = false;
@@ -87,7 +87,7 @@ void Insert(Call& call) {
   if (!filter.exists()) filter.Create(options);
   call.reply.Array(args.size());
   for (const auto item : args.Rest()) {
-    const Outcome outcome = AddItem(call, filter, item, kRepeats);
+    const CuckooOutcome outcome = AddItem(call, filter, item, kRepeats);
     if (kRepeats == Repeats::kAdded && call.reply.resp3()) call.reply.Boolean(outcome == kAdded);
     else call.reply.Integer(outcome);
   }
@@ -104,7 +104,7 @@ void Count(Call& call) {
   call.reply.Integer(filter.Count(call.args.Next()));
 }
 
-void Info(Call& call) {
+void CuckooInfo(Call& call) {
   const CuckooFilter filter(call.Read(call.args.Next()));
   if (!filter.exists()) throw NoFilterError();
   const cuckoo::Header& header = filter.header();
@@ -128,33 +128,33 @@ void Info(Call& call) {
 constexpr std::string_view kInsertSyntax = "key [CAPACITY capacity] [NOCREATE] ITEMS item...";
 
 // clang-format off
-constexpr Command kCommands[] = {
+constexpr Command kCuckooFilterCommands[] = {
     {.name = "cf.add", .arity = Exactly(3), .flags = kWrite | kGrows, .keys = {KeyAt(1, kInserts)},
-     .run = Add<Repeats::kAdded>, .syntax = "key item", .summary = "Adds an item to a Cuckoo filter, even if it is there."},
+     .run = CuckooAdd<Repeats::kAdded>, .syntax = "key item", .summary = "Adds an item to a Cuckoo filter, even if it is there."},
     {.name = "cf.addnx", .arity = Exactly(3), .flags = kWrite | kGrows, .keys = {KeyAt(1, kInserts | kAccess)},
-     .run = Add<Repeats::kSkipped>, .syntax = "key item", .summary = "Adds an item, unless it may be there."},
+     .run = CuckooAdd<Repeats::kSkipped>, .syntax = "key item", .summary = "Adds an item, unless it may be there."},
     {.name = "cf.count", .arity = Exactly(3), .flags = kReadOnly, .keys = {KeyAt(1, kReads)}, .run = Count,
      .syntax = "key item", .summary = "Gives the most times that an item may be there."},
     {.name = "cf.del", .arity = Exactly(3), .flags = kWrite, .keys = {KeyAt(1, kDeletes)}, .run = Delete,
      .syntax = "key item", .summary = "Removes an item once."},
     {.name = "cf.exists", .arity = Exactly(3), .flags = kReadOnly, .keys = {KeyAt(1, kReads)},
      .run = FilterExists<CuckooFilter>, .syntax = "key item", .summary = "Says whether an item may be there."},
-    {.name = "cf.info", .arity = Exactly(2), .flags = kReadOnly | kFast, .keys = {KeyAt(1, kRO)}, .run = Info,
+    {.name = "cf.info", .arity = Exactly(2), .flags = kReadOnly | kFast, .keys = {KeyAt(1, kRO)}, .run = CuckooInfo,
      .syntax = "key", .summary = "Describes a Cuckoo filter."},
     {.name = "cf.insert", .arity = AtLeast(4), .flags = kWrite | kGrows, .keys = {KeyAt(1, kInserts)},
-     .run = Insert<Repeats::kAdded>, .syntax = kInsertSyntax, .summary = "Adds items, even those that are there."},
+     .run = CuckooInsert<Repeats::kAdded>, .syntax = kInsertSyntax, .summary = "Adds items, even those that are there."},
     {.name = "cf.insertnx", .arity = AtLeast(4), .flags = kWrite | kGrows, .keys = {KeyAt(1, kInserts | kAccess)},
-     .run = Insert<Repeats::kSkipped>, .syntax = kInsertSyntax, .summary = "Adds items, but for those that may be there."},
+     .run = CuckooInsert<Repeats::kSkipped>, .syntax = kInsertSyntax, .summary = "Adds items, but for those that may be there."},
     {.name = "cf.mexists", .arity = AtLeast(3), .flags = kReadOnly, .keys = {KeyAt(1, kReads)},
      .run = FilterMultiExists<CuckooFilter>, .syntax = "key item...", .summary = "Says whether each item may be there."},
     {.name = "cf.reserve", .arity = AtLeast(3), .flags = kWrite | kGrows | kFast, .keys = {KeyAt(1, kInserts)},
-     .run = Reserve, .syntax = "key capacity [BUCKETSIZE size] [MAXITERATIONS iterations] [EXPANSION expansion]",
+     .run = CuckooReserve, .syntax = "key capacity [BUCKETSIZE size] [MAXITERATIONS iterations] [EXPANSION expansion]",
      .summary = "Creates an empty Cuckoo filter."},
 };
 // clang-format on
 
 }  // namespace
 
-CommandFamily CuckooFilterCommands() { return {"cf", kCuckooCategory, kCommands}; }
+CommandFamily CuckooFilterCommands() { return {"cf", kCuckooCategory, kCuckooFilterCommands}; }
 
 }  // namespace scoria

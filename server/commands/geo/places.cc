@@ -61,7 +61,7 @@ void GeoDist(Call& call) {
 }
 
 // clang-format off
-constexpr Command kCommands[] = {
+constexpr Command kGeoPlaceCommands[] = {
     {.name = "geoadd", .arity = AtLeast(5), .flags = kWrite | kGrows, .keys = {KeyAt(1, kUpdates)}, .run = GeoAdd,
      .syntax = "key [NX | XX] [CH] <longitude latitude member ...>", .summary = "Adds places to a sorted set."},
     {.name = "geodist", .arity = AtLeast(4), .flags = kReadOnly, .keys = {KeyAt(1, kReads)}, .run = GeoDist,
@@ -75,6 +75,6 @@ constexpr Command kCommands[] = {
 
 }  // namespace
 
-CommandFamily GeoPlaceCommands() { return {"geo", kGeoCategory, kCommands}; }
+CommandFamily GeoPlaceCommands() { return {"geo", kGeoCategory, kGeoPlaceCommands}; }
 
 }  // namespace scoria

@@ -98,7 +98,7 @@ constexpr std::array<KeySpec, 2> RadiusKeys(int first_option) {
   " <FROMMEMBER member | FROMLONLAT longitude latitude> <BYRADIUS radius" UNIT " | BYBOX width height" UNIT ">"
 
 // clang-format off
-constexpr Command kCommands[] = {
+constexpr Command kGeoSearchCommands[] = {
     {.name = "georadius", .arity = AtLeast(6), .flags = kWrite | kGrows, .keys = RadiusKeys(6),
      .find_keys = FindRadiusKeys<6>, .run = SearchAs<GeoForm::kRadius>,
      .syntax = "key longitude latitude radius" UNIT DETAILS ORDER STORE,
@@ -124,6 +124,6 @@ constexpr Command kCommands[] = {
 
 }  // namespace
 
-CommandFamily GeoSearchCommands() { return {"geo", kGeoCategory, kCommands}; }
+CommandFamily GeoSearchCommands() { return {"geo", kGeoCategory, kGeoSearchCommands}; }
 
 }  // namespace scoria

@@ -46,7 +46,7 @@ void Lolwut(Call& call) {
 void ModuleList(Call& call) { call.reply.Array(0); }
 
 // clang-format off
-constexpr Command kCommands[] = {
+constexpr Command kInfoCommands[] = {
     {.name = "info", .arity = AtLeast(1), .flags = kAnyTime, .categories = kDangerousCategory, .run = Info,
      .syntax = "[section...]", .summary = "Reports the server's state and statistics."},
     {.name = "lolwut", .arity = AtLeast(1), .flags = kReadOnly | kFast, .run = Lolwut, .syntax = "[VERSION version]",
@@ -60,6 +60,6 @@ constexpr Command kCommands[] = {
 
 }  // namespace
 
-CommandFamily InfoCommands() { return {"server", 0, kCommands}; }
+CommandFamily InfoCommands() { return {"server", 0, kInfoCommands}; }
 
 }  // namespace scoria

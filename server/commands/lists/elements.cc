@@ -136,7 +136,7 @@ void LPos(Call& call) {
 }
 
 // clang-format off
-constexpr Command kCommands[] = {
+constexpr Command kListElementCommands[] = {
     {.name = "lindex", .arity = Exactly(3), .flags = kReadOnly, .keys = {KeyAt(1, kReads)}, .run = LIndex,
      .syntax = "key index", .summary = "Reads the element at an index."},
     {.name = "linsert", .arity = Exactly(5), .flags = kWrite | kGrows, .keys = {KeyAt(1, kInserts)}, .run = LInsert,
@@ -158,6 +158,6 @@ constexpr Command kCommands[] = {
 
 }  // namespace
 
-CommandFamily ListElementCommands() { return {"list", kListCategory, kCommands}; }
+CommandFamily ListElementCommands() { return {"list", kListCategory, kListElementCommands}; }
 
 }  // namespace scoria

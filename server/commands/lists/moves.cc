@@ -97,7 +97,7 @@ void LMoveMany(Call& call) {
 constexpr std::array<KeySpec, 2> kMoveKeys = {KeyAt(1, kPops), KeyAt(2, kInserts)};
 
 // clang-format off
-constexpr Command kCommands[] = {
+constexpr Command kListMoveCommands[] = {
     {.name = "blmove", .arity = Exactly(6), .flags = kWrite | kGrows | kBlocking, .keys = kMoveKeys, .run = LMove,
      .syntax = "source destination <LEFT | RIGHT> <LEFT | RIGHT> timeout",
      .summary = "Moves an element between lists, waiting for one if need be."},
@@ -118,6 +118,6 @@ constexpr Command kCommands[] = {
 
 }  // namespace
 
-CommandFamily ListMoveCommands() { return {"list", kListCategory, kCommands}; }
+CommandFamily ListMoveCommands() { return {"list", kListCategory, kListMoveCommands}; }
 
 }  // namespace scoria

@@ -58,7 +58,7 @@ void BlockingPop(Call& call) {
 void MultiPop(Call& call) { PopFromFirst(call, ParseMultiPop(call, kEndWords), PopIntoArray); }
 
 // clang-format off
-constexpr Command kCommands[] = {
+constexpr Command kListQueueCommands[] = {
     {.name = "blmpop", .arity = AtLeast(5), .flags = kWrite | kBlocking, .keys = {CountedKeys(2, kPops)},
      .run = MultiPop, .syntax = "timeout numkeys key... <LEFT | RIGHT> [COUNT count]",
      .summary = "Pops from the first list that has elements, waiting for one if need be."},
@@ -87,6 +87,6 @@ constexpr Command kCommands[] = {
 
 }  // namespace
 
-CommandFamily ListQueueCommands() { return {"list", kListCategory, kCommands}; }
+CommandFamily ListQueueCommands() { return {"list", kListCategory, kListQueueCommands}; }
 
 }  // namespace scoria

@@ -86,7 +86,7 @@ constexpr std::string_view kMergeAndStoreSyntax =
     "destination numkeys key... [WEIGHTS weight...] [AGGREGATE <SUM | MIN | MAX | COUNT>]";
 
 // clang-format off
-constexpr Command kCommands[] = {
+constexpr Command kSortedSetAlgebraCommands[] = {
     {.name = "zdiff", .arity = AtLeast(3), .flags = kReadOnly, .keys = {CountedKeys(1, kReads)},
      .run = ZCombine<Operation::kDifference>, .syntax = "numkeys key... [WITHSCORES]",
      .summary = "Gives the members that only the first set has."},
@@ -111,6 +111,6 @@ constexpr Command kCommands[] = {
 
 }  // namespace
 
-CommandFamily SortedSetAlgebraCommands() { return {"sorted-set", kSortedSetCategory, kCommands}; }
+CommandFamily SortedSetAlgebraCommands() { return {"sorted-set", kSortedSetCategory, kSortedSetAlgebraCommands}; }
 
 }  // namespace scoria

@@ -107,7 +107,7 @@ void ZScan(Call& call) {
 }
 
 // clang-format off
-constexpr Command kCommands[] = {
+constexpr Command kSortedSetMemberCommands[] = {
     {.name = "zadd", .arity = AtLeast(4), .flags = kWrite | kGrows | kFast, .keys = {KeyAt(1, kUpdates)},
      .run = ZAdd<false>, .syntax = "key [NX | XX] [GT | LT] [CH] [INCR] <score member ...>",
      .summary = "Adds members, or changes their scores."},
@@ -136,6 +136,6 @@ constexpr Command kCommands[] = {
 
 }  // namespace
 
-CommandFamily SortedSetMemberCommands() { return {"sorted-set", kSortedSetCategory, kCommands}; }
+CommandFamily SortedSetMemberCommands() { return {"sorted-set", kSortedSetCategory, kSortedSetMemberCommands}; }
 
 }  // namespace scoria

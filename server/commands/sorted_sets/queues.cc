@@ -62,7 +62,7 @@ void MultiPop(Call& call) {
 }
 
 // clang-format off
-constexpr Command kCommands[] = {
+constexpr Command kSortedSetQueueCommands[] = {
     {.name = "bzmpop", .arity = AtLeast(5), .flags = kWrite | kBlocking, .keys = {CountedKeys(2, kPops)},
      .run = MultiPop, .syntax = "timeout numkeys key... <MIN | MAX> [COUNT count]",
      .summary = "Pops from the first sorted set that has members, waiting for one if need be."},
@@ -84,6 +84,6 @@ constexpr Command kCommands[] = {
 
 }  // namespace
 
-CommandFamily SortedSetQueueCommands() { return {"sorted-set", kSortedSetCategory, kCommands}; }
+CommandFamily SortedSetQueueCommands() { return {"sorted-set", kSortedSetCategory, kSortedSetQueueCommands}; }
 
 }  // namespace scoria

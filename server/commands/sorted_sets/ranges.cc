@@ -142,7 +142,7 @@ void ZRemRangeBy(Call& call) {
 }
 
 // clang-format off
-constexpr Command kCommands[] = {
+constexpr Command kSortedSetRangeCommands[] = {
     {.name = "zcount", .arity = Exactly(4), .flags = kReadOnly | kFast, .keys = {KeyAt(1, kReads)},
      .run = ZCountBy<By::kScore>, .syntax = "key min max", .summary = "Counts the members in a range of scores."},
     {.name = "zlexcount", .arity = Exactly(4), .flags = kReadOnly | kFast, .keys = {KeyAt(1, kReads)},
@@ -180,6 +180,6 @@ constexpr Command kCommands[] = {
 
 }  // namespace
 
-CommandFamily SortedSetRangeCommands() { return {"sorted-set", kSortedSetCategory, kCommands}; }
+CommandFamily SortedSetRangeCommands() { return {"sorted-set", kSortedSetCategory, kSortedSetRangeCommands}; }
 
 }  // namespace scoria

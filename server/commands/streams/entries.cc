@@ -197,7 +197,7 @@ void XSetId(Call& call) {
 }
 
 // clang-format off
-constexpr Command kCommands[] = {
+constexpr Command kStreamEntryCommands[] = {
     {.name = "xadd", .arity = AtLeast(5), .flags = kWrite | kGrows | kFast, .keys = {KeyAt(1, kUpdates)}, .run = XAdd,
      .syntax = "key [NOMKSTREAM] [KEEPREF | DELREF | ACKED] [<MAXLEN | MINID> [= | ~] threshold [LIMIT count]] "
                "<* | id> <field value ...>",
@@ -221,6 +221,6 @@ constexpr Command kCommands[] = {
 
 }  // namespace
 
-CommandFamily StreamEntryCommands() { return {"stream", kStreamCategory, kCommands}; }
+CommandFamily StreamEntryCommands() { return {"stream", kStreamCategory, kStreamEntryCommands}; }
 
 }  // namespace scoria

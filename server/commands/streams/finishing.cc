@@ -79,7 +79,7 @@ void XAckDel(Call& call) {
 }
 
 // clang-format off
-constexpr Command kCommands[] = {
+constexpr Command kStreamFinishingCommands[] = {
     {.name = "xack", .arity = AtLeast(4), .flags = kWrite | kFast, .keys = {KeyAt(1, kUpdates)}, .run = XAck,
      .syntax = "key group id...", .summary = "Acknowledges pending entries."},
     {.name = "xackdel", .arity = AtLeast(6), .flags = kWrite | kFast, .keys = {KeyAt(1, kUpdates | kDelete)},
@@ -95,6 +95,6 @@ constexpr Command kCommands[] = {
 
 }  // namespace
 
-CommandFamily StreamFinishingCommands() { return {"stream", kStreamCategory, kCommands}; }
+CommandFamily StreamFinishingCommands() { return {"stream", kStreamCategory, kStreamFinishingCommands}; }
 
 }  // namespace scoria

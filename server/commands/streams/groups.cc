@@ -98,7 +98,7 @@ void DeleteConsumer(Call& call) {
 }
 
 // clang-format off
-constexpr Command kCommands[] = {
+constexpr Command kStreamGroupCommands[] = {
     {.name = "xgroup|create", .arity = AtLeast(5), .flags = kWrite | kGrows, .keys = {KeyAt(2, kInserts)},
      .run = Create, .syntax = "key group <id | $> [MKSTREAM] [ENTRIESREAD entries-read]",
      .summary = "Creates a consumer group."},
@@ -115,6 +115,6 @@ constexpr Command kCommands[] = {
 
 }  // namespace
 
-CommandFamily StreamGroupCommands() { return {"stream", kStreamCategory, kCommands}; }
+CommandFamily StreamGroupCommands() { return {"stream", kStreamCategory, kStreamGroupCommands}; }
 
 }  // namespace scoria

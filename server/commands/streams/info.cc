@@ -9,7 +9,7 @@ constexpr std::pair<std::string_view, int64_t> kIdempotenceFields[] = {{"idmp-du
                                                                        {"pids-tracked", 0},    {"iids-tracked", 0},
                                                                        {"iids-added", 0},      {"iids-duplicates", 0}};
 
-Stream OpenStream(Call& call) {
+Stream ReadExistingStream(Call& call) {
   Stream stream(call.Read(call.args.Next()));
   if (!stream.exists()) throw NoSuchKeyError();
   return stream;
@@ -90,7 +90,7 @@ uint64_t ParseFullCount(Call& call) {
 }
 
 void InfoStream(Call& call) {
-  Stream stream = OpenStream(call);
+  Stream stream = ReadExistingStream(call);
   Reply& reply = call.reply;
   if (call.args.empty()) {
     DescribeStream(reply, stream, 3);
@@ -112,7 +112,7 @@ void InfoStream(Call& call) {
 }
 
 void InfoGroups(Call& call) {
-  const Stream stream = OpenStream(call);
+  const Stream stream = ReadExistingStream(call);
   Reply& reply = call.reply;
   reply.Array(stream.group_count());
   for (const ConsumerGroup& group : stream.Groups()) {
@@ -125,7 +125,7 @@ void InfoGroups(Call& call) {
 }
 
 void InfoConsumers(Call& call) {
-  Stream stream = OpenStream(call);
+  Stream stream = ReadExistingStream(call);
   const ConsumerGroup group = OpenGroupOfExisting(stream, call.args.Next());
   const auto since = [&](int64_t time_ms) { return std::max<int64_t>(call.txn.now_ms() - time_ms, 0); };
   Reply& reply = call.reply;
@@ -140,7 +140,7 @@ void InfoConsumers(Call& call) {
 }
 
 // clang-format off
-constexpr Command kCommands[] = {
+constexpr Command kStreamInfoCommands[] = {
     {.name = "xinfo|consumers", .arity = Exactly(4), .flags = kReadOnly, .keys = {KeyAt(2, kReads)},
      .run = InfoConsumers, .syntax = "key group", .summary = "Describes the consumers of a group."},
     {.name = "xinfo|groups", .arity = Exactly(3), .flags = kReadOnly, .keys = {KeyAt(2, kReads)}, .run = InfoGroups,
@@ -152,6 +152,6 @@ constexpr Command kCommands[] = {
 
 }  // namespace
 
-CommandFamily StreamInfoCommands() { return {"stream", kStreamCategory, kCommands}; }
+CommandFamily StreamInfoCommands() { return {"stream", kStreamCategory, kStreamInfoCommands}; }
 
 }  // namespace scoria

@@ -239,7 +239,7 @@ void XNack(Call& call) {
 }
 
 // clang-format off
-constexpr Command kCommands[] = {
+constexpr Command kStreamPendingCommands[] = {
     {.name = "xautoclaim", .arity = AtLeast(6), .flags = kWrite | kFast, .keys = {KeyAt(1, kDeletes)},
      .run = XAutoClaim, .syntax = "key group consumer min-idle-time start [COUNT count] [JUSTID]",
      .summary = "Takes over idle pending entries, a page at a time."},
@@ -258,6 +258,6 @@ constexpr Command kCommands[] = {
 
 }  // namespace
 
-CommandFamily StreamPendingCommands() { return {"stream", kStreamCategory, kCommands}; }
+CommandFamily StreamPendingCommands() { return {"stream", kStreamCategory, kStreamPendingCommands}; }
 
 }  // namespace scoria

@@ -254,7 +254,7 @@ void FindGroupReadKeys(Request request, KeyVisitor visit) {
 }
 
 // clang-format off
-constexpr Command kCommands[] = {
+constexpr Command kStreamReadingCommands[] = {
     {.name = "xread", .arity = AtLeast(4), .flags = kReadOnly | kBlocking, .keys = {KeysAfterStreams(1)}, .run = XRead,
      .syntax = "[COUNT count] [BLOCK milliseconds] STREAMS key... id...",
      .summary = "Reads the entries after an id in each stream, or waits for one."},
@@ -268,6 +268,6 @@ constexpr Command kCommands[] = {
 
 }  // namespace
 
-CommandFamily StreamReadingCommands() { return {"stream", kStreamCategory, kCommands}; }
+CommandFamily StreamReadingCommands() { return {"stream", kStreamCategory, kStreamReadingCommands}; }
 
 }  // namespace scoria

@@ -158,7 +158,7 @@ constexpr uint32_t kFlags = kWrite | kGrows | kFast;
 constexpr KeySpec kKey = KeyAt(1, kUpdates | kAccess);
 
 // clang-format off
-constexpr Command kCommands[] = {
+constexpr Command kCounterCommands[] = {
     {.name = "decr", .arity = Exactly(2), .flags = kFlags, .keys = {kKey}, .run = Decr, .syntax = "key",
      .summary = "Subtracts one from an integer."},
     {.name = "decrby", .arity = Exactly(3), .flags = kFlags, .keys = {kKey}, .run = DecrBy, .syntax = "key decrement",
@@ -178,6 +178,6 @@ constexpr Command kCommands[] = {
 
 }  // namespace
 
-CommandFamily CounterCommands() { return {"string", kStringCategory, kCommands}; }
+CommandFamily CounterCommands() { return {"string", kStringCategory, kCounterCommands}; }
 
 }  // namespace scoria

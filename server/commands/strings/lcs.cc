@@ -107,7 +107,7 @@ void Lcs(Call& call) {
 }
 
 // clang-format off
-constexpr Command kCommands[] = {
+constexpr Command kLcsCommands[] = {
     {.name = "lcs", .arity = AtLeast(3), .flags = kReadOnly, .keys = {KeysFrom(1, kReads, 1)}, .run = Lcs,
      .syntax = "key1 key2 [LEN] [IDX] [MINMATCHLEN length] [WITHMATCHLEN]",
      .summary = "Finds the longest common subsequence of two strings."},
@@ -116,6 +116,6 @@ constexpr Command kCommands[] = {
 
 }  // namespace
 
-CommandFamily LcsCommands() { return {"string", kStringCategory, kCommands}; }
+CommandFamily LcsCommands() { return {"string", kStringCategory, kLcsCommands}; }
 
 }  // namespace scoria

@@ -43,7 +43,7 @@ void Append(Call& call) {
 }
 
 // clang-format off
-constexpr Command kCommands[] = {
+constexpr Command kStringRangeCommands[] = {
     {.name = "append", .arity = Exactly(3), .flags = kWrite | kGrows | kFast, .keys = {KeyAt(1, kInserts)},
      .run = Append, .syntax = "key value", .summary = "Adds bytes to the end of a string."},
     {.name = "getrange", .arity = Exactly(4), .flags = kReadOnly, .keys = {KeyAt(1, kReads)}, .run = GetRange,
@@ -59,6 +59,6 @@ constexpr Command kCommands[] = {
 
 }  // namespace
 
-CommandFamily StringRangeCommands() { return {"string", kStringCategory, kCommands}; }
+CommandFamily StringRangeCommands() { return {"string", kStringCategory, kStringRangeCommands}; }
 
 }  // namespace scoria

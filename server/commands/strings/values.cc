@@ -183,7 +183,7 @@ void Digest(Call& call) {
 }
 
 // clang-format off
-constexpr Command kCommands[] = {
+constexpr Command kStringValueCommands[] = {
     {.name = "delex", .arity = AtLeast(2), .flags = kWrite | kFast, .keys = {KeyAt(1, kDeletes)}, .run = DelEx,
      .syntax = "key [IFEQ value | IFNE value | IFDEQ digest | IFDNE digest]",
      .summary = "Deletes a key, if its value or digest meets a condition."},
@@ -226,6 +226,6 @@ constexpr Command kCommands[] = {
 
 }  // namespace
 
-CommandFamily StringValueCommands() { return {"string", kStringCategory, kCommands}; }
+CommandFamily StringValueCommands() { return {"string", kStringCategory, kStringValueCommands}; }
 
 }  // namespace scoria
