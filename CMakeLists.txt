@@ -60,6 +60,11 @@ add_executable(scoria-admin ${admin_sources})
 scoria_units(scoria-admin)
 target_link_libraries(scoria-admin PRIVATE scoria_server CLI11::CLI11)
 
+file(GLOB load_sources CONFIGURE_DEPENDS tools/load/*.cc)
+add_executable(scoria-load ${load_sources})
+scoria_units(scoria-load)
+target_link_libraries(scoria-load PRIVATE scoria_protocol CLI11::CLI11)
+
 include(cmake/Package.cmake)
 
 if(SCORIA_TESTS)

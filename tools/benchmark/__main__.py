@@ -2,10 +2,10 @@
 
 import argparse
 
-from . import backup, cold, complexity, footprint, latency, memory, mix, replication, scale, speed, sustained
+from . import backup, complexity, costs, footprint, large, latency, memory, replication, scale, speed, sustained
 
 SUITES = {suite.__name__.rsplit(".", 1)[1]: suite
-          for suite in (speed, cold, latency, mix, sustained, replication, complexity, footprint, scale, memory,
+          for suite in (large, speed, costs, latency, sustained, replication, complexity, footprint, scale, memory,
                         backup)}
 
 

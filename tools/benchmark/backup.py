@@ -14,7 +14,8 @@ from pathlib import Path
 from typing import Callable, Iterable, Iterator, Sequence
 
 from .client import encode, msets
-from .data import KEYS, key
+from .data import KEYS, SET, key
+from .load import Load
 from .report import print_table
 from .servers import Server, unused_port
 
@@ -96,8 +97,7 @@ def nights(megabytes: int, scratch: Path, key_flags: Sequence[object]) -> Iterat
 
 
 def rate_of_clients(server: Server, requests: int) -> float:
-    """redis-benchmark can make nothing but digits at random."""
-    return server.benchmark(["SET", "key:__rand_int__", "__rand_int__" * 8], requests, 1, 10**9)
+    return Load((SET,), requests, 10**9).rate(server)
 
 
 def rate_of_pipe(server: Server, requests: int, commands: Path) -> float:

@@ -7,7 +7,7 @@ import socket
 import time
 
 from .client import encode
-from .data import KEYS, VALUE, fill, key
+from .data import KEYS, VALUE_BYTES, fill, key, value
 from .report import percentile, print_table
 from .servers import NAMES, Server
 
@@ -40,8 +40,8 @@ def measure(name: str, options: argparse.Namespace) -> list[str]:
     with Server(name) as server:
         fill(server)
         server.settle()
-        gets, sets = [encode(["GET", k]) for k in keys], [encode(["SET", k, VALUE]) for k in keys]
-        runs = [latencies_us(server.port, gets, len(f"${len(VALUE)}\r\n{VALUE}\r\n"), options.rate),
+        gets, sets = [encode(["GET", k]) for k in keys], [encode(["SET", k, value()]) for k in keys]
+        runs = [latencies_us(server.port, gets, len(f"${VALUE_BYTES}\r\n\r\n") + VALUE_BYTES, options.rate),
                 latencies_us(server.port, sets, len("+OK\r\n"), options.rate)]
     return [name, *(f"{percentile(run, percent):,.0f}" for run in runs for percent in (50, 99, 99.9))]
 

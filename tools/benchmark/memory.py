@@ -9,6 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Callable, Iterable, Iterator
 
 from .client import Client, Command, msets
+from .load import ENDLESS, Load
 from .report import print_table
 from .servers import Server
 
@@ -118,16 +119,12 @@ def scripts(server: Server, _: int) -> None:
 def shrink(server: Server, seconds: int) -> None:
     server.client.call("CONFIG", "SET", "maxmemory", "1gb")
     fill_caches(server, 600)
-    load = server.load(["-t", "set,get", "-d", "200", "-l"], 100_000, 16, 1_000_000)
-    try:
+    with Load(("SET key:{k} {v:200}", "GET key:{k}"), ENDLESS, 1_000_000, depth=16, allow_misses=True).running(server):
         time.sleep(2)
         server.client.call("CONFIG", "SET", "maxmemory", "128mb")
         time.sleep(3)
         server.forget_peak()
         time.sleep(seconds)
-    finally:
-        load.kill()
-        load.wait()
 
 
 def multi(server: Server, _: int) -> None:

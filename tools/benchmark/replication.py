@@ -6,6 +6,7 @@ import tempfile
 import time
 
 from .data import KEYS, SET, fill
+from .load import Load
 from .report import percentile, print_table
 from .servers import Server
 
@@ -30,15 +31,15 @@ def measure_import(keys: int) -> list[str]:
 def lag_under_load(primary: Server, replica: Server, depth: int) -> str:
     """From the primary's answer to a write until the replica shows it."""
     lags_ms: list[float] = []
-    load = primary.load(SET, LOAD_REQUESTS[depth], depth, KEYS)
-    while load.poll() is None:
-        mark = b"%d %d" % (depth, len(lags_ms))
-        primary.client.call("SET", "mark", mark)
-        written = time.perf_counter()
-        while replica.client.call("GET", "mark") != mark:
-            time.sleep(0.0005)
-        lags_ms.append((time.perf_counter() - written) * 1000)
-        time.sleep(0.01)
+    with Load((SET,), LOAD_REQUESTS[depth], KEYS, depth).running(primary) as load:
+        while load.poll() is None:
+            mark = b"%d %d" % (depth, len(lags_ms))
+            primary.client.call("SET", "mark", mark)
+            written = time.perf_counter()
+            while replica.client.call("GET", "mark") != mark:
+                time.sleep(0.0005)
+            lags_ms.append((time.perf_counter() - written) * 1000)
+            time.sleep(0.01)
     return f"{percentile(lags_ms, 50):,.1f} / {max(lags_ms):,.0f}"
 
 
@@ -46,9 +47,7 @@ def measure_pair(primary_name: str, replica_name: str, keys: int) -> list[str]:
     with Server(primary_name, flags=["--repl-diskless-sync-delay", "0"]) as primary, Server(replica_name) as replica:
         fill(primary, keys)
         started = time.perf_counter()
-        replica.client.call("REPLICAOF", "127.0.0.1", primary.port)
-        while replica.client.info("master_link_status") != "up":
-            time.sleep(0.01)
+        replica.follow(primary)
         return [f"{replica_name} following {primary_name}", f"{keys / (time.perf_counter() - started):,.0f}",
                 *(lag_under_load(primary, replica, depth) for depth in LOAD_REQUESTS)]
 

@@ -1,6 +1,6 @@
 """The three servers, each in a directory of its own, on loopback."""
 
-import csv
+import contextlib
 import os
 import socket
 import subprocess
@@ -67,6 +67,12 @@ class Server:
         self.process.terminate()
         self.process.wait()
 
+    def follow(self, primary: "Server") -> None:
+        """Returns when the full sync is over."""
+        self.client.call("REPLICAOF", "127.0.0.1", primary.port)
+        while self.client.info("master_link_status") != "up":
+            time.sleep(0.01)
+
     def compact(self) -> None:
         self.client.call("COMPACT")
         while self.name == "Kvrocks":  # Which answers before it has finished.
@@ -84,8 +90,8 @@ class Server:
                 return
 
     def drop_page_cache(self) -> None:
-        for path in self.path.rglob("*.sst"):
-            with path.open("rb") as file:
+        for path in filter(Path.is_file, self.path.rglob("*")):
+            with contextlib.suppress(FileNotFoundError), path.open("rb") as file:
                 os.fsync(file)
                 os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
 
@@ -109,15 +115,3 @@ class Server:
     def written_bytes(self) -> int:
         """What it has written to files. Those of a child that has ended, such as Redis's rewrites, count too."""
         return int(Path(f"/proc/{self.process.pid}/io").read_text().split("\nwrite_bytes:")[1].split()[0])
-
-    def load(self, command: Sequence[str], requests: int, depth: int, keys: int) -> "subprocess.Popen[str]":
-        """Starts redis-benchmark, with 50 clients."""
-        return subprocess.Popen(
-            ["redis-benchmark", "-h", "127.0.0.1", "-p", str(self.port), "-c", "50", "-n", str(requests),
-             "-P", str(depth), "-r", str(keys), "--csv", *command],
-            stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True)
-
-    def benchmark(self, command: Sequence[str], requests: int, depth: int, keys: int) -> float:
-        """Returns the requests a second."""
-        output, _ = self.load(command, requests, depth, keys).communicate()
-        return float(list(csv.DictReader(output.splitlines()))[-1]["rps"])

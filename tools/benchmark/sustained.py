@@ -5,10 +5,9 @@ import time
 
 from .charts import draw_rates
 from .data import KEYS, SET
+from .load import ENDLESS, Load
 from .report import percentile, print_table
 from .servers import NAMES, Server
-
-ENDLESS = 2**31 - 1
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
@@ -19,14 +18,12 @@ def add_options(parser: argparse.ArgumentParser) -> None:
 
 def rates_by_second(name: str, seconds: int) -> list[float]:
     """The keys are ten times the usual, so that compactions have several levels to work through."""
-    with Server(name, memory_mb=4096 if name == "Redis" else 2048) as server:
-        load = server.load(SET, ENDLESS, 32, 10 * KEYS)
-        readings = []
+    readings = []
+    load = Load((SET,), ENDLESS, 10 * KEYS, depth=32)
+    with Server(name, memory_mb=4096 if name == "Redis" else 2048) as server, load.running(server):
         for _ in range(seconds + 1):
             time.sleep(1)
             readings.append((int(server.client.info("total_commands_processed")), time.monotonic()))
-        load.kill()
-        load.wait()
     return [(count - before) / (now - then) for (before, then), (count, now) in zip(readings, readings[1:])]
 
 
