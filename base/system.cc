@@ -7,8 +7,10 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <atomic>
 #include <filesystem>
 #include <fstream>
+#include <vector>
 
 #pragma weak mallctl
 
@@ -17,35 +19,68 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// The lowest limit on a group or any of its ancestors. A file that is missing or says "max" sets none.
-uint64_t LowestLimit(const fs::path& mount, fs::path group, const char* file_name) {
-  uint64_t lowest = UINT64_MAX;
-  for (;; group = group.parent_path()) {
-    if (uint64_t limit = 0; std::ifstream(mount / group.relative_path() / file_name) >> limit) {
-      lowest = std::min(lowest, limit);
+constexpr unsigned kInitialArenas = 2;  // As `malloc_conf` says.
+constexpr unsigned kMaxArenas = 32;
+
+// The folders of the process's control groups for one controller, in either version, and of all their ancestors.
+std::vector<fs::path> ControlGroups(const std::string& root, const std::string& controller) {
+  std::vector<fs::path> folders;
+  std::ifstream groups(root + "/proc/self/cgroup");
+  std::string id;
+  std::string controllers;
+  std::string name;
+  while (std::getline(groups, id, ':') && std::getline(groups, controllers, ':') && std::getline(groups, name)) {
+    if (!controllers.empty() && ("," + controllers + ",").find("," + controller + ",") == std::string::npos) continue;
+    const fs::path mount = fs::path(root + "/sys/fs/cgroup") / (controllers.empty() ? "" : controller);
+    for (fs::path group = name;; group = group.parent_path()) {
+      folders.push_back(mount / group.relative_path());
+      if (!group.has_relative_path()) break;
     }
-    if (!group.has_relative_path()) return lowest;
   }
+  return folders;
+}
+
+std::vector<unsigned> MakeArenas() {
+  std::vector<unsigned> arenas;
+  for (unsigned arena = 0; arena < kInitialArenas; ++arena) arenas.push_back(arena);
+  for (const unsigned wanted = std::min(AvailableCores(), kMaxArenas); arenas.size() < wanted;) {
+    unsigned arena = 0;
+    size_t size = sizeof arena;
+    if (mallctl("arenas.create", &arena, &size, nullptr, 0) != 0) break;
+    arenas.push_back(arena);
+  }
+  return arenas;
 }
 
 }  // namespace
 
 uint64_t PhysicalMemoryBytes() { return sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE); }
 
+// A file that is missing, or says "max" or -1, sets no limit.
 uint64_t AvailableMemoryBytes(const std::string& root) {
   uint64_t bytes = PhysicalMemoryBytes();
-  std::ifstream groups(root + "/proc/self/cgroup");
-  std::string id;
-  std::string controllers;
-  std::string group;
-  while (std::getline(groups, id, ':') && std::getline(groups, controllers, ':') && std::getline(groups, group)) {
-    if (controllers.empty()) {
-      bytes = std::min(bytes, LowestLimit(root + "/sys/fs/cgroup", group, "memory.max"));
-    } else if (controllers.find("memory") != std::string::npos) {
-      bytes = std::min(bytes, LowestLimit(root + "/sys/fs/cgroup/memory", group, "memory.limit_in_bytes"));
+  for (const fs::path& group : ControlGroups(root, "memory")) {
+    for (const char* const file : {"memory.max", "memory.limit_in_bytes"}) {
+      if (uint64_t limit = 0; std::ifstream(group / file) >> limit) bytes = std::min(bytes, limit);
     }
   }
   return bytes;
+}
+
+unsigned AvailableCores(const std::string& root) {
+  cpu_set_t allowed;
+  int64_t cores =
+      sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : sysconf(_SC_NPROCESSORS_ONLN);
+  for (const fs::path& group : ControlGroups(root, "cpu")) {
+    int64_t quota_us = 0;
+    int64_t period_us = 0;
+    if (!(std::ifstream(group / "cpu.max") >> quota_us >> period_us)) {
+      std::ifstream(group / "cpu.cfs_quota_us") >> quota_us;
+      std::ifstream(group / "cpu.cfs_period_us") >> period_us;
+    }
+    if (quota_us > 0 && period_us > 0) cores = std::min(cores, (quota_us + period_us - 1) / period_us);
+  }
+  return static_cast<unsigned>(cores);
 }
 
 uint64_t ResidentBytes() {
@@ -60,6 +95,14 @@ bool UsesJemalloc() { return &mallctl != nullptr; }
 bool ReleaseFreePages() {
   static const std::string control = "arena." + std::to_string(MALLCTL_ARENAS_ALL) + ".purge";
   return UsesJemalloc() && mallctl(control.c_str(), nullptr, nullptr, nullptr, 0) == 0;
+}
+
+void JoinNextArena() {
+  if (!UsesJemalloc()) return;
+  static const std::vector<unsigned> arenas = MakeArenas();
+  static std::atomic<size_t> turn = 0;
+  unsigned arena = arenas[turn++ % arenas.size()];
+  mallctl("thread.arena", nullptr, nullptr, &arena, sizeof arena);
 }
 
 uint64_t RaiseOpenFileLimit() {

@@ -9,12 +9,17 @@ namespace scoria {
 uint64_t PhysicalMemoryBytes();
 // The machine's memory, or the limit of the process's control group if that is less. Tests pass their own `root`.
 uint64_t AvailableMemoryBytes(const std::string& root = "");
+// The cores that the process may run on, or as many as its control group's quota keeps busy if that is fewer.
+unsigned AvailableCores(const std::string& root = "");
 
 uint64_t ResidentBytes();
 // Whether the allocator is jemalloc. It is not in the tests, nor under a sanitizer.
 bool UsesJemalloc();
 // Has jemalloc give its unused pages back to the system now. Returns false if that fails.
 bool ReleaseFreePages();
+// For a thread that allocates much. Threads start in two arenas, since each holds back memory, but many cores would
+// queue for those. So callers take turns at one arena for each core.
+void JoinNextArena();
 
 // RocksDB keeps every table file open, beside the clients' sockets. Returns the new limit.
 uint64_t RaiseOpenFileLimit();

@@ -15,6 +15,7 @@ void ForEachField(AnyMetadata& metadata, Visitor visit) {
   visit(0x04, metadata.filed_ms);
   visit(0x08, metadata.object);
   visit(0x10, metadata.size);
+  visit(0x20, metadata.removals);
 }
 
 }  // namespace

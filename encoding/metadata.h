@@ -3,8 +3,8 @@
 //   metadata := version:u8 kind:u8 present:u8 field:varint* payload
 //   kind     := type << 4 | backing
 //
-// Bits 0 to 4 of `present` say which of deadline, member deadline, filing time, object and size follow, in that order.
-// A field that is left out is zero.
+// Bits 0 to 5 of `present` say which of deadline, member deadline, filing time, object, size and removals follow, in
+// that order. A field that is left out is zero.
 #pragma once
 
 #include <cstdint>
@@ -39,6 +39,7 @@ struct Metadata {
   int64_t filed_ms = kNoDeadline;            // The time of the key's entry in `expiry`: no later than either deadline.
   ObjectId object = 0;                       // Owns the rest of the value's rows, if it has any.
   uint64_t size = 0;                         // Bytes of a string, elements of anything else.
+  uint64_t removals = 0;                     // Of members from the object, each of which has left a tombstone.
   std::string_view payload;                  // Belongs to the type: a small value, or the root of a large one.
 };
 

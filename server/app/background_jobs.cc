@@ -28,11 +28,16 @@ BackgroundJobs::BackgroundJobs(const Runtime& runtime, Reclaimer& reclaimer, Spa
       memory_governor_(memory_governor),
       replicas_(replicas),
       sweeper_(runtime.store.engine(), runtime.store.clock()),
-      evictor_(runtime.store.engine(), reclaimer) {}
+      evictor_(runtime.store.engine(), reclaimer.surveyor()) {}
 
 void BackgroundJobs::Start() {
   threads_.emplace_back("sweeper", [this] { return SweepExpiredKeys() ? 0ms : 25ms; });
-  threads_.emplace_back("reclaimer", [this] { return reclaimer_.Step(space_monitor_.report().is_tight()); });
+  threads_.emplace_back("reclaimer", [this] { return Reclaim(); });
+  threads_.emplace_back("surveyor", [this] {
+    const SpaceReport space = space_monitor_.report();
+    reclaimer_.surveyor().Refresh(/*urgent=*/space.stored > space.limit || space.writers_wait);
+    return 100ms;
+  });
   threads_.emplace_back("space monitor", [this] { return SampleSpace(); });
   threads_.emplace_back("evictor", [this] { return EvictKeys() ? 0ms : 25ms; });
   threads_.emplace_back("memory governor", [this] {
@@ -59,6 +64,16 @@ bool BackgroundJobs::SweepExpiredKeys() {
 std::chrono::milliseconds BackgroundJobs::SampleSpace() {
   const std::shared_ptr<const Config> settings = runtime_.config.Get();
   return space_monitor_.Sample(settings->maxdisk, settings->maxmemory_policy);
+}
+
+// Writers can fill a small disk between two of the usual steps, so this looks more often for a reason to take one.
+std::chrono::milliseconds BackgroundJobs::Reclaim() {
+  const Reclaimer::Urgency urgency = space_monitor_.report().urgency();
+  if (!urgency.tight && !urgency.behind && std::chrono::steady_clock::now() < next_reclaim_) return 100ms;
+  const bool compacted = reclaimer_.Step(urgency);
+  next_reclaim_ = After(1s);
+  if (compacted) SampleSpace();
+  return compacted && urgency.behind ? 0ms : 100ms;
 }
 
 bool BackgroundJobs::EvictKeys() {

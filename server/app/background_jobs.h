@@ -29,6 +29,7 @@ class BackgroundJobs {
 
  private:
   bool writes_are_paused() const;
+  std::chrono::milliseconds Reclaim();
 
   const Runtime& runtime_;
   Reclaimer& reclaimer_;
@@ -37,6 +38,7 @@ class BackgroundJobs {
   Replicas& replicas_;
   Sweeper sweeper_;
   Evictor evictor_;
+  Deadline next_reclaim_;
   std::list<PeriodicTask> threads_;
 };
 

@@ -20,6 +20,7 @@
 #include "storage/engine/store.h"
 
 // jemalloc reads this. Few arenas, and prompt return of freed pages, keep resident memory near what is in use.
+// See JoinNextArena for more cores.
 extern "C" const char* const malloc_conf = "narenas:2,background_thread:true,dirty_decay_ms:1000,muzzy_decay_ms:0";
 
 namespace scoria {

@@ -54,8 +54,8 @@ struct Server::Parts {
   LiveConfig config;
   Store store;
   Engine& engine = store.engine();
-  Reclaimer reclaimer{engine.disk, engine.committer, engine.catalog};
-  SpaceMonitor space_monitor{engine, store.headroom(), reclaimer, store.clock()};
+  Reclaimer reclaimer{engine};
+  SpaceMonitor space_monitor{engine, store.headroom(), reclaimer.surveyor(), store.clock()};
   BackupService backups{store, [this] { return config.Get()->backup; }};
   Clients clients{*config.Get()};
   MemoryGovernor memory_governor{store, clients.registry.memory()};

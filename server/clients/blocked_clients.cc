@@ -13,6 +13,7 @@ void BlockedClients::Add(const std::shared_ptr<Waiter>& waiter) {
   waiter->turn = ++last_turn_;
   for (const std::string& key : waiter->keys) {
     Queue& queue = queues_[{waiter->session.db, key}];
+    if (queue.by_turn.empty()) awaited_.Add(key);
     if (queue.by_turn.emplace(waiter->turn, waiter).second) queue.waiting_for_deletion += waiter->until_deleted;
   }
   waiters_[waiter->client->id] = waiter;
@@ -24,7 +25,7 @@ void BlockedClients::Add(const std::shared_ptr<Waiter>& waiter) {
 }
 
 void BlockedClients::MarkReady(DbIndex db, std::string_view key, std::deque<DbKey>& ready) {
-  if (size_ == 0) return;
+  if (!awaited_.MayContain(key)) return;
   const MutexLock lock(mutex_);
   const auto queue = queues_.find({db, std::string(key)});
   if (queue == queues_.end()) return;
@@ -58,13 +59,13 @@ void BlockedClients::MarkAllReady(DbIndex db, std::deque<DbKey>& ready) {
 }
 
 bool BlockedClients::IsAwaited(DbIndex db, std::string_view key) {
-  if (size_ == 0) return false;
+  if (!awaited_.MayContain(key)) return false;
   const MutexLock lock(mutex_);
   return queues_.contains({db, std::string(key)});
 }
 
 bool BlockedClients::IsReady(DbIndex db, std::string_view key) {
-  if (size_ == 0) return false;
+  if (!awaited_.MayContain(key)) return false;
   const MutexLock lock(mutex_);
   const auto queue = queues_.find({db, std::string(key)});
   return queue != queues_.end() && queue->second.ready;
@@ -139,14 +140,11 @@ std::shared_ptr<const Waiter> BlockedClients::Take(ClientId client, const Waiter
     const auto queue = queues_.find({waiter->session.db, key});
     if (queue == queues_.end() || queue->second.by_turn.erase(waiter->turn) == 0) continue;  // It was named twice.
     queue->second.waiting_for_deletion -= waiter->until_deleted;
-    if (queue->second.by_turn.empty()) queues_.erase(queue);
+    if (!queue->second.by_turn.empty()) continue;
+    queues_.erase(queue);
+    awaited_.Remove(key);
   }
   return waiter;
-}
-
-size_t BlockedClients::key_count() {
-  const MutexLock lock(mutex_);
-  return queues_.size();
 }
 
 }  // namespace scoria

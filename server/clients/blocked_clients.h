@@ -17,6 +17,7 @@
 #include "base/mutex.h"
 #include "encoding/metadata.h"
 #include "protocol/request.h"
+#include "server/clients/key_filter.h"
 #include "server/clients/session.h"
 
 namespace scoria {
@@ -69,7 +70,7 @@ class BlockedClients {
   void AnswerThoseSatisfied();
 
   size_t size() const { return size_; }
-  size_t key_count();
+  size_t key_count() const { return awaited_.size(); }
 
  private:
   struct Queue {
@@ -87,7 +88,8 @@ class BlockedClients {
   std::map<DbKey, Queue> queues_ ABSL_GUARDED_BY(mutex_);
   std::map<ClientId, std::shared_ptr<const Waiter>> waiters_ ABSL_GUARDED_BY(mutex_);
   std::set<ClientId> awaiting_conditions_ ABSL_GUARDED_BY(mutex_);
-  std::atomic<size_t> size_ = 0;  // Spares writers the mutex while nobody is blocked.
+  std::atomic<size_t> size_ = 0;
+  KeyFilter awaited_;
 };
 
 }  // namespace scoria

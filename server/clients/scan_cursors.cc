@@ -8,31 +8,35 @@
 namespace scoria {
 namespace {
 
-constexpr size_t kBytesPerEntry = 128;
+size_t BytesOfEntry(const ScanProgress& progress) { return 128 + progress.position.size(); }
 
 }  // namespace
 
-uint64_t ScanCursors::Save(std::string position) {
+uint64_t ScanCursors::Save(ScanProgress progress) {
+  const size_t bytes = BytesOfEntry(progress);
   const MutexLock lock(mutex_);
-  bytes_ += kBytesPerEntry + position.size();
-  while (bytes_ > max_bytes_ && !entries_.empty()) {
-    std::list<uint64_t>& victims = used_.empty() ? unused_ : used_;
-    bytes_ -= kBytesPerEntry + entries_.extract(victims.front()).mapped().position.size();
-    victims.pop_front();
+  while (unused_.bytes + used_.bytes + bytes > max_bytes_ && !entries_.empty()) {
+    Queue& larger = used_.bytes > unused_.bytes ? used_ : unused_;
+    larger.bytes -= BytesOfEntry(entries_.extract(larger.cursors.front()).mapped().progress);
+    larger.cursors.pop_front();
   }
   uint64_t cursor = 0;
   while (cursor == 0 || entries_.contains(cursor)) cursor = RandomBelow(uint64_t{1} << kCursorBits);
-  entries_[cursor] = {.position = std::move(position), .place = unused_.insert(unused_.end(), cursor)};
+  entries_[cursor] = {.progress = std::move(progress), .place = unused_.cursors.insert(unused_.cursors.end(), cursor)};
+  unused_.bytes += bytes;
   return cursor;
 }
 
-std::optional<std::string> ScanCursors::Resume(uint64_t cursor) {
+std::optional<ScanProgress> ScanCursors::Resume(uint64_t cursor) {
   const MutexLock lock(mutex_);
   const auto found = entries_.find(cursor);
   if (found == entries_.end()) return std::nullopt;
   Entry& entry = found->second;
-  used_.splice(used_.end(), std::exchange(entry.used, true) ? used_ : unused_, entry.place);
-  return entry.position;
+  Queue& from = std::exchange(entry.used, true) ? used_ : unused_;
+  from.bytes -= BytesOfEntry(entry.progress);
+  used_.bytes += BytesOfEntry(entry.progress);
+  used_.cursors.splice(used_.cursors.end(), from.cursors, entry.place);
+  return entry.progress;
 }
 
 }  // namespace scoria

@@ -10,6 +10,8 @@ constexpr size_t kBytesPerItem = 48;
 
 void Tracking::Enable(ClientId client, TrackingOptions options) {
   const MutexLock lock(mutex_);
+  for (const std::string& prefix : options.prefixes) prefixes_.Add(prefix);
+  RemovePrefixesOf(client);
   options_[client] = std::move(options);
   in_use_ = true;
 }
@@ -17,11 +19,16 @@ void Tracking::Enable(ClientId client, TrackingOptions options) {
 void Tracking::Disable(ClientId client) {
   if (!in_use_) return;
   const MutexLock lock(mutex_);
+  RemovePrefixesOf(client);
   options_.erase(client);
   in_use_ = !options_.empty();
-  if (in_use_) return;  // The client's entries go as their keys are invalidated.
-  readers_ = Readers();
-  items_ = key_bytes_ = 0;
+  if (!in_use_) DropAll();  // Otherwise the client's entries go as their keys are invalidated.
+}
+
+void Tracking::RemovePrefixesOf(ClientId client) {
+  const auto found = options_.find(client);
+  if (found == options_.end()) return;
+  for (const std::string& prefix : found->second.prefixes) prefixes_.Remove(prefix);
 }
 
 std::optional<TrackingOptions> Tracking::OptionsOf(ClientId client) {
@@ -33,6 +40,7 @@ std::optional<TrackingOptions> Tracking::OptionsOf(ClientId client) {
 void Tracking::NoteRead(ClientId client, const std::string& key, const Bounds& bounds, const PushTerms& terms) {
   const MutexLock lock(mutex_);
   const auto [entry, is_new] = readers_.try_emplace(key);
+  if (is_new) read_.Add(key);
   key_bytes_ += is_new ? kBytesPerKey + key.size() : 0;
   items_ += entry->second.insert(client).second;
   while (readers_.size() > 1 &&
@@ -42,7 +50,7 @@ void Tracking::NoteRead(ClientId client, const std::string& key, const Bounds& b
 }
 
 void Tracking::Invalidate(const std::string& key, ClientId author, const PushTerms& terms) {
-  if (!in_use_) return;
+  if (!read_.MayContain(key) && !prefixes_.MayMatch(key)) return;
   const MutexLock lock(mutex_);
   if (const auto entry = readers_.find(key); entry != readers_.end()) Drop(entry, author, terms);
   for (const auto& [client, options] : options_) {
@@ -56,6 +64,11 @@ void Tracking::Invalidate(const std::string& key, ClientId author, const PushTer
 void Tracking::InvalidateAll(const PushTerms& terms) {
   const MutexLock lock(mutex_);
   for (const auto& [client, options] : options_) Tell(client, nullptr, terms);
+  DropAll();
+}
+
+void Tracking::DropAll() {
+  for (const auto& [key, clients] : readers_) read_.Remove(key);
   readers_ = Readers();
   items_ = key_bytes_ = 0;
 }
@@ -68,6 +81,7 @@ void Tracking::Drop(Readers::iterator entry, ClientId author, const PushTerms& t
   }
   items_ -= entry->second.size();
   key_bytes_ -= kBytesPerKey + entry->first.size();
+  read_.Remove(entry->first);
   readers_.erase(entry);
 }
 

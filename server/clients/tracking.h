@@ -11,6 +11,7 @@
 
 #include "base/mutex.h"
 #include "server/clients/client_registry.h"
+#include "server/clients/key_filter.h"
 
 namespace scoria {
 
@@ -52,13 +53,17 @@ class Tracking {
   using Readers = std::unordered_map<std::string, std::set<ClientId>>;
 
   void Drop(Readers::iterator entry, ClientId author, const PushTerms& terms) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  void DropAll() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  void RemovePrefixesOf(ClientId client) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   // No key means all of them.
   void Tell(ClientId client, const std::string* key, const PushTerms& terms) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
 
   const ClientRegistry& clients_;
   Mutex mutex_;
   std::map<ClientId, TrackingOptions> options_ ABSL_GUARDED_BY(mutex_);
-  std::atomic<bool> in_use_ = false;  // Spares writers the mutex while nobody tracks.
+  std::atomic<bool> in_use_ = false;  // Spares clients that leave the mutex while nobody tracks.
+  KeyFilter read_{1 << 16};
+  PrefixFilter prefixes_;
   Readers readers_ ABSL_GUARDED_BY(mutex_);
   size_t items_ ABSL_GUARDED_BY(mutex_) = 0;
   size_t key_bytes_ ABSL_GUARDED_BY(mutex_) = 0;

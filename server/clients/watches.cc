@@ -7,8 +7,9 @@ void Watches::Add(Client& client, const DbKey& key, bool exists) {
   client.Keep(Kept::kWatches, BytesToKeep(key.name));
   client.watched_keys = client.multi.watched.size();
   const MutexLock lock(mutex_);
-  watchers_[key].emplace(&client, exists);
-  key_count_ = watchers_.size();
+  const auto [entry, is_new] = watchers_.try_emplace(key);
+  entry->second.emplace(&client, exists);
+  if (is_new) watched_.Add(key.name);
 }
 
 void Watches::Forget(Client& client) {
@@ -17,9 +18,10 @@ void Watches::Forget(Client& client) {
   for (const auto& [key, existed] : client.multi.watched) {
     const auto entry = watchers_.find(key);
     entry->second.erase(&client);
-    if (entry->second.empty()) watchers_.erase(entry);
+    if (!entry->second.empty()) continue;
+    watchers_.erase(entry);
+    watched_.Remove(key.name);
   }
-  key_count_ = watchers_.size();
   client.multi.watched.clear();
   client.Forget(Kept::kWatches);
   client.watched_keys = 0;
@@ -27,7 +29,7 @@ void Watches::Forget(Client& client) {
 }
 
 void Watches::BreakKey(DbIndex db, std::string_view key) {
-  if (key_count_ == 0) return;
+  if (!watched_.MayContain(key)) return;
   const MutexLock lock(mutex_);
   const auto entry = watchers_.find({db, std::string(key)});
   if (entry == watchers_.end()) return;

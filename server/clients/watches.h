@@ -1,11 +1,11 @@
 #pragma once
 
-#include <atomic>
 #include <map>
 #include <string_view>
 
 #include "base/mutex.h"
 #include "server/clients/client.h"
+#include "server/clients/key_filter.h"
 
 namespace scoria {
 
@@ -21,12 +21,12 @@ class Watches {
   void BreakExistingKeys(DbIndex db);
 
   std::vector<std::string> KeysIn(DbIndex db);
-  size_t key_count() const { return key_count_; }
+  size_t key_count() const { return watched_.size(); }
 
  private:
   Mutex mutex_;
   std::map<DbKey, std::map<Client*, bool /*existed*/>> watchers_ ABSL_GUARDED_BY(mutex_);
-  std::atomic<size_t> key_count_ = 0;  // Spares writers the mutex while nobody watches.
+  KeyFilter watched_;
 };
 
 }  // namespace scoria

@@ -23,9 +23,10 @@ void Keys(Call& call) {
   call.reply.Prepend(start, [&] { call.reply.Array(count); });
 }
 
-// The least of `next` that still sorts after `last`.
-std::string PositionBetween(std::string_view last, std::string_view next) {
-  return std::string(next.substr(0, std::ranges::mismatch(last, next).in2 - next.begin() + 1));
+// Keys that arrive ahead of a scan faster than it reads would keep it going for ever. So once it has taken the steps
+// that the database needed at first, each page is a sixteenth longer than the last, until it outruns them.
+uint64_t CountForPage(uint64_t count, const ScanProgress& progress) {
+  return std::min<uint64_t>(count, UINT32_MAX) + std::max<int64_t>(0, -progress.keys_left) / 16;
 }
 
 void Scan(Call& call) {
@@ -33,18 +34,19 @@ void Scan(Call& call) {
   const uint64_t cursor = ParseScanCursor(call.args.Next());
   const ScanOptions options = ParseScanOptions(call);
   ScanCursors& cursors = call.clients().scan_cursors;
-  const std::optional<std::string> position = cursor == 0 ? "" : cursors.Resume(cursor);
-  if (!position) throw Error("invalid cursor");
+  const std::optional<ScanProgress> progress =
+      cursor == 0 ? ScanProgress{.keys_left = call.txn.Counts(call.session.db).keys} : cursors.Resume(cursor);
+  if (!progress) throw Error("invalid cursor");
 
   ScanReply page(call.reply);
-  KeyCursor keys(call.txn, call.session.db, GlobPrefix(options.pattern), *position);
-  std::string last;
-  for (uint64_t seen = 0; keys.valid() && seen < options.count; keys.Next(), ++seen) {
-    last = keys.key();
-    if (options.type && !EqualsIgnoringCase(*options.type, TypeName(keys.metadata().type))) continue;
-    if (options.Matches(last)) page.Add(last);
-  }
-  page.Finish(keys.valid() ? cursors.Save(PositionBetween(last, keys.key())) : 0);
+  const std::string prefix(GlobPrefix(options.pattern));
+  const uint64_t count = CountForPage(options.count, *progress);
+  std::optional<std::string> next = VisitKeys(
+      call.txn, call.session.db, {prefix, progress->position, count}, [&](std::string_view key, ValueType type) {
+        if (options.type && !EqualsIgnoringCase(*options.type, TypeName(type))) return;
+        if (options.Matches(key)) page.Add(key);
+      });
+  page.Finish(next ? cursors.Save({std::move(*next), progress->keys_left - static_cast<int64_t>(count)}) : 0);
 }
 
 void PickRandomKey(Call& call) {

@@ -26,11 +26,11 @@ constexpr auto kQuietStart = std::chrono::milliseconds(250);
 constexpr std::string_view kTooManyClients = "-ERR max number of clients reached\r\n";
 
 size_t NetworkThreadCount(const Config& config) {
-  return config.io_threads != 0 ? config.io_threads : std::clamp(std::thread::hardware_concurrency() / 2, 1U, 8U);
+  return config.io_threads != 0 ? config.io_threads : std::clamp(AvailableCores() / 2, 1U, 8U);
 }
 
 // Workers mostly wait for the disk, which does best with many reads in flight.
-size_t WorkerCount() { return std::clamp(4 * std::thread::hardware_concurrency(), 16U, 64U); }
+size_t WorkerCount() { return std::clamp(4 * AvailableCores(), 16U, 64U); }
 
 // Busy workers far outnumber the cores. As equals of a network thread they would hold up the clients of hot keys.
 // Asio has no hook for a pool's threads, so they inherit their name and priority from the one that makes it.
@@ -38,6 +38,7 @@ std::unique_ptr<asio::thread_pool> StartWorkers() {
   const auto start = [] {
     pthread_setname_np(pthread_self(), "worker");
     LowerThreadPriority();
+    JoinNextArena();
     return std::make_unique<asio::thread_pool>(WorkerCount());
   };
   return std::async(std::launch::async, start).get();

@@ -4,6 +4,7 @@
 #include <asio/post.hpp>
 
 #include "base/clock.h"
+#include "base/system.h"
 #include "server/exec/runtime.h"
 #include "server/net/connection.h"
 #include "storage/engine/key_warmer.h"
@@ -20,6 +21,7 @@ constexpr size_t kWaitersWorthWriting = 64;
 NetworkThread::NetworkThread(const Runtime& runtime, asio::thread_pool& workers)
     : runtime_(runtime), workers_(workers), thread_([this] {
         pthread_setname_np(pthread_self(), "network");
+        JoinNextArena();
         const auto keep_running = asio::make_work_guard(context_);
         context_.run();
       }) {}

@@ -159,7 +159,8 @@ void Upstream::AwaitInput() {
   do AcknowledgeIfDue();
   while (!link_.HasInput(synced_.offset < applied_.offset ? 10ms : 100ms));
   // A replica can refuse no write, so on a full disk it falls behind instead.
-  for (Headroom& headroom = store().headroom(); headroom.room() == Room::kReserveSpent; AcknowledgeIfDue()) {
+  Headroom& headroom = store().headroom();
+  for (; headroom.room() == Room::kReserveSpent || headroom.holds(/*may_grow=*/true); AcknowledgeIfDue()) {
     headroom.AwaitImprovement(acknowledgement_due_, stop_);
     ThrowIfStopped();
   }

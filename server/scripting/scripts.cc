@@ -16,8 +16,8 @@ namespace {
 
 constexpr size_t kMaxEvictableScripts = 500;
 constexpr size_t kBytesPerEntry = 256;
-constexpr size_t kMaxIdleInterpreters = 4;
 constexpr size_t kMaxIdleInterpreterBytes = 4 << 20;
+constexpr size_t kMaxIdleBytes = 16 << 20;  // Of all together. There are never more than threads to run them.
 constexpr size_t kHashedBytesPerUnit = 512;
 
 // An interpreter keeps what it has compiled in its registry.
@@ -39,12 +39,15 @@ void Scripts::WithInterpreter(absl::FunctionRef<void(Interpreter&)> work) {
   if (const MutexLock lock(mutex_); !idle_.empty()) {
     interpreter = std::move(idle_.back());
     idle_.pop_back();
+    idle_bytes_ -= interpreter->bytes();
   }
   if (!interpreter) interpreter = std::make_unique<Interpreter>();
   const absl::Cleanup give_back = [&] {
     if (interpreter->tainted() || interpreter->bytes() > kMaxIdleInterpreterBytes) return;
     const MutexLock lock(mutex_);
-    if (idle_.size() < kMaxIdleInterpreters) idle_.push_back(std::move(interpreter));
+    if (idle_bytes_ + interpreter->bytes() > kMaxIdleBytes) return;
+    idle_bytes_ += interpreter->bytes();
+    idle_.push_back(std::move(interpreter));
   };
   work(*interpreter);
 }
@@ -117,6 +120,7 @@ void Scripts::Flush() {
   evictable_.clear();
   bytes_ = 0;
   idle_.clear();
+  idle_bytes_ = 0;
 }
 
 size_t Scripts::size() {

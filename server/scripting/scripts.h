@@ -49,6 +49,7 @@ class Scripts {
   std::list<std::string> evictable_ ABSL_GUARDED_BY(mutex_);  // Least recently used first.
   size_t bytes_ ABSL_GUARDED_BY(mutex_) = 0;
   std::vector<std::unique_ptr<Interpreter>> idle_ ABSL_GUARDED_BY(mutex_);
+  size_t idle_bytes_ ABSL_GUARDED_BY(mutex_) = 0;
 };
 
 }  // namespace scoria

@@ -97,6 +97,10 @@ void Engine::OnLogged(bool synced) {
 }
 
 void Engine::OnApplied(Committer::Batch batch) {
+  for (const Row* row : batch) {
+    if (FamilyOf(row->key()) != Family::kSystem) break;
+    if (IsSystemRow(row->key(), SystemTag::kDeadObject) || IsSystemRow(row->key(), SystemTag::kDeadKeyspace)) ++deaths_;
+  }
   const auto first = std::ranges::find_if(
       batch, [](const Row* row) { return FamilyOf(row->key()) == Family::kExpiry && row->exists(); });
   if (first != batch.end()) NoteExpiry(DecodeExpiryRowKey((*first)->key()).time_ms);

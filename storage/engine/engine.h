@@ -38,6 +38,8 @@ class Engine final : private Committer::Hooks {
   // The earliest time in any entry added to `expiry` by the groups applied since the last call.
   int64_t TakeEarliestExpiry() { return earliest_expiry_ms_.exchange(INT64_MAX); }
   void NoteExpiry(int64_t time_ms);
+  // Counts the records of death, of objects and of keyspaces, in the groups applied so far.
+  uint64_t deaths() const { return deaths_; }
 
   Disk disk;
   Catalog catalog;
@@ -57,6 +59,7 @@ class Engine final : private Committer::Hooks {
   // Ids are given out in order, so objects that share a mark are far apart in age. They cost each other only a wait.
   std::vector<std::atomic<GroupId>> object_marks_;
   std::atomic<int64_t> earliest_expiry_ms_ = INT64_MAX;
+  std::atomic<uint64_t> deaths_ = 0;
 };
 
 // Other rows are only ever scanned.

@@ -19,6 +19,7 @@ void Headroom::Set(Room room, bool holds_growth) {
 
 void Headroom::Change(std::atomic<bool>& hold, bool holds) {
   if (!hold.exchange(holds) || holds) return;
+  improved_.Raise();
   MutexLock lock(mutex_);
   const std::vector<std::function<void()>> waiters = std::exchange(waiters_, {});
   lock.Unlock();

@@ -93,6 +93,7 @@ void Key::TakeFrom(Key& source) {
 void Key::CopyFrom(const Key& source) {
   Metadata copy = source.metadata();
   if (copy.object != 0) copy.object = CopyObject(*txn_, copy.object);
+  copy.removals = 0;
   Store(copy);
 }
 

@@ -5,6 +5,7 @@
 
 #include "base/random.h"
 #include "storage/engine/key.h"
+#include "storage/engine/scan_cursor.h"
 
 namespace scoria {
 namespace {
@@ -35,32 +36,60 @@ std::string BytesAfter(KeyCursor& cursor, const std::string& prefix) {
   return bytes;
 }
 
+// Sets `keyspace` to the one that the rows are of.
+RowCursor OpenKeys(Transaction& txn, DbIndex db, const KeyPage& page, KeyspaceId& keyspace) {
+  // With no lock held, a flush could come between reading the id and opening the cursor, and take some of the rows.
+  while (true) {
+    keyspace = txn.keyspace(db);
+    RowRange range = RowsStartingWith(MetadataRowKey(keyspace, page.prefix));
+    range.begin = MetadataRowKey(keyspace, std::max(page.prefix, page.from));
+    RowCursor rows(txn, std::move(range), MaxSkipsForPage(page.count));
+    if (keyspace == txn.keyspace(db)) return rows;
+  }
+}
+
+// The least of `next` that still sorts after `last`.
+std::string PositionBetween(std::string_view last, std::string_view next) {
+  return std::string(next.substr(0, std::ranges::mismatch(last, next).in2 - next.begin() + 1));
+}
+
 }  // namespace
 
-KeyCursor::KeyCursor(Transaction& txn, DbIndex db, std::string_view prefix, std::string_view from)
-    : now_ms_(txn.expiry_clock_ms()) {
-  // With no lock held, a flush could come between reading the id and opening the cursor, and take some of the rows.
-  do {
-    keyspace_ = txn.keyspace(db);
-    RowRange range = RowsStartingWith(MetadataRowKey(keyspace_, prefix));
-    range.begin = MetadataRowKey(keyspace_, std::max(prefix, from));
-    rows_.emplace(txn, std::move(range));
-  } while (keyspace_ != txn.keyspace(db));
+KeyCursor::KeyCursor(Transaction& txn, DbIndex db, std::string_view prefix)
+    : now_ms_(txn.expiry_clock_ms()), rows_(OpenKeys(txn, db, {.prefix = prefix, .count = UINT64_MAX}, keyspace_)) {
   SkipExpired();
 }
 
 void KeyCursor::Next() {
-  rows_->Next();
+  rows_.Next();
   SkipExpired();
 }
 
 void KeyCursor::Seek(std::string_view key) {
-  rows_->Seek(MetadataRowKey(keyspace_, key));
+  rows_.Seek(MetadataRowKey(keyspace_, key));
   SkipExpired();
 }
 
 void KeyCursor::SkipExpired() {
-  while (valid() && HasPassed(metadata().deadline_ms, now_ms_)) rows_->Next();
+  while (valid() && HasPassed(metadata().deadline_ms, now_ms_)) rows_.Next();
+}
+
+std::optional<std::string> VisitKeys(Transaction& txn, DbIndex db, const KeyPage& page,
+                                     absl::FunctionRef<void(std::string_view key, ValueType type)> visit) {
+  KeyspaceId keyspace = 0;
+  RowCursor row = OpenKeys(txn, db, page, keyspace);
+  std::string last;
+  for (uint64_t seen = 0; row.valid(); row.Next(), ++seen) {
+    const std::string_view key = KeyInMetadataRow(row.key());
+    if (seen >= page.count || (seen > 0 && row.skipped() > MaxSkipsForPage(page.count))) {
+      return PositionBetween(last, key);
+    }
+    last = key;
+    const Metadata metadata = DecodeMetadata(row.value());
+    if (!HasPassed(metadata.deadline_ms, txn.expiry_clock_ms())) visit(key, metadata.type);
+  }
+  if (row.paused_at().empty()) return std::nullopt;
+  return std::string(KeyInMetadataRow(row.paused_at()));
 }
 
 std::optional<std::string> RandomKey(Transaction& txn, DbIndex db) {

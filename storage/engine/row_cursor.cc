@@ -4,7 +4,8 @@
 
 namespace scoria {
 
-RowCursor::RowCursor(Transaction& txn, RowRange range) : txn_(txn), range_(std::move(range)), stored_(OpenStored()) {
+RowCursor::RowCursor(Transaction& txn, RowRange range, uint64_t max_skips)
+    : txn_(txn), range_(std::move(range)), max_skips_(max_skips), stored_(OpenStored()) {
   Settle(range_.begin);
 }
 
@@ -16,7 +17,7 @@ DiskCursor RowCursor::OpenStored() {
   txn_.DependOn(last_write);
   engine.committer.WaitUntilApplied(last_write);
   spills_seen_ = txn_.spills_;
-  return engine.disk.Scan(range_);
+  return engine.disk.Scan(range_, max_skips_);
 }
 
 void RowCursor::Next() {
@@ -40,6 +41,7 @@ void RowCursor::Settle(std::string from) {
   written_.reset();
   while (const Row* const own = txn_.writes_.FirstAtOrAfter(from)) {
     if (own->key() >= range_.end || (stored_.valid() && stored_.key() < own->key())) return;
+    if (!stored_.paused_at().empty() && stored_.paused_at() <= own->key()) return;
     if (own->exists()) {
       written_ = *own;
       return;

@@ -12,7 +12,7 @@ namespace scoria {
 // transaction may write meanwhile, and the cursor sees whatever is written ahead of it. Needs a worker.
 class RowCursor {
  public:
-  RowCursor(Transaction& txn, RowRange range);
+  RowCursor(Transaction& txn, RowRange range, uint64_t max_skips = kAnySkips);
 
   bool valid() const { return written_ || stored_.valid(); }
   // Both are valid until the cursor moves.
@@ -23,6 +23,10 @@ class RowCursor {
   // To the first row at or after `row_key`, which must not precede the range.
   void Seek(std::string_view row_key);
 
+  // As DiskCursor's.
+  std::string_view paused_at() const { return valid() ? std::string_view() : stored_.paused_at(); }
+  uint64_t skipped() const { return stored_.skipped(); }
+
  private:
   DiskCursor OpenStored();
   // Moves to the first live row at or after `from`, given that stored_ is at its own first such row.
@@ -30,6 +34,7 @@ class RowCursor {
 
   Transaction& txn_;
   RowRange range_;
+  uint64_t max_skips_;
   uint64_t spills_seen_ = 0;
   DiskCursor stored_;
   std::optional<Row> written_;  // The current row, if it is the transaction's own.

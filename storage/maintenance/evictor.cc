@@ -98,7 +98,7 @@ uint64_t Evictor::Remove(Transaction& txn, const Candidate& victim, EvictionPoli
     key.Delete();
     key.Notify(kEvictedEvent, "evicted");
   }
-  if (metadata.object != 0) reclaimer_.NoteDeadObject(bytes);
+  if (metadata.object != 0) surveyor_.NoteDeadObject(bytes);
   return bytes;
 }
 

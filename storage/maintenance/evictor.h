@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "storage/maintenance/eviction_policy.h"
-#include "storage/maintenance/reclaimer.h"
+#include "storage/maintenance/surveyor.h"
 #include "storage/maintenance/upkeep.h"
 
 namespace scoria {
@@ -25,7 +25,7 @@ class Evictor {
     ChangeKey change_key;
   };
 
-  Evictor(Engine& engine, Reclaimer& reclaimer) : engine_(engine), reclaimer_(reclaimer) {}
+  Evictor(Engine& engine, Surveyor& surveyor) : engine_(engine), surveyor_(surveyor) {}
 
   // One round. Returns the number of keys that it evicted, all of which are applied.
   uint64_t Evict(const Terms& terms);
@@ -44,7 +44,7 @@ class Evictor {
   uint64_t Remove(Transaction& txn, const Candidate& victim, EvictionPolicy policy);
 
   Engine& engine_;
-  Reclaimer& reclaimer_;
+  Surveyor& surveyor_;
   Mutex mutex_;
   std::string hand_
       ABSL_GUARDED_BY(mutex_);  // The row key at which the next sample starts. Empty at the start of a lap.

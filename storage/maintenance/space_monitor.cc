@@ -12,19 +12,27 @@ using namespace std::chrono_literals;
 constexpr uint64_t kNearBytes = 128 << 20;
 constexpr int64_t kLongestHoldMs = 20'000;
 constexpr int kRestPerWork = 20;  // A sample takes longer the more files there are.
+// Beyond half of the data, this much of dead objects ends the reclaimer's rests; beyond all of it, stops writers.
+constexpr uint64_t kDeadBytesThatHurry = 64 << 20;
+constexpr uint64_t kDeadBytesThatHold = 256 << 20;
 
 bool IsNearAnEdge(const SpaceReport& report) {
-  return report.data() + kNearBytes > report.limit ||
+  return report.data + kNearBytes > report.limit ||
          report.volume.free < report.volume.budget().reserve() + kNearBytes;
 }
 
 void LogChange(Room room, const SpaceReport& report) {
   if (room == Room::kEnough) return Log(LogLevel::kNotice, "There is room on the disk again");
   Log(LogLevel::kWarning, "Refusing writes that add data: it takes {} bytes, maxdisk is {}, and the disk has {} free",
-      report.data(), report.limit, report.volume.free);
+      report.data, report.limit, report.volume.free);
 }
 
 }  // namespace
+
+Reclaimer::Urgency SpaceReport::urgency() const {
+  return {.tight = stored - stored / 8 > limit || volume.free < volume.budget().reserve() / 2 * 3,
+          .behind = writers_wait || dead > data / 2 + kDeadBytesThatHurry};
+}
 
 std::chrono::milliseconds SpaceMonitor::Sample(uint64_t maxdisk, EvictionPolicy policy) {
   const MutexLock sampling(sampling_mutex_);
@@ -35,23 +43,26 @@ std::chrono::milliseconds SpaceMonitor::Sample(uint64_t maxdisk, EvictionPolicy 
   next.volume = disk.volume().Measure();
   const uint64_t most = next.volume.budget().default_limit();
   next.limit = maxdisk != 0 ? maxdisk : most - std::min(most, engine_.journal.backlog().bytes());
-  const Reclaimer::Estimate estimate = reclaimer_.Measure();
+  const Surveyor::Estimate estimate = surveyor_.Measure();
+  if (estimate.stored < next.stored) hopeful_at_ms_ = clock_.NowMs();
   next.stored = estimate.stored;
-  next.reclaimable = std::min(estimate.reclaimable, estimate.stored);
+  next.data = estimate.data;
+  next.dead = estimate.dead;
   next.pressure = disk.Pressure();
   next.stalls += !was_stalled && next.pressure.is_stalled();
   next.stalled_us += was_stalled ? started_us - sampled_at_us_ : 0;
   sampled_at_us_ = started_us;
+
+  const Room found = RoomIn(next, policy);
+  const bool room_is_coming = RoomIsComing(next, found, policy);
+  const Room room = room_is_coming ? Room::kEnough : found;
+  next.writers_wait = (GarbageHasRunAway(next) && room == Room::kEnough) || room_is_coming;
   {
     const MutexLock lock(report_mutex_);
     report_ = next;
   }
-
-  const Room found = RoomIn(next, policy);
-  const bool holds_growth = ShouldHoldGrowth(found, policy);
-  const Room room = holds_growth ? Room::kEnough : found;
   if ((room == Room::kEnough) != (headroom_.room() == Room::kEnough)) LogChange(room, next);
-  headroom_.Set(room, holds_growth);
+  headroom_.Set(room, next.writers_wait);
   disk.volume().TendBallast(next.volume);
   const std::chrono::milliseconds rest(kRestPerWork * (SteadyUs() - started_us) / 1000);
   return IsNearAnEdge(next) ? std::clamp(rest, 10ms, 50ms) : std::clamp(rest, 100ms, 1000ms);
@@ -69,10 +80,22 @@ Room SpaceMonitor::RoomIn(const SpaceReport& report, EvictionPolicy policy) cons
   return report.excess() > 0 && !HasEvictableKeys(policy) ? Room::kOverLimit : Room::kEnough;
 }
 
-bool SpaceMonitor::ShouldHoldGrowth(Room room, EvictionPolicy policy) {
+// Whether a disk that is into its reserve will come out of it: because its data would fit, or can be evicted.
+bool SpaceMonitor::RoomIsComing(const SpaceReport& report, Room room, EvictionPolicy policy) {
   const int64_t now_ms = clock_.NowMs();
-  if (room < Room::kInReserve) had_room_at_ms_ = now_ms;
-  return room >= Room::kInReserve && now_ms - had_room_at_ms_ < kLongestHoldMs && HasEvictableKeys(policy);
+  if (room < Room::kInReserve) hopeful_at_ms_ = now_ms;
+  if (room < Room::kInReserve || now_ms - hopeful_at_ms_ >= kLongestHoldMs) return false;
+  const DiskBudget budget = report.volume.budget();
+  return (report.excess() == 0 && report.data + budget.reserve() + budget.ballast() < budget.capacity) ||
+         HasEvictableKeys(policy);
+}
+
+// The ceiling is twice the data. But when much data is deleted it comes down only as fast as the reclaimer makes room,
+// or whoever writes after a FLUSHALL would wait for all of that work.
+bool SpaceMonitor::GarbageHasRunAway(const SpaceReport& report) {
+  const uint64_t level = report.data + report.dead;
+  ceiling_ = std::max(2 * report.data, std::min(ceiling_, 2 * level));
+  return level > ceiling_ + kDeadBytesThatHold;
 }
 
 bool SpaceMonitor::HasEvictableKeys(EvictionPolicy policy) const {

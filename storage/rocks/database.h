@@ -21,6 +21,10 @@ class Recovery;
 void Check(const rocksdb::Status& status);
 
 inline rocksdb::Slice StoredKey(std::string_view row_key) { return row_key.substr(1); }
+// Every stored key starts with an id, a time or a tag, whose first byte is never this.
+inline rocksdb::Slice StoredEnd(const RowRange& range) {
+  return FamilyOf(range.end) == FamilyOf(range.begin) ? StoredKey(range.end) : "\xff";
+}
 
 class Disk::Snapshot {
  public:

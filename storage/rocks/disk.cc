@@ -7,13 +7,13 @@
 #include <rocksdb/write_buffer_manager.h>
 
 #include <algorithm>
-#include <map>
 #include <thread>
 
 #include "base/errors.h"
 #include "storage/rocks/database.h"
 #include "storage/rocks/options.h"
 #include "storage/rocks/rocksdb_compat.h"
+#include "storage/rocks/tombstone_hints.h"
 #include "storage/rocks/watched_files.h"
 
 namespace scoria {
@@ -44,9 +44,13 @@ class BlockMeter {
   const uint64_t from_files_ = perf_.block_read_count;
 };
 
-// Every stored key starts with an id, a time or a tag, whose first byte is never this.
-rocksdb::Slice StoredEnd(const RowRange& range) {
-  return FamilyOf(range.end) == FamilyOf(range.begin) ? StoredKey(range.end) : "\xff";
+uint64_t ApproximateSize(const Database& database, const RowRange& range, bool with_memtables) {
+  rocksdb::SizeApproximationOptions options;
+  options.include_memtables = with_memtables;
+  const rocksdb::Range stored(StoredKey(range.begin), StoredEnd(range));
+  uint64_t bytes = 0;
+  Check(database.db->GetApproximateSizes(options, database.handle(range.begin), &stored, 1, &bytes));
+  return bytes;
 }
 
 Row ToRow(std::string_view row_key, const rocksdb::Status& status, const rocksdb::Slice& value) {
@@ -56,38 +60,6 @@ Row ToRow(std::string_view row_key, const rocksdb::Status& status, const rocksdb
 }
 
 }  // namespace
-
-struct DiskCursor::State {
-  std::shared_ptr<const Database> database;  // Keeps the database open.
-  RowRange range;
-  rocksdb::Slice end;
-  std::unique_ptr<rocksdb::Iterator> iterator;
-};
-
-DiskCursor::DiskCursor(std::unique_ptr<State> state) : state_(std::move(state)) { Seek(state_->range.begin); }
-DiskCursor::DiskCursor(DiskCursor&&) noexcept = default;
-DiskCursor& DiskCursor::operator=(DiskCursor&&) noexcept = default;
-DiskCursor::~DiskCursor() = default;
-
-std::string_view DiskCursor::value() const { return state_->iterator->value().ToStringView(); }
-
-void DiskCursor::Next() {
-  state_->iterator->Next();
-  Settle();
-}
-
-void DiskCursor::Seek(std::string_view row_key) {
-  if (row_key >= state_->range.end) return key_.clear();
-  state_->iterator->Seek(StoredKey(row_key));
-  Settle();
-}
-
-void DiskCursor::Settle() {
-  key_.clear();
-  if (state_->database->superseded.load(std::memory_order_relaxed)) throw Superseded();
-  if (!state_->iterator->Valid()) return Check(state_->iterator->status());
-  key_.append(1, state_->range.begin.front()).append(state_->iterator->key().ToStringView());
-}
 
 struct Disk::State {
   std::shared_ptr<Database> Open() {
@@ -106,6 +78,7 @@ struct Disk::State {
   const DiskOptions options;
   Volume volume{options.env, options.path};
   BlockCounters blocks;
+  TombstoneHints tombstone_hints;
   const std::shared_ptr<rocksdb::Cache> cache = NewBlockCache(options.memory);
   const std::shared_ptr<rocksdb::WriteBufferManager> memtables =
       std::make_shared<rocksdb::WriteBufferManager>(options.memory.memtables(), cache);
@@ -175,17 +148,11 @@ uint64_t Disk::Prefetch(std::span<std::string> row_keys) const {
   return std::min<uint64_t>(FileReadsOfThisThread() - file_reads, keys.size());
 }
 
-DiskCursor Disk::Scan(const RowRange& range) const {
-  const std::shared_ptr<Database> database = state_->Lease();
-  auto cursor = std::make_unique<DiskCursor::State>();
-  cursor->database = database;
-  cursor->range = range;
-  cursor->end = StoredEnd(cursor->range);
-  rocksdb::ReadOptions options = database->disk_read;
-  options.iterate_upper_bound = &cursor->end;
-  cursor->iterator.reset(database->db->NewIterator(options, database->handle(range.begin)));
-  return DiskCursor(std::move(cursor));
+DiskCursor Disk::Scan(const RowRange& range, uint64_t max_skips) const {
+  return {state_->Lease(), state_->tombstone_hints, range, max_skips};
 }
+
+TombstoneHints& Disk::tombstone_hints() { return state_->tombstone_hints; }
 
 void Disk::Write(std::span<const Row* const> rows, bool sync, absl::FunctionRef<void()> on_logged) {
   const std::shared_ptr<Database> database = state_->Lease();
@@ -244,36 +211,14 @@ void Disk::FlushMemtables() {
 }
 
 uint64_t Disk::ApproximateBytes(const RowRange& range) const {
-  const std::shared_ptr<Database> database = state_->Lease();
-  rocksdb::SizeApproximationOptions options;
-  options.include_memtables = true;
-  const rocksdb::Range stored(StoredKey(range.begin), StoredEnd(range));
-  uint64_t bytes = 0;
-  Check(database->db->GetApproximateSizes(options, database->handle(range.begin), &stored, 1, &bytes));
-  return bytes;
+  return ApproximateSize(*state_->Lease(), range, /*with_memtables=*/true);
 }
 
-// A flush moves rows from the memtables to the files, so looking in that order can count a row twice but never miss it.
-// The reclaimer forgets the dead objects of a family that seems empty.
-FamilyUsage Disk::Usage(Family family) const {
-  const std::shared_ptr<Database> database = state_->Lease();
-  using Properties = rocksdb::DB::Properties;
-  const auto sum = [&](const std::string& active, const std::string& immutable) {
-    const uint64_t first = database->Property(family, active);
-    return first + database->Property(family, immutable);
-  };
-  FamilyUsage usage{.bytes = database->Property(family, Properties::kCurSizeAllMemTables),
-                    .entries = sum(Properties::kNumEntriesActiveMemTable, Properties::kNumEntriesImmMemTables),
-                    .tombstones = sum(Properties::kNumDeletesActiveMemTable, Properties::kNumDeletesImmMemTables)};
-  std::map<std::string, std::string> files;
-  if (!database->db->GetMapProperty(database->handle(family), Properties::kAggregatedTableProperties, &files)) {
-    throw StorageError("the properties of a table file cannot be read");
-  }
-  usage.bytes += database->Property(family, Properties::kLiveSstFilesSize);
-  usage.entries += std::stoull(files.at("num_entries"));
-  usage.tombstones += std::stoull(files.at("num_deletions"));
-  return usage;
+uint64_t Disk::ApproximateFileBytes(const RowRange& range) const {
+  return ApproximateSize(*state_->Lease(), range, /*with_memtables=*/false);
 }
+
+FamilyUsage Disk::Usage(Family family) const { return UsageOf(*state_->Lease(), family); }
 
 void Disk::VerifyChecksums() const {
   const std::shared_ptr<Database> database = state_->Lease();

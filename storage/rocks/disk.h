@@ -14,7 +14,9 @@
 #include "base/progress.h"
 #include "encoding/row_key.h"
 #include "storage/rocks/budget.h"
+#include "storage/rocks/disk_cursor.h"
 #include "storage/rocks/row.h"
+#include "storage/rocks/usage.h"
 #include "storage/rocks/volume.h"
 
 namespace scoria {
@@ -39,34 +41,6 @@ struct DiskOptions {
   rocksdb::Env* env = nullptr;  // Tests inject faults through it.
   Opening opening = Opening::kNormal;
   Progress progress = IgnoreProgress;
-};
-
-// Walks a range of rows forwards, as they were when it was made. Throws StorageError rather than end early.
-class DiskCursor {
- public:
-  struct State;
-  explicit DiskCursor(std::unique_ptr<State> state);
-  DiskCursor(DiskCursor&&) noexcept;
-  DiskCursor& operator=(DiskCursor&&) noexcept;
-  ~DiskCursor();
-
-  bool valid() const { return !key_.empty(); }
-  std::string_view key() const { return key_; }
-  std::string_view value() const;
-  void Next();
-  void Seek(std::string_view row_key);
-
- private:
-  void Settle();
-
-  std::unique_ptr<State> state_;
-  std::string key_;
-};
-
-struct FamilyUsage {
-  uint64_t bytes = 0;  // In files and memtables.
-  uint64_t entries = 0;
-  uint64_t tombstones = 0;  // Among the entries.
 };
 
 // How far flushes and compactions are behind the writers.
@@ -102,7 +76,8 @@ class Disk {
   // Brings rows of one family into the block cache. Errors are left for the reads that follow.
   // Returns how many of them cost a read of a file, counting a block as one.
   uint64_t Prefetch(std::span<std::string> row_keys) const;
-  DiskCursor Scan(const RowRange& range) const;
+  DiskCursor Scan(const RowRange& range, uint64_t max_skips = kAnySkips) const;
+  TombstoneHints& tombstone_hints();
 
   // One atomic write to the log and the memtables. This is the only way that the log is ever synced. `on_logged`
   // is called as soon as the log is known to hold the rows, when a read may not yet find them. It must not throw.
@@ -122,6 +97,7 @@ class Disk {
   void AllowCompactions();
   void FlushMemtables();
   uint64_t ApproximateBytes(const RowRange& range) const;
+  uint64_t ApproximateFileBytes(const RowRange& range) const;  // Leaves out the memtables.
   FamilyUsage Usage(Family family) const;
   WritePressure Pressure() const;
   BlockReads block_reads() const;

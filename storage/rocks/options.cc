@@ -8,9 +8,9 @@
 
 #include <algorithm>
 #include <cstdio>
-#include <thread>
 
 #include "base/log.h"
+#include "base/system.h"
 #include "storage/rocks/rocksdb_compat.h"
 
 namespace scoria {
@@ -94,7 +94,7 @@ rocksdb::DBOptions DatabaseOptions(const DiskOptions& disk, std::shared_ptr<rock
   options.write_buffer_manager = std::move(memtables);
   options.allow_concurrent_memtable_write = false;  // There is one writer.
   options.max_background_flushes = 1;               // Concurrent flushes that fail can delete each other's output.
-  options.max_background_compactions = static_cast<int>(std::clamp(std::thread::hardware_concurrency() / 2, 1U, 8U));
+  options.max_background_compactions = static_cast<int>(std::clamp(AvailableCores() / 2, 1U, 8U));
   options.delayed_write_rate = 128 << 20;  // Where slowing starts. It tightens for as long as the debt grows.
   options.max_file_opening_threads = options.max_background_compactions;
   options.compaction_readahead_size = 256 << 10;

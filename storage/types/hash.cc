@@ -66,6 +66,7 @@ bool Hash::Erase(std::string_view field) {
   if (IsDue(deadline_ms) || !fields_.Erase(field)) return false;
   if (size() > 0) {
     MoveDeadline(field, deadline_ms, kNoDeadline);
+    fields_.ShedTombstones();
   } else {
     txn().tally().members_expired += std::exchange(hidden_, 0);
     key().Delete();
@@ -194,6 +195,7 @@ void Hash::ExpireBatch(std::vector<std::string>& removed) {
   deadlines.EraseRange(0, expired);
   StoreDeadlines(deadlines);
   hidden_ = due - expired;
+  fields_.ShedTombstones();
 }
 
 }  // namespace scoria

@@ -7,6 +7,7 @@
 #include "base/random.h"
 #include "storage/engine/row_cursor.h"
 #include "storage/engine/scan_cursor.h"
+#include "storage/engine/store.h"
 
 namespace scoria {
 namespace {
@@ -18,6 +19,15 @@ constexpr uint64_t kPickWindow = 16;
 constexpr uint64_t kRowsPerPick = 32;
 constexpr uint64_t kPackedBytesPerUnit = 256;
 
+// A map that is copied has lost so many members that the copy adds little to the cost of each.
+constexpr uint64_t kRemovalsBeforeCopy = 1024;
+constexpr uint64_t kRemovalsPerMemberCopied = 8;
+// One command pays for the copy, so past these the tombstones are left to the reclaimer.
+constexpr uint64_t kMaxMembersCopied = 4096;
+constexpr uint64_t kMaxBytesCopied = 1 << 20;
+constexpr uint64_t kMaxSkipsToCopy = 1 << 19;
+
+uint64_t CursorAt(std::string_view row_key) { return DecodeMemberRowKey(row_key).hash >> kCursorShift; }
 MemberEntry EntryAt(const RowCursor& cursor) { return {DecodeMemberRowKey(cursor.key()).member, cursor.value()}; }
 
 // Moves to a random row of a range that is not empty.
@@ -106,10 +116,30 @@ bool MemberMap::Erase(std::string_view member) {
     metadata.payload = packed;
   } else {
     key_.txn().Delete(RowKeyOf(metadata.object, member));
+    ++metadata.removals;
   }
   if (--metadata.size == 0) key_.Delete();
   else key_.Store(metadata);
   return true;
+}
+
+void MemberMap::ShedTombstones() {
+  Metadata metadata = key_.metadata();
+  if (size() > kMaxMembersCopied || metadata.removals <= kRemovalsBeforeCopy + kRemovalsPerMemberCopied * size()) return;
+  // A replica's read would drop the copy, and a full disk must not fail a deletion.
+  if (key_.txn().read_only() || key_.txn().store().headroom().room() != Room::kEnough) return;
+  if (IsCheapToCopy()) return key_.CopyFrom(key_);
+  metadata.removals = 0;  // So that the next removal does not look again.
+  key_.StoreQuietly(metadata);
+}
+
+bool MemberMap::IsCheapToCopy() const {
+  RowCursor row(key_.txn(), AllRows(), kMaxSkipsToCopy);
+  for (uint64_t bytes = 0; row.valid(); row.Next()) {
+    bytes += row.key().size() + row.value().size();
+    if (bytes > kMaxBytesCopied || row.skipped() > kMaxSkipsToCopy) return false;
+  }
+  return row.paused_at().empty();
 }
 
 void MemberMap::ForEach(Visitor visit) const { Scan(0, UINT64_MAX, visit); }
@@ -123,14 +153,15 @@ uint64_t MemberMap::Scan(uint64_t cursor, uint64_t count, Visitor visit) const {
   }
   RowRange range = AllRows();
   range.begin = MemberRowKey(family_, metadata.object, {.hash = cursor << kCursorShift});
-  uint64_t visited = 0;
-  for (RowCursor row(key_.txn(), std::move(range)); row.valid(); row.Next(), ++visited) {
-    const uint64_t position = DecodeMemberRowKey(row.key()).hash >> kCursorShift;
-    if (visited >= count && position != cursor) return position;
+  const uint64_t max_skips = MaxSkipsForPage(count);
+  RowCursor row(key_.txn(), std::move(range), max_skips);
+  for (uint64_t visited = 0; row.valid(); row.Next(), ++visited) {
+    const uint64_t position = CursorAt(row.key());
+    if ((visited >= count || row.skipped() > max_skips) && position != cursor) return position;
     cursor = position;
     visit(EntryAt(row));
   }
-  return 0;
+  return row.paused_at().empty() ? 0 : CursorAt(row.paused_at());
 }
 
 void MemberMap::SampleWithRepeats(uint64_t count, Visitor visit) const {

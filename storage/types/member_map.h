@@ -37,6 +37,9 @@ class MemberMap {
            MemberOrder order = nullptr);
   // Returns true if the member was there. The key goes with its last member.
   bool Erase(std::string_view member);
+  // Call it after Erase, once the rest of the value is in step: `metadata().object` may change. A walk steps over the
+  // tombstone of each member that has gone, so a map that has lost many more than it has moves to a new object.
+  void ShedTombstones();
 
   // Gives a packed map that is not empty another backing, which changes no entry.
   void SetBacking(Backing backing);
@@ -46,7 +49,7 @@ class MemberMap {
 
   void ForEach(Visitor visit) const;
   // Visits about `count` entries from `cursor` on, or all of a packed map. Returns the next cursor, or 0 at the end.
-  // Cursors are below 2^53.
+  // It may visit none, where many members have been removed.
   uint64_t Scan(uint64_t cursor, uint64_t count, Visitor visit) const;
 
   // Visits `count` entries of a map that is not empty, each picked afresh.
@@ -57,6 +60,7 @@ class MemberMap {
  private:
   std::string RowKeyOf(ObjectId object, std::string_view member) const;
   void Unpack(Metadata& metadata);
+  bool IsCheapToCopy() const;
 
   Key key_;
   ValueType type_;

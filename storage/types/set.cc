@@ -58,6 +58,12 @@ Backing Set::BackingWith(std::string_view new_member, Backing present) const {
   return limits.set.Allow(size() + 1, longest) ? Backing::kInline : Backing::kRows;
 }
 
+bool Set::Erase(std::string_view member) {
+  if (!members_.Erase(member)) return false;
+  members_.ShedTombstones();
+  return true;
+}
+
 void Set::ForEach(Visitor visit) const { members_.ForEach(MembersTo(visit)); }
 
 uint64_t Set::Scan(uint64_t cursor, uint64_t count, Visitor visit) const {

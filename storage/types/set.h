@@ -25,7 +25,7 @@ class Set {
   bool Add(std::string_view member) { return AddAll({&member, 1}) > 0; }
   // Returns how many are new. As in Redis, too long a list makes the set large even if it is mostly repeats.
   uint64_t AddAll(std::span<const std::string_view> members);
-  bool Erase(std::string_view member) { return members_.Erase(member); }
+  bool Erase(std::string_view member);
 
   // As MemberMap's.
   void ForEach(Visitor visit) const;

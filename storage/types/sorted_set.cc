@@ -173,6 +173,7 @@ bool SortedSet::Erase(std::string_view member) {
   order.Erase(OrderKey(*score, member));
   scores_.Erase(member);
   SaveOrder(order);
+  scores_.ShedTombstones();
   return true;
 }
 
@@ -190,6 +191,7 @@ void SortedSet::Erase(RankRange range) {
   CountedTree order = OpenOrder();
   order.EraseRange(range.first, range.count);
   SaveOrder(order);
+  scores_.ShedTombstones();
 }
 
 void SortedSet::RebuildWithout(RankRange range) {

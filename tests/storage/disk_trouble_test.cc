@@ -227,8 +227,8 @@ TEST_F(DiskTrouble, ASteadyWriterOfACacheOnASmallDiskIsNeverRefused) {
 TEST_F(DiskTrouble, ABusyServerLeavesALittleGarbageUntilItIsIdleOrShortOfRoom) {
   Reclaimer& reclaimer = server_->subsystems().reclaimer;
   const auto left_by_step = [&](bool space_is_tight) {
-    reclaimer.Step(space_is_tight);
-    return reclaimer.Measure().stored;
+    reclaimer.Step({.tight = space_is_tight});
+    return reclaimer.surveyor().Measure().stored;
   };
   Fill("k", 500);
   server_->store().FlushMemtables();
@@ -254,13 +254,13 @@ TEST_F(DiskTrouble, TheRestAfterALongPassLastsOnlyWhileClientsWrite) {
       std::this_thread::sleep_for(3s);
       files_.HoldLogWrites(false);
     });
-    EXPECT_EQ(reclaimer.Step(), 1s);
+    reclaimer.Step();
   }
   Run("SET busy 2");
-  reclaimer.Step(/*space_is_tight=*/true);
-  EXPECT_GT(reclaimer.Measure().stored, 200 * kValueBytes);
+  reclaimer.Step({.tight = true});
+  EXPECT_GT(reclaimer.surveyor().Measure().stored, 200 * kValueBytes);
   reclaimer.Step();
-  EXPECT_LT(reclaimer.Measure().stored, 20 * kValueBytes);
+  EXPECT_LT(reclaimer.surveyor().Measure().stored, 20 * kValueBytes);
 }
 
 TEST_F(DiskTrouble, AWriterThatOutrunsCompactionIsSlowedByStepsWhileOthersCarryOn) {

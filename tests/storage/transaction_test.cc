@@ -55,10 +55,7 @@ class TransactionTest : public StoreTest {
     Reopen();
   }
 
-  Reclaimer NewReclaimer() {
-    Engine& engine = store_->engine();
-    return {engine.disk, engine.committer, engine.catalog};
-  }
+  Reclaimer NewReclaimer() { return Reclaimer(store_->engine()); }
 
   int64_t Records(SystemTag tag) { return RowsIn(RowsStartingWith(SystemRowKey(tag))); }
 

@@ -130,5 +130,21 @@ TEST_F(ConfigTest, AvailableMemoryIsTheLowestLimitOfAnyControlGroup) {
   EXPECT_EQ(AvailableMemoryBytes(directory_.path()), 2000U);
 }
 
+TEST_F(ConfigTest, AvailableCoresAreThoseThatTheLowestQuotaKeepsBusy) {
+  const unsigned all = AvailableCores(directory_.path());
+  WriteFile(directory_ / "proc/self/cgroup", "4:cpu,cpuacct:/old\n0::/pod/app\n");
+  WriteFile(directory_ / "sys/fs/cgroup/pod/app/cpu.max", "max 100000\n");
+  WriteFile(directory_ / "sys/fs/cgroup/cpu/old/cpu.cfs_quota_us", "-1\n");
+  WriteFile(directory_ / "sys/fs/cgroup/cpu/old/cpu.cfs_period_us", "100000\n");
+  EXPECT_EQ(AvailableCores(directory_.path()), all);
+  WriteFile(directory_ / "sys/fs/cgroup/pod/cpu.max", "150000 100000\n");
+  EXPECT_EQ(AvailableCores(directory_.path()), std::min(all, 2U));
+  WriteFile(directory_ / "sys/fs/cgroup/cpu/old/cpu.cfs_quota_us", "50000\n");
+  EXPECT_EQ(AvailableCores(directory_.path()), 1U);
+  WriteFile(directory_ / "proc/self/cgroup", "0::/pod/app\n");
+  WriteFile(directory_ / "sys/fs/cgroup/pod/cpu.max", "20000 100000\n");
+  EXPECT_EQ(AvailableCores(directory_.path()), 1U);
+}
+
 }  // namespace
 }  // namespace scoria

@@ -87,11 +87,21 @@ TEST(Numbers, IntegersMustBeCanonical) {
 
 TEST(ScanCursors, PausedScanOutlastsAnyNumberOfStepsByAnother) {
   ScanCursors cursors(/*max_bytes=*/10'000);
-  const uint64_t paused = cursors.Save("here");
-  const uint64_t first = cursors.Save("busy");
+  const uint64_t paused = cursors.Save({"here"});
+  const uint64_t first = cursors.Save({"busy"});
   for (uint64_t cursor = first, step = 0; step < 10'000; ++step) cursor = cursors.Save(cursors.Resume(cursor).value());
-  EXPECT_EQ(cursors.Resume(paused), "here");
-  EXPECT_EQ(cursors.Resume(first), std::nullopt);
+  EXPECT_EQ(cursors.Resume(paused).value().position, "here");
+  EXPECT_FALSE(cursors.Resume(first));
+}
+
+TEST(ScanCursors, APageCanBeAskedForAgainAfterAnyNumberOfAbandonedScans) {
+  ScanCursors cursors(/*max_bytes=*/10'000);
+  for (int scan = 0; scan < 10'000; ++scan) cursors.Save({"abandoned"});
+  const uint64_t cursor = cursors.Save({"here"});
+  for (int attempt = 0; attempt < 3; ++attempt) {
+    EXPECT_EQ(cursors.Resume(cursor).value().position, "here");
+    cursors.Save({"next"});
+  }
 }
 
 }  // namespace

@@ -9,8 +9,8 @@ void StorageSection(Report& report) {
   Store& store = report.runtime.store;
   const SpaceReport space = report.runtime.subsystems.space_monitor.report();
   report.AddBytes("disk_used", space.volume.used);
-  report.AddBytes("disk_data", space.data());
-  report.AddBytes("disk_reclaimable", space.reclaimable);
+  report.AddBytes("disk_data", space.data);
+  report.AddBytes("disk_reclaimable", space.reclaimable());
   report.AddBytes("disk_free", space.volume.free);
   report.AddBytes("maxdisk", space.limit);
   report.Add("disk_full", int{store.headroom().room() != Room::kEnough});
