@@ -6,7 +6,7 @@ namespace scoria {
 
 std::string Handshake::Encode() const {
   pb::Handshake message;
-  message.set_format_version(format_version);
+  message.set_oldest_format(oldest_format);
   message.set_databases(databases);
   message.set_record_version(record_version);
   return message.SerializeAsString();
@@ -15,7 +15,7 @@ std::string Handshake::Encode() const {
 std::optional<Handshake> Handshake::Decode(std::string_view bytes) {
   pb::Handshake message;
   if (!message.ParseFromArray(bytes.data(), static_cast<int>(bytes.size()))) return std::nullopt;
-  return Handshake{.format_version = message.format_version(),
+  return Handshake{.oldest_format = message.oldest_format(),
                    .databases = message.databases(),
                    .record_version = message.record_version()};
 }

@@ -1,10 +1,9 @@
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
-
-#include "encoding/system_rows.h"
 
 namespace scoria {
 
@@ -14,7 +13,7 @@ inline constexpr uint32_t kRecordVersion = 2;
 
 // What a replica must share with its primary. See replication.proto.
 struct Handshake {
-  uint32_t format_version = kFormatVersion;
+  uint32_t oldest_format = 1;  // That the replica can open, if a full sync brings it.
   uint32_t databases = 0;
   uint32_t record_version = kRecordVersion;
 

@@ -27,6 +27,8 @@ enum class Backing : uint8_t {
   kInlineIntegers,  // As kInline: a set of integers in numeric order, which Redis reports as "intset".
   kInlineExpiring,  // As kInline: a hash that has had a field deadline, which Redis reports as "listpackex".
   kRegisterRows,    // As kRows: a string that was a dense HyperLogLog when it was stored.
+  kWideRows,        // As kRows: a string that was stored whole, in larger chunks.
+  kInlineTable,     // As kInline: a hash that has had a long field or value, which Redis reports as "hashtable".
 };
 
 inline constexpr int64_t kNoDeadline = 0;

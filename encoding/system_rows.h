@@ -10,7 +10,7 @@
 
 namespace scoria {
 
-inline constexpr uint32_t kFormatVersion = 1;
+inline constexpr uint32_t kFormatVersion = 2;
 
 // Commit groups are numbered from 1, across restarts.
 using GroupId = uint64_t;

@@ -14,7 +14,8 @@ namespace scoria {
 // Counts the names in a table by their hash, so that a writer can tell without the table's mutex that its key is not
 // there. Otherwise one blocked, watching or tracking client would make every write take that mutex.
 //
-// The table's mutex covers changes. Anybody may ask, and is sure to see a name that was added under a lock that it holds.
+// The table's mutex covers changes. Anybody may ask, and is sure to see a name that was added under a lock that it
+// holds.
 class KeyFilter {
  public:
   // Past about this many names, most others seem to be present too.

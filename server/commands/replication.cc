@@ -68,8 +68,9 @@ void ShowRole(Call& call) {
 void CheckHandshake(const Call& call, std::string_view bytes) {
   const std::optional<Handshake> theirs = Handshake::Decode(bytes);
   if (!theirs) throw SyntaxError();
-  if (theirs->format_version != kFormatVersion) {
-    throw Error("the primary keeps format {}, and the replica format {}", kFormatVersion, theirs->format_version);
+  if (theirs->oldest_format > kFormatVersion) {
+    throw Error("the primary keeps format {}, and the replica opens none before {}", kFormatVersion,
+                theirs->oldest_format);
   }
   if (theirs->record_version < kRecordVersion) {
     throw Error("the primary is a newer release of Scoria than the replica. Upgrade the replica");

@@ -41,11 +41,12 @@ void Scan(Call& call) {
   ScanReply page(call.reply);
   const std::string prefix(GlobPrefix(options.pattern));
   const uint64_t count = CountForPage(options.count, *progress);
-  std::optional<std::string> next = VisitKeys(
-      call.txn, call.session.db, {prefix, progress->position, count}, [&](std::string_view key, ValueType type) {
-        if (options.type && !EqualsIgnoringCase(*options.type, TypeName(type))) return;
-        if (options.Matches(key)) page.Add(key);
-      });
+  std::optional<std::string> next = VisitKeys(call.txn, call.session.db, {prefix, progress->position, count},
+                                              [&](std::string_view key, ValueType type) {
+                                                if (options.type && !EqualsIgnoringCase(*options.type, TypeName(type)))
+                                                  return;
+                                                if (options.Matches(key)) page.Add(key);
+                                              });
   page.Finish(next ? cursors.Save({std::move(*next), progress->keys_left - static_cast<int64_t>(count)}) : 0);
 }
 

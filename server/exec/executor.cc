@@ -74,6 +74,7 @@ RestartReason Executor::Try(LockClaim& claim, Thread thread, Client* client, abs
   try {
     if (!body(attempt)) return RestartReason::kNone;
   } catch (const Restart&) {
+    wanted_rows_ = txn.TakeWantedRows();
     return txn.restart_reason();
   }
   Commit(attempt);

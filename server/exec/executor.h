@@ -37,6 +37,8 @@ class Executor {
   // its transaction, so that the key's rows are written once for all. The last one that ran is left at the front.
   // Throws CommandError or Paused if it is not admitted.
   Result Execute(const CommandEntry& command, RequestQueue& requests, Thread thread);
+  // After kNeedsDisk: the rows that it could not wait for.
+  std::vector<std::string> TakeWantedRows() { return std::move(wanted_rows_); }
   // Call it whenever the request is not about to be tried again: the executor may have been handed some of its locks.
   void GiveUpLocks();
 
@@ -85,6 +87,7 @@ class Executor {
   std::string reply_;
   LockClaim claim_;
   Wait wait_;
+  std::vector<std::string> wanted_rows_;
 
   std::deque<DbKey> ready_keys_;
   LockClaim serving_claim_;

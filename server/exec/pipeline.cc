@@ -13,7 +13,13 @@ namespace {
 
 constexpr size_t kOutputHighWater = 1 << 20;
 constexpr int kRequestsPerTurn = 128;
-constexpr size_t kMaxKeysToPrefetch = 128;
+// A network thread reads a few rows from the kernel's cache sooner than it can hand them over. More go to the workers,
+// so that every core takes a share.
+const size_t kColdKeysWorthAWorker = getenv("K_COLD") ? atoi(getenv("K_COLD")) : 4;
+// A command that follows one cold row to another does better to wait for each where it is.
+constexpr int kFetchesBeforeWorker = 2;
+constexpr size_t kMaxWantedRows = 256;
+constexpr size_t kMaxWantedKeyBytes = 1 << 10;
 
 constexpr std::string_view kProtectedModeError =
     "DENIED Scoria is in protected mode, and has no password, so it accepts only clients on its own machine. To accept "
@@ -70,7 +76,7 @@ void Pipeline::Receive(std::string_view bytes) {
 
 Pipeline::State Pipeline::Run(Thread thread) {
   const State state = RunRequests(thread);
-  const bool awaits_its_turn = state == State::kParked || state == State::kNeedsWorker;
+  const bool awaits_its_turn = state == State::kParked || state == State::kNeedsWorker || state == State::kNeedsRows;
   if (!awaits_its_turn) executor_.GiveUpLocks();
   client_->set_delayed(awaits_its_turn || state == State::kCongested || state == State::kAwaitingSpace);
   CountMemory();
@@ -102,11 +108,15 @@ Pipeline::State Pipeline::RunRequests(Thread thread) {
       if (!request) return State::kNeedsInput;
       KeyWarmer warmer(runtime_.store);
       NoteKeys(warmer);
-      warmer.Fetch();
+      if (warmer.Fetch() >= kColdKeysWorthAWorker && thread == Thread::kNetwork && client_->authenticated) {
+        WantColdKeys();
+        if (!wanted_rows_.empty()) return State::kNeedsRows;
+      }
       if (const std::optional<State> delay = RunFront(*request, thread)) return *delay;
       requests_.Pop();
       client_->input_bytes.store(requests_.bytes(), std::memory_order_relaxed);
       needs_turn_ = false;
+      fetches_ = 0;
       CountMemory();
     } catch (const ProtocolError& error) {
       Finish(fmt::format("ERR Protocol error: {}", error.what()));
@@ -160,14 +170,18 @@ std::optional<Pipeline::State> Pipeline::RunFront(Request request, Thread thread
 std::optional<Pipeline::State> Pipeline::Execute(const CommandEntry& command, Request request, Thread thread) {
   std::optional<State> delay = Backpressure(command);
   if (!delay) {
-    if (thread == Thread::kWorker && std::exchange(wants_prefetch_, false)) PrefetchKeys(command, request);
     const Executor::Result result = executor_.Execute(command, requests_, thread);
     if (result == Executor::Result::kDone) return std::nullopt;
-    wants_prefetch_ = result == Executor::Result::kNeedsDisk;
     needs_turn_ |= result == Executor::Result::kNeedsMemory;
-    delay = wants_prefetch_ || result == Executor::Result::kNeedsWorker ? State::kNeedsWorker : State::kParked;
+    const bool needs_disk = result == Executor::Result::kNeedsDisk;
+    delay = needs_disk || result == Executor::Result::kNeedsWorker ? State::kNeedsWorker : State::kParked;
+    if (needs_disk && fetches_++ < kFetchesBeforeWorker) delay = State::kNeedsRows;
   }
   AdmitWithoutLocks(command, request);
+  if (delay == State::kNeedsRows) {
+    wanted_rows_ = executor_.TakeWantedRows();
+    WantColdKeys();
+  }
   return delay;
 }
 
@@ -221,15 +235,22 @@ void Pipeline::NoteKeys(KeyWarmer& warmer) {
   }
 }
 
-// So that a command does not hold many locks through many reads. It costs a second lookup of each key and overlaps no
-// reads, since RocksDB makes them one at a time, so a lone key is left to its command.
-void Pipeline::PrefetchKeys(const CommandEntry& command, Request request) {
-  std::vector<std::string> keys;
-  ForEachKey(command, request, [&](std::string_view key, uint16_t /*use*/) {
-    if (keys.size() < kMaxKeysToPrefetch) keys.emplace_back(key);
-  });
-  if (keys.size() < 2) return;
-  runtime_.telemetry.stats.Add(Counter::kColdReads, runtime_.store.Prefetch(client_->session.load().db, keys));
+// Adds the keys of all the requests that are parsed. The first may have more than is worth holding in memory at once.
+void Pipeline::WantColdKeys() {
+  const DbIndex db = client_->session.load().db;
+  for (size_t i = 0; i < requests_.size(); ++i) {
+    const Request request = requests_.At(i);
+    const CommandEntry* const command = FindCommand(request);
+    if (command == nullptr || !command->accepts(request.size())) continue;
+    ForEachKey(*command, request, [&](std::string_view key, uint16_t /*use*/) {
+      if (wanted_rows_.size() < kMaxWantedRows && key.size() <= kMaxWantedKeyBytes)
+        runtime_.store.NoteIfCold(db, key, wanted_rows_);
+    });
+  }
+}
+
+void FetchRows(const Runtime& runtime, std::vector<std::string> rows) {
+  runtime.telemetry.stats.Add(Counter::kColdReads, runtime.store.Fetch(std::move(rows)));
 }
 
 void Pipeline::Finish(std::string_view error) {

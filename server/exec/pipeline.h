@@ -19,6 +19,7 @@ class Pipeline {
   enum class State {
     kNeedsInput,
     kNeedsWorker,    // Call Run on a worker.
+    kNeedsRows,      // Give TakeWantedRows to FetchRows on a worker. Then call Run again, on the network thread.
     kHasMore,        // It has had its turn. Call Run again, on the network thread.
     kOutputFull,     // Until the outbox drains.
     kCongested,      // Until what is committed now has been logged.
@@ -36,6 +37,7 @@ class Pipeline {
   // Lets a lone request's key be fetched along with other clients'. Run does that itself for a run of requests.
   void NoteNextKey(KeyWarmer& warmer);
   State Run(Thread thread);
+  std::vector<std::string> TakeWantedRows() { return std::move(wanted_rows_); }
   // Brings the client's share of memory up to date, once its output has gone as far as it will. `sending_bytes` is what
   // has left the outbox, and is the client's own.
   void NoteSending(size_t sending_bytes);
@@ -54,7 +56,7 @@ class Pipeline {
   void AdmitWithoutLocks(const CommandEntry& command, Request request);
   void Refuse(const CommandEntry* command, Request request, std::string_view error);
   void NoteKeys(KeyWarmer& warmer);
-  void PrefetchKeys(const CommandEntry& command, Request request);
+  void WantColdKeys();
   void Finish(std::string_view error);
   RequestLimits CurrentLimits();
 
@@ -64,7 +66,11 @@ class Pipeline {
   RequestQueue requests_;
   size_t sending_bytes_ = 0;
   bool needs_turn_ = false;  // For the request at the front.
-  bool wants_prefetch_ = false;
+  int fetches_ = 0;          // The same.
+  std::vector<std::string> wanted_rows_;
 };
+
+// Reads the rows that any number of pipelines want. It waits for the disk, and holds no lock.
+void FetchRows(const Runtime& runtime, std::vector<std::string> rows);
 
 }  // namespace scoria

@@ -87,11 +87,13 @@ void Connection::RunOnWorker() {
   asio::post(thread_.workers(), [self = shared_from_this()]() mutable {
     self->pipeline_->Run(Thread::kWorker);
     asio::io_context& context = self->thread_.context();
-    asio::post(context, [self = std::move(self)] {
-      self->on_worker_ = false;
-      self->Pump();
-    });
+    asio::post(context, [self = std::move(self)] { self->OnBackFromWorker(); });
   });
+}
+
+void Connection::OnBackFromWorker() {
+  on_worker_ = false;
+  Pump();
 }
 
 void Connection::Proceed(State state) {
@@ -108,6 +110,7 @@ void Connection::Proceed(State state) {
   if (state == State::kNeedsWorker) return RunOnWorker();
   if (client.killed()) return Close();
   switch (state) {
+    case State::kNeedsRows: on_worker_ = true; return thread_.Fetch(shared_from_this(), pipeline_->TakeWantedRows());
     case State::kHasMore: return PumpSoon();
     case State::kCongested: return AwaitLog(runtime.store.log().committed());
     case State::kOutputFull:

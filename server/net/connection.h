@@ -24,6 +24,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
   void Prepare(KeyWarmer& warmer);                // For a Pump that is about to come.
   void Pump();
   void OnLogged();
+  void OnBackFromWorker();
   // Lets go of the client, but leaves the socket open. Only when no thread is running it.
   void Abandon() { pipeline_.reset(); }
 

@@ -15,6 +15,8 @@ namespace {
 
 constexpr int64_t kPatienceUs = 50;  // About what a group costs, whatever its size: two thread switches and a write.
 constexpr size_t kWaitersWorthWriting = 64;
+// Enough to spread the cost of two thread switches. A larger batch would leave other workers idle.
+const size_t kRowsWorthFetching = getenv("K_FETCH") ? atoi(getenv("K_FETCH")) : 24;
 
 }  // namespace
 
@@ -59,6 +61,21 @@ void NetworkThread::AwaitLog(std::shared_ptr<Connection> connection, GroupId gro
   PostEndOfTurn();
 }
 
+void NetworkThread::Fetch(std::shared_ptr<Connection> connection, std::vector<std::string> rows) {
+  to_fetch_.connections.push_back(std::move(connection));
+  std::ranges::move(rows, std::back_inserter(to_fetch_.rows));
+  to_fetch_.rows.size() >= kRowsWorthFetching ? StartFetch() : PostEndOfTurn();
+}
+
+void NetworkThread::StartFetch() {
+  asio::post(workers_, [this, batch = std::exchange(to_fetch_, {})]() mutable {
+    FetchRows(runtime_, std::move(batch.rows));
+    asio::post(context_, [connections = std::move(batch.connections)] {
+      for (const auto& connection : connections) connection->OnBackFromWorker();
+    });
+  });
+}
+
 void NetworkThread::PostEndOfTurn() {
   if (!std::exchange(end_of_turn_posted_, true)) asio::post(context_, [this] { EndTurn(); });
 }
@@ -73,6 +90,7 @@ void NetworkThread::EndTurn() {
     last_exchange_us_ = SteadyUs();
   }
   readers_.clear();
+  if (!to_fetch_.connections.empty()) StartFetch();
   end_of_turn_posted_ = false;
   ExpediteIfFull();
 }

@@ -36,6 +36,8 @@ class NetworkThread {
   void PumpAtEndOfTurn(std::shared_ptr<Connection> connection);
   // Pumps `connection` again once `group` is logged.
   void AwaitLog(std::shared_ptr<Connection> connection, GroupId group);
+  // Has a worker read the rows, along with those that other connections want in this turn, and then hand them all back.
+  void Fetch(std::shared_ptr<Connection> connection, std::vector<std::string> rows);
   void Release(Connection& connection) { connections_.erase(&connection); }
 
   // Where a connection reads what did not fit in its own buffer, and at once passes it on.
@@ -50,6 +52,12 @@ class NetworkThread {
     GroupId group;
   };
 
+  struct RowBatch {
+    std::vector<std::string> rows;
+    std::vector<std::shared_ptr<Connection>> connections;
+  };
+
+  void StartFetch();
   void PostEndOfTurn();
   void EndTurn();
   void ExpediteIfFull();
@@ -62,6 +70,7 @@ class NetworkThread {
   std::vector<char> spare_input_ = std::vector<char>(64 << 10);
   std::vector<LogWaiter> log_waiters_;
   std::vector<std::shared_ptr<Connection>> readers_;  // Those that have had input in this turn.
+  RowBatch to_fetch_;
   bool end_of_turn_posted_ = false;
   GroupId awaited_group_ = 0;     // The latest, until it is expedited.
   size_t clients_due_back_ = 0;   // Answered when the last group was logged, less the inputs since.

@@ -11,6 +11,7 @@ namespace scoria {
 namespace {
 
 constexpr int kMaxFramesTakenInOneTurn = 64;
+constexpr uint64_t kSplicedBytesAtOnce = 1 << 20;
 
 bool Is(Request frame, std::string_view name, size_t arguments) {
   return frame[0] == name && frame.size() == 1 + arguments;
@@ -33,16 +34,27 @@ class Mirror {
     const uint64_t wanted = offset_ + pending_.size();
     Expect(offset <= wanted);
     pending_ += bytes.substr(std::min<uint64_t>(wanted - offset, bytes.size()));
-    Records records = Records::Decode(offset_, pending_);
+    while (ApplySome()) continue;
+  }
+
+ private:
+  bool ApplySome() {
+    Records records = Records::Decode(offset_, pending_, INT64_MAX, kSplicedBytesAtOnce);
     const size_t taken = records.bytes.size();
-    if (taken == 0) return;
+    if (taken == 0) return false;
+    // Before the locks are taken, so that readers do not wait for the disk with us.
+    std::vector<std::string> bases;
+    for (const Row& row : records.rows) {
+      if (row.is_splice()) bases.emplace_back(row.key());
+    }
+    upstream_.store().Fetch(std::move(bases));
     upstream_.store().log().WaitForRoom();
     const GroupId group = upstream_.Transact(records.locks, [&](Transaction& txn) { txn.Copy(records); });
     upstream_.NoteApplied(offset_ += taken, group);
     pending_ = pending_.substr(taken);
+    return true;
   }
 
- private:
   Upstream& upstream_;
   uint64_t offset_;
   std::string pending_;

@@ -103,8 +103,8 @@ void Stats::RecordTransaction(const TransactionTally& tally) {
   Add(Counter::kKeyMisses, tally.keys_missed);
   Add(Counter::kExpiredKeys, tally.keys_expired);
   Add(Counter::kExpiredMembers, tally.members_expired);
-  Add(Counter::kHotReads, tally.hot_reads);
-  Add(Counter::kHotMisses, tally.cached_reads + tally.cold_reads);
+  Add(Counter::kHotReads, tally.hot_hits);
+  Add(Counter::kHotMisses, tally.hot_misses);
   Add(Counter::kColdReads, tally.cold_reads);
 }
 

@@ -6,7 +6,7 @@
 #include "base/file.h"
 #include "storage/backup/folder_store.h"
 #include "storage/backup/jobs.h"
-#include "storage/log/committer.h"
+#include "storage/log/batch.h"
 #include "storage/log/record.h"
 #include "storage/rocks/disk.h"
 #include "storage/rocks/new_data_directory.h"
@@ -53,26 +53,45 @@ void Fetch(const Repository& repository, const BackupManifest& manifest, const f
   });
 }
 
-// The records of one step, as a single write.
-struct Batch {
+// The records of one step.
+struct DecodedStep {
   std::vector<Row> rows;
   std::vector<const Row*> latest;
   ProgressRow progress;
 };
 
-Batch Prepare(const Repository& repository, const RestorePlan::Step& step, int64_t until_us) try {
+DecodedStep Prepare(const Repository& repository, const RestorePlan::Step& step, int64_t until_us) try {
   const std::string bytes = repository.ReadSegment(step.segment);
   const std::string_view wanted =
       std::string_view(bytes).substr(step.start - step.segment.start, step.end - step.start);
   Records records = Records::Decode(step.start, wanted, until_us);
   if (until_us == kLatest && records.bytes.size() != wanted.size()) throw CorruptData("it ends within a record");
-  Batch batch{.rows = std::move(records.rows),
-              .progress = {
-                  .next_id = records.next_id, .offset = step.start + records.bytes.size(), .time_us = records.time_us}};
+  DecodedStep batch{
+      .rows = std::move(records.rows),
+      .progress = {
+          .next_id = records.next_id, .offset = step.start + records.bytes.size(), .time_us = records.time_us}};
   batch.latest = LatestInKeyOrder(batch.rows);
   return batch;
 } catch (const CorruptData&) {
   throw DamagedSegment(step.segment);
+}
+
+// Splices could be stored as they are, but nothing would then bound how many a read has to apply.
+void WriteWhole(Disk& disk, std::span<const Row* const> rows) {
+  std::deque<Row> whole;
+  std::vector<const Row*> write;
+  uint64_t bytes = 0;
+  const auto flush = [&] {
+    disk.Write(write, /*sync=*/false);
+    whole.clear(), write.clear(), bytes = 0;
+  };
+  ResolveSplices(
+      rows, [&](std::string_view row_key) { return disk.Get(row_key); },
+      [&](Row row) {
+        if ((bytes += row.footprint()) > kReplayMemory.unlogged_groups() && !write.empty()) flush();
+        write.push_back(&whole.emplace_back(std::move(row)));
+      });
+  flush();
 }
 
 // A record has every row that its group wrote, the catalog's too, so this needs none of a running store. Other threads
@@ -84,7 +103,7 @@ void Replay(const Repository& repository, const RestorePlan& plan, const std::st
   auto reached = disk.Read<ProgressRow>(progress_key);
   const uint64_t first_offset = plan.steps.front().start;
 
-  std::deque<std::future<Batch>> ahead;
+  std::deque<std::future<DecodedStep>> ahead;
   auto next = plan.steps.begin();
   for (const RestorePlan::Step& step : plan.steps) {
     progress("replaying", step.start - first_offset, plan.steps.back().end - first_offset);
@@ -93,7 +112,7 @@ void Replay(const Repository& repository, const RestorePlan& plan, const std::st
       const int64_t until_us = next + 1 == plan.steps.end() ? plan.until_us : kLatest;
       ahead.push_back(std::async(std::launch::async, Prepare, std::cref(repository), std::cref(*next), until_us));
     }
-    Batch batch = ahead.front().get();
+    DecodedStep batch = ahead.front().get();
     ahead.pop_front();
     if (reached.offset != step.start) throw CorruptData("the archive does not follow on from the backup");
     if (batch.progress.offset == step.start) break;
@@ -101,7 +120,7 @@ void Replay(const Repository& repository, const RestorePlan& plan, const std::st
     reached = batch.progress;
     const Row row(progress_key, reached.Encode());
     batch.latest.push_back(&row);
-    disk.Write(batch.latest, /*sync=*/false);
+    WriteWhole(disk, batch.latest);
   }
   disk.FlushMemtables();
 }

@@ -11,13 +11,15 @@ namespace scoria {
 namespace {
 
 // The format row is written first and alone: before 9.10, a snapshot of an empty database can lose a key.
+// Each format only adds to the one before, so a new version in this row is the whole of a migration.
 FormatRow OpenFormat(Disk& disk) {
-  Row row = disk.Get(SystemRowKey(SystemTag::kFormat));
-  if (!row.exists()) {
-    row = Row(row.key(), FormatRow{.member_hash_seed = RandomU64()}.Encode());
+  const Row stored = disk.Get(SystemRowKey(SystemTag::kFormat));
+  FormatRow format = stored.exists() ? FormatRow::Decode(stored.value()) : FormatRow{0, RandomU64()};
+  if (std::exchange(format.version, kFormatVersion) != kFormatVersion) {
+    const Row row(stored.key(), format.Encode());
     disk.Write({{&row}}, /*sync=*/true);
   }
-  return FormatRow::Decode(row.value());
+  return format;
 }
 
 }  // namespace

@@ -1,5 +1,7 @@
 #include "storage/engine/engine.h"
 
+#include <absl/container/inlined_vector.h>
+
 #include <algorithm>
 
 namespace scoria {
@@ -43,21 +45,42 @@ void Engine::Load() {
 
 GroupId Engine::Commit(std::span<Row> rows, uint32_t now_s, const CatalogChange& change, const LockSet& locks,
                        std::span<const Effect> effects) {
-  const GroupId group = committer.Commit(rows, [&](GroupId open) {
+  return CommitAndPublish(rows, now_s, [&](GroupId open) {
     catalog.Apply(change, open);
     return journal.Note(locks, effects);
   });
+}
+
+GroupId Engine::Commit(const Records& records, std::span<Row> rows, uint32_t now_s) {
+  return CommitAndPublish(rows, now_s, [&](GroupId open) {
+    catalog.Absorb(rows, records.next_id, open);
+    return journal.Copy(records);
+  });
+}
+
+// A row that was edited has just been read, so the hot tier has the version that it replaces.
+GroupId Engine::CommitAndPublish(std::span<Row> rows, uint32_t now_s, absl::FunctionRef<size_t(GroupId)> alongside) {
+  absl::InlinedVector<Row, 8> replaced;
+  for (const Row& row : rows) {
+    if (!MayBeSpliced(row)) continue;
+    std::optional<HotTier::Found> found = hot_tier.Find(row.hashed_key(), /*now_s=*/0);
+    if (found && found->row.exists()) replaced.push_back(std::move(found->row));
+  }
+  const GroupId group = committer.Commit(rows, alongside, replaced);
   Publish(rows, group, now_s);
   return group;
 }
 
-GroupId Engine::Commit(Records& records, uint32_t now_s) {
-  const GroupId group = committer.Commit(records.rows, [&](GroupId open) {
-    catalog.Absorb(records.rows, records.next_id, open);
-    return journal.Copy(records);
-  });
-  Publish(records.rows, group, now_s);
-  return group;
+uint64_t Engine::Fetch(std::vector<std::string> row_keys) try {
+  std::erase_if(row_keys, [this](const std::string& row_key) { return IsHot(row_key); });
+  std::ranges::sort(row_keys);  // Neighbours share index blocks.
+  row_keys.erase(std::unique(row_keys.begin(), row_keys.end()), row_keys.end());
+  const GroupId applied = committer.applied();
+  const uint64_t file_reads = Disk::FileReadsOfThisThread();
+  disk.GetMany(row_keys, [&](Row row) { hot_tier.Offer(std::move(row), applied); });
+  return std::min<uint64_t>(Disk::FileReadsOfThisThread() - file_reads, row_keys.size());
+} catch (const Superseded&) {
+  return 0;
 }
 
 void Engine::Publish(std::span<Row> rows, GroupId group, uint32_t now_s) {
@@ -85,9 +108,9 @@ void Engine::OnClose(std::vector<Row>& rows) {
   journal.CloseGroup(rows);
 }
 
-Row Engine::ProgressAfter(GroupId group, Committer::Batch batch) {
+Row Engine::ProgressAfter(GroupId group, Committer::Rows rows) {
   ProgressRow progress{.group = group, .next_id = catalog.next_id()};
-  journal.Append(batch, progress);
+  journal.Append(rows, progress);
   return {SystemRowKey(SystemTag::kProgress), progress.Encode()};
 }
 
@@ -96,14 +119,14 @@ void Engine::OnLogged(bool synced) {
   catalog.MarkLogged();
 }
 
-void Engine::OnApplied(Committer::Batch batch) {
-  for (const Row* row : batch) {
+void Engine::OnApplied(Committer::Rows rows) {
+  for (const Row* row : rows) {
     if (FamilyOf(row->key()) != Family::kSystem) break;
     if (IsSystemRow(row->key(), SystemTag::kDeadObject) || IsSystemRow(row->key(), SystemTag::kDeadKeyspace)) ++deaths_;
   }
   const auto first = std::ranges::find_if(
-      batch, [](const Row* row) { return FamilyOf(row->key()) == Family::kExpiry && row->exists(); });
-  if (first != batch.end()) NoteExpiry(DecodeExpiryRowKey((*first)->key()).time_ms);
+      rows, [](const Row* row) { return FamilyOf(row->key()) == Family::kExpiry && row->exists(); });
+  if (first != rows.end()) NoteExpiry(DecodeExpiryRowKey((*first)->key()).time_ms);
 }
 
 }  // namespace scoria

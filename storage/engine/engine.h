@@ -26,8 +26,13 @@ class Engine final : private Committer::Hooks {
   // Each adds the rows to the open group, shows them to readers, and returns the group. The caller holds their locks.
   GroupId Commit(std::span<Row> rows, uint32_t now_s, const CatalogChange& change = {}, const LockSet& locks = {},
                  std::span<const Effect> effects = {});
-  // Throws CorruptData, having changed nothing.
-  GroupId Commit(Records& records, uint32_t now_s);
+  // `rows` are those of the records, made whole. Throws CorruptData, having changed nothing.
+  GroupId Commit(const Records& records, std::span<Row> rows, uint32_t now_s);
+
+  // Reads those of the rows that the hot tier lacks, all at once, and offers them to it. It takes no locks, and is only
+  // a hint. Returns about how many came from a file.
+  uint64_t Fetch(std::vector<std::string> row_keys);
+  bool IsHot(std::string_view row_key) { return hot_tier.Find(HashedKey::Of(row_key), /*now_s=*/0).has_value(); }
 
   // Makes garbage of an object that was written in part.
   void DiscardUnfinished(ObjectId object);
@@ -49,12 +54,13 @@ class Engine final : private Committer::Hooks {
   KeyLocks locks;
 
  private:
+  GroupId CommitAndPublish(std::span<Row> rows, uint32_t now_s, absl::FunctionRef<size_t(GroupId)> alongside);
   void Publish(std::span<Row> rows, GroupId group, uint32_t now_s);
 
   void OnClose(std::vector<Row>& rows) override;
-  Row ProgressAfter(GroupId group, Committer::Batch batch) override;
+  Row ProgressAfter(GroupId group, Committer::Rows rows) override;
   void OnLogged(bool synced) override;
-  void OnApplied(Committer::Batch batch) override;
+  void OnApplied(Committer::Rows rows) override;
 
   // Ids are given out in order, so objects that share a mark are far apart in age. They cost each other only a wait.
   std::vector<std::atomic<GroupId>> object_marks_;

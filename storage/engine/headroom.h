@@ -13,8 +13,8 @@ namespace scoria {
 class Headroom {
  public:
   Room room() const { return room_; }
-  // Garbage keeps its space until it is compacted. So commands that add data wait while there is too much of it, or while
-  // it is all that leaves them short of room; and all writers wait while eviction is far behind them.
+  // Garbage keeps its space until it is compacted. So commands that add data wait while there is too much of it, or
+  // while it is all that leaves them short of room; and all writers wait while eviction is far behind them.
   bool holds(bool may_grow) const { return holds_writes_ || (may_grow && holds_growth_); }
   // Calls `wake` once, when either hold is lifted; or now, if such a write need not wait after all.
   void WhenEased(bool may_grow, std::function<void()> wake);

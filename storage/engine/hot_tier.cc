@@ -24,7 +24,8 @@ struct Slot {
   mutable uint32_t last_used_s = 0;
   mutable uint16_t uses = 0;
   mutable uint8_t credit = 0;  // Recent uses, each of which saves the row from eviction once.
-  mutable bool in_main = false;
+  mutable bool in_main : 1 = false;
+  mutable bool offered : 1 = false;  // And not used since.
 };
 
 // The queues hold hashes. Should two keys share one, they have an entry each, and either entry serves either key.
@@ -54,16 +55,18 @@ struct SlotEquals {
 
 class alignas(64) HotTier::Shard {
  public:
-  std::optional<Row> Find(const HashedKey& probe, uint32_t now_s) {
+  std::optional<Found> Find(const HashedKey& probe, uint32_t now_s) {
     const MutexLock lock(mutex_);
     const auto slot = slots_.find(probe);
     if (slot == slots_.end()) return std::nullopt;
+    const bool was_offered = slot->offered;
     if (now_s != 0) {
       slot->last_used_s = now_s;
-      slot->uses += slot->uses < UINT16_MAX;
-      slot->credit += slot->credit < kMaxCredit;
+      slot->offered = false;
+      slot->uses += !was_offered && slot->uses < UINT16_MAX;
+      slot->credit += !was_offered && slot->credit < kMaxCredit;
     }
-    return slot->row;
+    return Found{slot->row, was_offered};
   }
 
   // Both are flattened, because GCC deletes a call to a function that does nothing but prefetch.
@@ -72,9 +75,11 @@ class alignas(64) HotTier::Shard {
     slots_.prefetch(ByHash{hash});
   }
 
-  [[gnu::flatten]] void WarmRow(uint64_t hash) {
+  [[gnu::flatten]] bool WarmRow(uint64_t hash) {
     const MutexLock lock(mutex_);
-    if (const auto slot = slots_.find(ByGuess{hash}); slot != slots_.end()) slot->row.Warm();
+    const auto slot = slots_.find(ByGuess{hash});
+    if (slot != slots_.end()) slot->row.Warm();
+    return slot != slots_.end();
   }
 
   RowUsage Usage(const HashedKey& probe) {
@@ -85,17 +90,22 @@ class alignas(64) HotTier::Shard {
 
   void Insert(Row row, uint32_t now_s, GroupId applied) {
     const MutexLock lock(mutex_);
-    const uint64_t hash = row.hash();
-    const size_t footprint = row.footprint();
     if (const auto slot = slots_.find(row.hashed_key()); slot != slots_.end()) {
       std::swap(slot->row, row);
       slot->last_used_s = std::max(slot->last_used_s, now_s);
-      BytesBeside(*slot) += footprint - row.footprint();
+      BytesBeside(*slot) += slot->row.footprint() - row.footprint();
     } else {
-      const bool in_main = GhostFor(hash) == Fingerprint(hash);
-      BytesBeside(*slots_.insert({.row = std::move(row), .last_used_s = now_s, .in_main = in_main}).first) += footprint;
-      (in_main ? main_ : small_).push_back(hash);
+      Admit({.row = std::move(row), .last_used_s = now_s});
     }
+    Evict(applied);
+  }
+
+  // A write that the read missed belongs to a group after `applied_before_read`. Either its row is still here, or that
+  // group is among those evicted, or its writer has yet to insert it, which will replace this.
+  void Offer(Row row, GroupId applied_before_read, GroupId applied) {
+    const MutexLock lock(mutex_);
+    if (last_group_evicted_ > applied_before_read || slots_.contains(row.hashed_key())) return;
+    Admit({.row = std::move(row), .offered = true});
     Evict(applied);
   }
 
@@ -136,6 +146,14 @@ class alignas(64) HotTier::Shard {
     return slot.in_main ? main_bytes_ : small_bytes_;
   }
 
+  void Admit(Slot slot) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {
+    const uint64_t hash = slot.row.hash();
+    slot.in_main = GhostFor(hash) == Fingerprint(hash);
+    BytesBeside(slot) += slot.row.footprint();
+    (slot.in_main ? main_ : small_).push_back(hash);
+    slots_.insert(std::move(slot));
+  }
+
   void Evict(GroupId applied) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {
     for (int pinned = 0; small_bytes_ + main_bytes_ > capacity_ && pinned < kPinnedRowsBeforeGivingUp;) {
       const bool from_small = main_.empty() || (!small_.empty() && small_bytes_ > capacity_ / 10);
@@ -156,6 +174,7 @@ class alignas(64) HotTier::Shard {
         main_.push_back(hash);
       } else {
         if (from_small) GhostFor(hash) = Fingerprint(hash);
+        last_group_evicted_ = std::max(last_group_evicted_, slot->row.group());
         slots_.erase(slot);
       }
     }
@@ -166,10 +185,11 @@ class alignas(64) HotTier::Shard {
   uint64_t capacity_ ABSL_GUARDED_BY(mutex_) = 0;
   uint64_t small_bytes_ ABSL_GUARDED_BY(mutex_) = 0;
   uint64_t main_bytes_ ABSL_GUARDED_BY(mutex_) = 0;
+  GroupId last_group_evicted_ ABSL_GUARDED_BY(mutex_) = 0;
   std::deque<uint64_t> small_ ABSL_GUARDED_BY(mutex_);
   std::deque<uint64_t> main_ ABSL_GUARDED_BY(mutex_);
-  std::vector<uint16_t> ghosts_ ABSL_GUARDED_BY(mutex_) = {
-      0};  // Fingerprints of rows that lately left the small queue.
+  // Fingerprints of rows that lately left the small queue.
+  std::vector<uint16_t> ghosts_ ABSL_GUARDED_BY(mutex_) = {0};
 };
 
 HotTier::HotTier(uint64_t capacity_bytes, const std::atomic<GroupId>& applied)
@@ -181,16 +201,23 @@ HotTier::~HotTier() = default;
 
 HotTier::Shard& HotTier::ShardFor(uint64_t hash) { return shards_[hash >> (64 - kShardBits)]; }
 
-std::optional<Row> HotTier::Find(const HashedKey& key, uint32_t now_s) { return ShardFor(key.hash).Find(key, now_s); }
+std::optional<HotTier::Found> HotTier::Find(const HashedKey& key, uint32_t now_s) {
+  return ShardFor(key.hash).Find(key, now_s);
+}
 
 void HotTier::Insert(Row row, uint32_t now_s) {
   Shard& shard = ShardFor(row.hash());
   shard.Insert(std::move(row), now_s, applied_);
 }
 
-void HotTier::Warm(std::span<const uint64_t> hashes) {
+void HotTier::Offer(Row row, GroupId applied) {
+  Shard& shard = ShardFor(row.hash());
+  shard.Offer(std::move(row), applied, applied_);
+}
+
+size_t HotTier::Warm(std::span<const uint64_t> hashes) {
   for (const uint64_t hash : hashes) ShardFor(hash).WarmSlot(hash);
-  for (const uint64_t hash : hashes) ShardFor(hash).WarmRow(hash);
+  return std::ranges::count_if(hashes, [this](uint64_t hash) { return !ShardFor(hash).WarmRow(hash); });
 }
 
 RowUsage HotTier::Usage(std::string_view row_key) {

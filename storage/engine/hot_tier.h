@@ -1,6 +1,6 @@
 // The rows that commands have used lately, and every row that is committed but not yet applied to RocksDB.
 //
-// Only the holder of a key's lock fills or changes that key's rows, so a fill can never bury a newer write. Eviction
+// A row that was read from the disk never buries a newer write (invariant I5). Eviction
 // follows S3-FIFO: a new row waits in a small queue, and enters the main one only if it is used again meanwhile, or was
 // evicted a moment ago. One pass over cold data therefore leaves the main queue alone.
 #pragma once
@@ -28,13 +28,20 @@ class HotTier {
   HotTier(uint64_t capacity_bytes, const std::atomic<GroupId>& applied);
   ~HotTier();
 
-  // For both, a `now_s` of 0 looks without counting as a use.
-  std::optional<Row> Find(const HashedKey& key, uint32_t now_s);
+  struct Found {
+    Row row;
+    bool was_offered;  // This is the use that it was fetched for, and so no proof that caching it helps.
+  };
+
+  // For both, a `now_s` of 0 looks without counting as a use. Inserting takes the lock of the row's key.
+  std::optional<Found> Find(const HashedKey& key, uint32_t now_s);
   void Insert(Row row, uint32_t now_s);
+  // Inserts a row that was read without that lock, after `applied` had been reached, unless it may have changed since.
+  void Offer(Row row, GroupId applied);
 
   // Has the processor fetch the rows with these hashes. Finding a row is three cache misses, one after another; this
-  // overlaps those of many rows.
-  void Warm(std::span<const uint64_t> hashes);
+  // overlaps those of many rows. Returns how many are certainly not there.
+  size_t Warm(std::span<const uint64_t> hashes);
 
   RowUsage Usage(std::string_view row_key);
   void Resize(uint64_t capacity_bytes);

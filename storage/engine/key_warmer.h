@@ -19,7 +19,8 @@ class KeyWarmer {
   explicit KeyWarmer(Store& store) : store_(store) {}
 
   void Add(DbIndex db, std::string_view key);
-  void Fetch();
+  // Returns about how many of the keys the hot tier lacks, if there are several.
+  size_t Fetch();
 
  private:
   Store& store_;

@@ -130,24 +130,23 @@ void Store::ReplaceRowsWith(const std::string& directory, [[maybe_unused]] const
   log_.Sync();
   try {
     directory_.AcceptRows(directory);
-    engine_->hot_tier.Clear();
-    engine_->disk.Reopen([&] { directory_.InstallAcceptedRows(directory); }, [&] { engine_->Load(); });
+    const auto while_closed = [&] {
+      engine_->hot_tier.Clear();  // Not before, when a Fetch could still add one of the old rows.
+      directory_.InstallAcceptedRows(directory);
+    };
+    engine_->disk.Reopen(while_closed, [&] { engine_->Load(); });
   } catch (const std::runtime_error& error) {  // Starting again finds the old rows or the new, whole.
     Log(LogLevel::kWarning, "Stopping, because the data of a full sync cannot be put in place: {}", error.what());
     std::_Exit(EXIT_FAILURE);
   }
 }
 
-uint64_t Store::Prefetch(DbIndex db, std::span<const std::string> keys) try {
-  std::vector<std::string> cold;
-  for (const std::string& key : keys) {
-    std::string row_key = MetadataRowKey(engine_->catalog.keyspace(db), key);
-    if (!engine_->hot_tier.Find(HashedKey::Of(row_key), /*now_s=*/0)) cold.push_back(std::move(row_key));
-  }
-  return cold.size() > 1 ? engine_->disk.Prefetch(cold) : 0;
-} catch (const Superseded&) {
-  return 0;
+void Store::NoteIfCold(DbIndex db, std::string_view key, std::vector<std::string>& row_keys) {
+  std::string row_key = MetadataRowKey(engine_->catalog.keyspace(db), key);
+  if (!engine_->IsHot(row_key)) row_keys.push_back(std::move(row_key));
 }
+
+uint64_t Store::Fetch(std::vector<std::string> row_keys) { return engine_->Fetch(std::move(row_keys)); }
 
 void Store::FlushMemtables() { engine_->disk.FlushMemtables(); }
 

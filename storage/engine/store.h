@@ -102,9 +102,13 @@ class Store {
   // over the old rows throw Superseded. The reclaimer must be suspended.
   void ReplaceRowsWith(const std::string& directory, const Transaction& gate);
 
-  // Brings those of the keys' rows that are not in the hot tier into the block cache, and returns how many cost a read
-  // of a file. Takes no locks.
-  uint64_t Prefetch(DbIndex db, std::span<const std::string> keys);
+  // ---- Reading ahead of a transaction. These take no locks, and are only hints. ----
+
+  // Adds the key's row to `row_keys`, unless it is in the hot tier.
+  void NoteIfCold(DbIndex db, std::string_view key, std::vector<std::string>& row_keys);
+  // Brings rows into the hot tier, with all their disk reads in flight at once. Returns about how many needed one.
+  uint64_t Fetch(std::vector<std::string> row_keys);
+
   // Turns the log into table files.
   void FlushMemtables();
 

@@ -15,7 +15,8 @@ namespace scoria {
 namespace {
 
 constexpr uint64_t kNetworkAllowance = 1000;  // Well under a millisecond.
-constexpr uint64_t kBytesPerUnit = 1024;
+constexpr uint64_t kBytesPerUnit = 2048;
+constexpr uint64_t kUnitsPerStoredRow = 8;
 constexpr size_t kSpillBytes = 2 << 20;
 constexpr size_t kUndrawnBytes = 64 << 10;  // Which no more transactions take at once than there are threads.
 
@@ -88,6 +89,7 @@ void Transaction::ForgetSinceSavepoint() {
   effects_.resize(savepoint_.effects);
   RollBackToSavepoint();
   restart_reason_ = RestartReason::kNone;
+  wanted_rows_.clear();
 }
 
 void Transaction::RollBackAll() {
@@ -115,7 +117,11 @@ void Transaction::Commit() {
 }
 
 void Transaction::CommitCopiedRecords() {
-  depends_on_ = engine_.Commit(*copied_, now_s());
+  std::vector<Row> rows;
+  ResolveSplices(
+      LatestInKeyOrder(copied_->rows), [this](std::string_view row_key) { return Get(row_key, Use::kIgnored); },
+      [&](Row row) { rows.push_back(std::move(row)); });
+  depends_on_ = engine_.Commit(*copied_, rows, now_s());
   effects_.assign(std::move_iterator(copied_->effects.begin()), std::move_iterator(copied_->effects.end()));
 }
 
@@ -136,20 +142,42 @@ Row Transaction::Get(std::string_view row_key, Use use) {
     return *written;
   }
   const uint32_t used_at_s = use == Use::kCounts ? now_s() : 0;
-  std::optional<Row> row = engine_.hot_tier.Find(key, used_at_s);
-  if (row) {
-    ++tally_.hot_reads;
-    DependOn(row->group());
-  } else {
-    const uint64_t file_reads = Disk::FileReadsOfThisThread();
-    row = thread_ == Thread::kWorker ? engine_.disk.Get(row_key) : engine_.disk.GetIfCached(row_key);
-    if (!row) RestartFor(RestartReason::kNeedsDisk);
-    ++(Disk::FileReadsOfThisThread() != file_reads ? tally_.cold_reads : tally_.cached_reads);
-    assert(BelongsInHotTier(*row));
-    engine_.hot_tier.Insert(*row, used_at_s);
+  if (std::optional<HotTier::Found> found = engine_.hot_tier.Find(key, used_at_s)) {
+    ++(found->was_offered ? tally_.hot_misses : tally_.hot_hits);
+    DependOn(found->row.group());
+    Charge(UnitsFor(found->row));
+    return std::move(found->row);
   }
+  std::optional<Row> row = ReadStored(row_key);
+  if (!row) RestartFor(RestartReason::kNeedsDisk);
+  ++tally_.hot_misses;
+  engine_.hot_tier.Insert(*row, used_at_s);
   Charge(UnitsFor(*row));
   return std::move(*row);
+}
+
+void Transaction::Expect(std::vector<std::string> row_keys) {
+  if (thread_ == Thread::kWorker) {
+    tally_.cold_reads += engine_.Fetch(std::move(row_keys));
+    return;
+  }
+  const GroupId applied = engine_.committer.applied();
+  for (const std::string& row_key : row_keys) {
+    if (engine_.IsHot(row_key)) continue;
+    if (std::optional<Row> row = ReadStored(row_key)) engine_.hot_tier.Offer(std::move(*row), applied);
+  }
+  if (!wanted_rows_.empty()) RestartFor(RestartReason::kNeedsDisk);
+}
+
+// Returns nothing, and notes the row as wanted, if this thread may not wait for it.
+std::optional<Row> Transaction::ReadStored(std::string_view row_key) {
+  Charge(kUnitsPerStoredRow);
+  const uint64_t file_reads = Disk::FileReadsOfThisThread();
+  std::optional<Row> row = thread_ == Thread::kWorker ? engine_.disk.Get(row_key) : engine_.disk.GetIfCached(row_key);
+  assert(!row || BelongsInHotTier(*row));
+  if (row) tally_.cold_reads += Disk::FileReadsOfThisThread() != file_reads;
+  else wanted_rows_.emplace_back(row_key);
+  return row;
 }
 
 void Transaction::Put(Row row) {

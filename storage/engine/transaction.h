@@ -39,8 +39,8 @@ struct TransactionTally {
   uint32_t keys_missed = 0;
   uint32_t keys_expired = 0;
   uint32_t members_expired = 0;
-  uint32_t hot_reads = 0;
-  uint32_t cached_reads = 0;
+  uint32_t hot_hits = 0;
+  uint32_t hot_misses = 0;
   uint32_t cold_reads = 0;
 };
 
@@ -82,6 +82,8 @@ class Transaction {
   // Stays set even if Restart is caught. Such a transaction must be dropped, and run again with what its claim now
   // wants, or with the gate.
   RestartReason restart_reason() const { return restart_reason_; }
+  // For kNeedsDisk: what to give Store::Fetch.
+  std::vector<std::string> TakeWantedRows() { return std::move(wanted_rows_); }
   bool holds_gate() const { return claim_->locks().is_gate(); }
   size_t lock_count() const { return claim_->locks().size(); }
 
@@ -106,6 +108,8 @@ class Transaction {
 
   enum class Use { kCounts, kIgnored };  // Whether a read shows in the row's access statistics.
   Row Get(std::string_view row_key, Use use = Use::kCounts);
+  // Says that these are about to be read, so that their disk reads overlap.
+  void Expect(std::vector<std::string> row_keys);
   void Put(Row row);
   void Put(std::string_view row_key, std::string_view value) { Put(Row(row_key, value)); }
   void Delete(std::string_view row_key) { Put(Row::Absent(row_key)); }
@@ -174,6 +178,7 @@ class Transaction {
   };
 
   [[noreturn]] void RestartFor(RestartReason reason);
+  std::optional<Row> ReadStored(std::string_view row_key);
   void CheckSize();
   void Draw(size_t used_bytes);
   void DependOn(GroupId group) { depends_on_ = std::max(depends_on_, group); }
@@ -199,6 +204,7 @@ class Transaction {
   std::optional<LockClaim> own_claim_;
   LockClaim* claim_ = nullptr;
   RestartReason restart_reason_ = RestartReason::kNone;
+  std::vector<std::string> wanted_rows_;
   GroupId depends_on_ = 0;
 
   Records* copied_ = nullptr;

@@ -26,24 +26,6 @@ void Add(std::atomic<uint64_t>& counter, uint64_t amount) {
 
 }  // namespace
 
-std::vector<const Row*> LatestInKeyOrder(const std::vector<Row>& rows) {
-  struct Version {
-    std::string_view key;
-    const Row* row;
-  };
-  std::vector<Version> versions;
-  versions.reserve(rows.size());
-  for (const Row& row : rows) versions.push_back({row.key(), &row});
-  std::ranges::stable_sort(versions, {}, &Version::key);
-
-  std::vector<const Row*> latest;
-  latest.reserve(rows.size() + 1);
-  for (size_t i = 0; i < versions.size(); ++i) {
-    if (i + 1 == versions.size() || versions[i].key != versions[i + 1].key) latest.push_back(versions[i].row);
-  }
-  return latest;
-}
-
 // Every mark starts at `last`, because opening RocksDB turned the old log into synced tables.
 Committer::Committer(Disk& disk, GroupId last, Hooks& hooks, LogFailureHandler on_failure)
     : CommitLog(last), disk_(disk), hooks_(hooks), on_failure_(std::move(on_failure)), thread_([this] { Run(); }) {}
@@ -69,11 +51,18 @@ void Committer::Stop() {
 }
 
 // The mark moves first, so that whoever sees what `alongside` has changed, and then reads the mark, waits for enough.
-GroupId Committer::Commit(std::span<const Row> rows, absl::FunctionRef<size_t(GroupId)> alongside) {
+GroupId Committer::Commit(std::span<const Row> rows, absl::FunctionRef<size_t(GroupId)> alongside,
+                          std::span<Row> replaced) {
   MutexLock lock(mutex_);
   const GroupId group = open_group_;
   committed_.store(group, std::memory_order_release);
-  Append(rows, open_.rows, alongside(group));
+  size_t more_bytes = alongside(group);
+  for (Row& row : replaced) {
+    if (row.group() == group) continue;  // The log will never hold that version.
+    more_bytes += row.footprint();
+    open_.bases.push_back(std::move(row));
+  }
+  Append(rows, open_.rows, more_bytes);
   ++totals_.transactions;
   const bool wake = open_.rows.size() >= kRowsWorthWriting && !std::exchange(write_wanted_, true);
   lock.Unlock();
@@ -134,11 +123,12 @@ Committer::Group Committer::CloseGroup() {
 }
 
 void Committer::Write(const Group& group, bool sync) {
-  std::vector<const Row*> batch = LatestInKeyOrder(group.rows);
-  const size_t shared_rows = batch.size();
-  const Row progress = hooks_.ProgressAfter(group.id, batch);
-  for (const Row& row : group.local_rows) batch.push_back(&row);
-  batch.push_back(&progress);
+  Batch batch(group.rows, group.bases);
+  const Row progress = hooks_.ProgressAfter(group.id, batch.for_record);
+  for (std::vector<const Row*>* const rows : {&batch.whole, &batch.for_disk}) {
+    for (const Row& row : group.local_rows) rows->push_back(&row);
+    rows->push_back(&progress);
+  }
 
   const int64_t started_us = SteadyUs();
   WriteWhenThereIsRoom(batch, sync, [&] {
@@ -151,13 +141,13 @@ void Committer::Write(const Group& group, bool sync) {
     if (sync) synced_ = group.id;
     logged_ = group.id;
     ++totals_.groups;
-    totals_.rows += batch.size();
+    totals_.rows += batch.whole.size();
     totals_.syncs += sync;
     totals_.sync_us += sync ? elapsed_us : 0;
     progress_.NotifyAll();
     if (listener_) listener_();
   });
-  hooks_.OnApplied(Batch(batch).first(shared_rows));
+  hooks_.OnApplied(batch.for_record);
 
   const MutexLock lock(mutex_);
   applied_ = group.id;
@@ -166,10 +156,10 @@ void Committer::Write(const Group& group, bool sync) {
 
 // Given room, RocksDB flushes its memtables and starts a new log, which leaves behind any part of the failed record.
 // Nothing tells us when room has been made, so the only way to find out is to try.
-void Committer::WriteWhenThereIsRoom(Batch batch, bool sync, absl::FunctionRef<void()> on_logged) {
+void Committer::WriteWhenThereIsRoom(const Batch& batch, bool sync, absl::FunctionRef<void()> on_logged) {
   for (bool first = true;; first = false) {
     try {
-      disk_.Write(batch, sync, on_logged);
+      disk_.Write(first ? batch.for_disk : batch.whole, sync, on_logged);
       if (!first) disk_.volume().set_refuses_writes(false);
       return;
     } catch (const OutOfSpace& error) {

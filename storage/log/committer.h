@@ -8,6 +8,7 @@
 #include <thread>
 #include <vector>
 
+#include "storage/log/batch.h"
 #include "storage/log/commit_log.h"
 #include "storage/log/durability.h"
 #include "storage/rocks/row.h"
@@ -16,24 +17,21 @@ namespace scoria {
 
 class Disk;
 
-// The last version of each row, in key order, which is the order that a memtable takes fastest.
-std::vector<const Row*> LatestInKeyOrder(const std::vector<Row>& rows);
-
 // Thread-safe.
 class Committer : public CommitLog {
  public:
-  using Batch = std::span<const Row* const>;  // The last version of each row of a group, in key order.
+  using Rows = std::span<const Row* const>;  // One for each row that a group wrote, in key order.
 
   // What the rest of the store does for each group, in this order and on the committer's thread.
   class Hooks {
    public:
     // Appends the rows that must be stored with the group. No transaction can commit meanwhile.
     virtual void OnClose(std::vector<Row>& rows) = 0;
-    // Returns the row that says how far the store has come, once the batch is written.
-    virtual Row ProgressAfter(GroupId group, Batch batch) = 0;
+    // Returns the row that says how far the store has come, once these are written. Some are splices.
+    virtual Row ProgressAfter(GroupId group, Rows rows) = 0;
     // Each is called just before the mark moves.
     virtual void OnLogged(bool synced) = 0;
-    virtual void OnApplied(Batch batch) = 0;
+    virtual void OnApplied(Rows rows) = 0;
 
    protected:
     ~Hooks() = default;
@@ -51,9 +49,11 @@ class Committer : public CommitLog {
 
   // Adds the rows to the open group and returns its number. Never waits for the disk. `alongside` runs first, while the
   // group cannot close, and returns the bytes that it has put aside for it. If that throws, no row is added.
+  // `replaced` are the versions that some of the rows had until now, from which splices can be made.
   GroupId Commit(
-      std::span<const Row> rows, absl::FunctionRef<size_t(GroupId)> alongside = [](GroupId) { return size_t{0}; });
-  // The same for the upkeep that each store does for itself. These rows are in no Batch, and so reach no replica.
+      std::span<const Row> rows, absl::FunctionRef<size_t(GroupId)> alongside = [](GroupId) { return size_t{0}; },
+      std::span<Row> replaced = {});
+  // The same for the upkeep that each store does for itself. The hooks never see these rows, and so no replica does.
   void CommitLocally(std::span<const Row> rows);
 
  private:
@@ -61,6 +61,7 @@ class Committer : public CommitLog {
     GroupId id = 0;
     std::vector<Row> rows;
     std::vector<Row> local_rows;
+    std::vector<Row> bases;  // See batch.h.
     uint64_t bytes = 0;
     uint64_t message_bytes = 0;  // Among `bytes`: those of transactions without rows.
   };
@@ -70,7 +71,7 @@ class Committer : public CommitLog {
   void Run();
   Group CloseGroup() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   void Write(const Group& group, bool sync);
-  void WriteWhenThereIsRoom(Batch batch, bool sync, absl::FunctionRef<void()> on_logged);
+  void WriteWhenThereIsRoom(const Batch& batch, bool sync, absl::FunctionRef<void()> on_logged);
 
   Disk& disk_;
   Hooks& hooks_;

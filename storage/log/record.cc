@@ -4,12 +4,13 @@
 
 #include "base/hashing.h"
 #include "encoding/bytes.h"
+#include "encoding/splice.h"
 
 namespace scoria {
 namespace {
 
 // The first byte of each item in a record.
-constexpr char kPut = 'P', kDelete = 'D', kLock = 'L', kGate = 'G', kEffect = 'E', kTime = 'T';
+constexpr char kPut = 'P', kDelete = 'D', kSplice = 'S', kLock = 'L', kGate = 'G', kEffect = 'E', kTime = 'T';
 
 constexpr size_t kNumberBytes = sizeof(uint64_t);
 constexpr size_t kHeaderBytes = 2 * kNumberBytes;
@@ -64,6 +65,11 @@ void ReadBody(ByteReader in, Records& records, std::bitset<kStripes>& stripes) {
         break;
       }
       case kDelete: records.rows.push_back(Row::Absent(ReadRowKey(in))); break;
+      case kSplice: {
+        const std::string_view row_key = ReadRowKey(in);
+        records.spliced_bytes += SizeAfterSplice(records.rows.emplace_back(Row::Splice(row_key, in.Sized())).value());
+        break;
+      }
       case kLock: stripes.set(in.Varint() % kStripes); break;
       case kGate: stripes.set(); break;
       case kEffect: records.effects.push_back(ReadEffect(in)); break;
@@ -82,7 +88,8 @@ std::vector<Effect> AuditsIn(ByteReader in) {
   std::vector<Effect> audits;
   for (in.Varint(); !in.empty();) {
     switch (in.U8()) {
-      case kPut: in.Sized(); [[fallthrough]];
+      case kPut:
+      case kSplice: in.Sized(); [[fallthrough]];
       case kDelete: in.Sized(); break;
       case kLock:
       case kTime: in.Varint(); break;
@@ -126,7 +133,7 @@ std::string EncodeRecord(uint64_t offset, uint64_t next_id, int64_t time_us, std
   AppendVarint(record, next_id);
   AppendVarint(record += kTime, time_us);
   for (const Row* row : rows) {
-    AppendSized(record += row->exists() ? kPut : kDelete, row->key());
+    AppendSized(record += row->is_splice() ? kSplice : row->exists() ? kPut : kDelete, row->key());
     if (row->exists()) AppendSized(record, row->value());
   }
   record += notes;
@@ -146,11 +153,11 @@ std::optional<RecordOutline> RecordOutline::Of(uint64_t offset, std::string_view
   return RecordOutline{input.size() - in.rest().size(), TimeOf(ByteReader(*body)), AuditsIn(ByteReader(*body))};
 }
 
-Records Records::Decode(uint64_t offset, std::string_view input, int64_t until_us) {
+Records Records::Decode(uint64_t offset, std::string_view input, int64_t until_us, uint64_t enough_bytes) {
   Records records;
   std::bitset<kStripes> stripes;
   for (ByteReader in(input); const auto body = TakeBody(in, offset + records.bytes.size());) {
-    if (TimeOf(ByteReader(*body)) > until_us) break;
+    if (TimeOf(ByteReader(*body)) > until_us || records.spliced_bytes > enough_bytes) break;
     ReadBody(ByteReader(*body), records, stripes);
     records.bytes = input.substr(0, input.size() - in.rest().size());
   }

@@ -4,6 +4,7 @@
 //   body     next_id:varint item*
 //   item     'P' row_key:sized value:sized
 //            'D' row_key:sized
+//            'S' row_key:sized splice:sized         (see encoding/splice.h)
 //            'L' stripe:varint                      (to be locked while the rows are written)
 //            'T' time_us:varint                     (of its commit, since the Unix epoch. First, and see Journal)
 //            'G'                                    (every stripe)
@@ -49,14 +50,16 @@ struct RecordOutline {
 // Records that follow one another, taken together.
 struct Records {
   // Reads the whole ones at the front of `input`, which lies at `offset`, as far as the last that was committed by
-  // `until_us`. Throws CorruptData, or NewerRecord.
-  static Records Decode(uint64_t offset, std::string_view input, int64_t until_us = INT64_MAX);
+  // `until_us`, or the first that takes `spliced_bytes` past `enough_bytes`. Throws CorruptData, or NewerRecord.
+  static Records Decode(uint64_t offset, std::string_view input, int64_t until_us = INT64_MAX,
+                        uint64_t enough_bytes = UINT64_MAX);
 
   std::string_view bytes;
   uint64_t next_id = 0;
   int64_t time_us = 0;                // Of the last. Those of the first release have none.
   std::optional<HistoryRow> history;  // If they change it.
-  std::vector<Row> rows;              // In the order of their writing.
+  std::vector<Row> rows;              // In the order of their writing. Some are splices.
+  uint64_t spliced_bytes = 0;         // Of the rows that those make.
   LockSet locks;
   std::vector<Effect> effects;
 };

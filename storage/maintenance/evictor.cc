@@ -75,8 +75,8 @@ uint64_t Evictor::WorthOf(const Candidate& candidate, std::string_view row_key, 
   if (policy == kVolatileRandom || policy == kAllKeysRandom) return RandomU64();
   const std::string key_row = MetadataRowKey(candidate.keyspace, candidate.key);
   if (policy == kVolatileLrm || policy == kAllKeysLrm) {
-    const std::optional<Row> row = engine_.hot_tier.Find(HashedKey::Of(key_row), /*now_s=*/0);
-    return row ? row->group() : kCold;
+    const std::optional<HotTier::Found> found = engine_.hot_tier.Find(HashedKey::Of(key_row), /*now_s=*/0);
+    return found ? found->row.group() : kCold;
   }
   const RowUsage usage = engine_.hot_tier.Usage(key_row);
   if (policy == kVolatileLru || policy == kAllKeysLru) return uint64_t{usage.last_used_s} << 32 | usage.uses;

@@ -40,8 +40,9 @@ bool Reclaimer::Step(Urgency urgency) {
   if ((busy ? resting : settled_) && slow_ranges.empty()) return false;
 
   // The pass comes first, because it moves the garbage horizon, and no later tombstone can be dropped.
-  bool compacted =
-      Pass(!busy || urgency.tight ? kMinBytesWhenIdle : urgency.behind ? kMinBytesWhenBehind : kMinBytesWhenBusy);
+  bool compacted = Pass(!busy || urgency.tight ? kMinBytesWhenIdle
+                        : urgency.behind       ? kMinBytesWhenBehind
+                                               : kMinBytesWhenBusy);
   for (const RowRange& rows : slow_ranges) engine_.disk.Compact(rows);
   compacted |= !slow_ranges.empty();
   settled_ = !busy && !compacted;

@@ -23,7 +23,8 @@ class Reclaimer {
   explicit Reclaimer(Engine& engine) : engine_(engine), surveyor_(engine) {}
 
   // One pass, if anything has changed since the last. While clients are writing, passes are spaced to take a tenth of
-  // the time. If space is tight they go after less garbage, and take half; if behind, all. Returns true if it compacted.
+  // the time. If space is tight they go after less garbage, and take half; if behind, all. Returns true if it
+  // compacted.
   bool Step(Urgency urgency = {});
   // Compacts everything now.
   void ReclaimAll();

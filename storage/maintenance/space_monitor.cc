@@ -17,8 +17,7 @@ constexpr uint64_t kDeadBytesThatHurry = 64 << 20;
 constexpr uint64_t kDeadBytesThatHold = 256 << 20;
 
 bool IsNearAnEdge(const SpaceReport& report) {
-  return report.data + kNearBytes > report.limit ||
-         report.volume.free < report.volume.budget().reserve() + kNearBytes;
+  return report.data + kNearBytes > report.limit || report.volume.free < report.volume.budget().reserve() + kNearBytes;
 }
 
 void LogChange(Room room, const SpaceReport& report) {

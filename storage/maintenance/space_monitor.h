@@ -20,7 +20,7 @@ struct SpaceReport {
   uint64_t stored = 0;  // In tables and memtables.
   // What counts against the limit. Were garbage to count, eviction would go on until compaction caught up.
   uint64_t data = 0;
-  uint64_t dead = 0;  // See Surveyor::Estimate.
+  uint64_t dead = 0;          // See Surveyor::Estimate.
   bool writers_wait = false;  // For garbage to be compacted.
   WritePressure pressure;
   uint64_t stalls = 0;  // How often, and for how long, samples have found writes slowed or stopped.
@@ -56,7 +56,7 @@ class SpaceMonitor {
   Mutex sampling_mutex_;
   int64_t sampled_at_us_ ABSL_GUARDED_BY(sampling_mutex_) = 0;
   int64_t hopeful_at_ms_ ABSL_GUARDED_BY(sampling_mutex_) = clock_.NowMs();  // When there was room, or garbage went.
-  uint64_t ceiling_ ABSL_GUARDED_BY(sampling_mutex_) = UINT64_MAX;  // For data and dead objects together.
+  uint64_t ceiling_ ABSL_GUARDED_BY(sampling_mutex_) = UINT64_MAX;           // For data and dead objects together.
   mutable Mutex report_mutex_;
   SpaceReport report_ ABSL_GUARDED_BY(report_mutex_);
 };

@@ -239,13 +239,15 @@ bool Surveyor::SurveyRecords(SystemTag tag, DiskCursor record, std::span<const F
                              FindingsByFamily& findings) {
   const Disk& disk = engine_.disk;
   std::vector<FamilySurvey> surveys;
-  for (const Family family : families) surveys.emplace_back(disk, family, next_id, findings[static_cast<size_t>(family)]);
+  for (const Family family : families)
+    surveys.emplace_back(disk, family, next_id, findings[static_cast<size_t>(family)]);
 
   bool records_left = false;
   while (record.valid() && !cancelled_) {
     const uint64_t first = LastIdInSystemRow(record.key());
     uint64_t end = first;
-    for (; record.valid() && LastIdInSystemRow(record.key()) == end && end - first < kMaxIdsPerRun; ++end) record.Next();
+    for (; record.valid() && LastIdInSystemRow(record.key()) == end && end - first < kMaxIdsPerRun; ++end)
+      record.Next();
 
     bool has_rows = tag == SystemTag::kDeadKeyspace &&
                     disk.Scan({SystemRowKey(SystemTag::kObject, first), SystemRowKey(SystemTag::kObject, end)}).valid();

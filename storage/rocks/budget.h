@@ -15,11 +15,11 @@ struct MemoryBudget {
   uint64_t total = 256 << 20;
   uint64_t cache_scale = kFullScale;  // From 0, where the caches have given way as far as they will.
 
-  uint64_t hot_tier() const { return Cache(total / 32); }
+  uint64_t hot_tier() const { return Between(total / 32, total / 100 * 32); }
   // Holds indexes and filters, and is charged for memtables.
-  uint64_t block_cache() const { return Cache(memtables() + total / 32); }
-  uint64_t memtables() const { return total / 6; }
-  uint64_t one_memtable() const { return std::min<uint64_t>(total / 16, 64 << 20); }
+  uint64_t block_cache() const { return Between(total / 6 + total / 32, total / 100 * 38); }
+  uint64_t memtables() const { return Between(total / 6, total / 4); }
+  uint64_t one_memtable() const { return std::min<uint64_t>(total / 8, 64 << 20); }
   uint64_t unlogged_groups() const { return std::min<uint64_t>(total / 32, 32 << 20); }
   uint64_t tracking_table() const { return total / 32; }
   uint64_t script_sources() const { return total / 16; }
@@ -35,7 +35,7 @@ struct MemoryBudget {
 
  private:
   uint64_t Half() const { return (total - std::min(kProgramBytes, total / 2)) / 2; }
-  uint64_t Cache(uint64_t least) const { return least + (total / 100 * 35 - least) / kFullScale * cache_scale; }
+  uint64_t Between(uint64_t least, uint64_t most) const { return least + (most - least) / kFullScale * cache_scale; }
 };
 
 }  // namespace scoria

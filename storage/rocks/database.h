@@ -48,7 +48,6 @@ class Database {
 
   const std::shared_ptr<MemtableLimit> memtable_limit = std::make_shared<MemtableLimit>();
   const rocksdb::ReadOptions disk_read = DiskRead();
-  const rocksdb::ReadOptions cache_only_read = CacheOnlyRead();
   std::optional<SyncedMarksFile> marks;  // Unless it is read-only.
   std::unique_ptr<rocksdb::DB> db;
   std::vector<rocksdb::ColumnFamilyHandle*> handles;  // Ours by Family, then any others.

@@ -13,6 +13,8 @@
 #include "storage/rocks/database.h"
 #include "storage/rocks/options.h"
 #include "storage/rocks/rocksdb_compat.h"
+#include "storage/rocks/splice_operator.h"
+#include "storage/rocks/table_reads.h"
 #include "storage/rocks/tombstone_hints.h"
 #include "storage/rocks/watched_files.h"
 
@@ -21,24 +23,29 @@ namespace {
 
 constexpr int kCheckpointAttempts = 3;  // Before 9.6, one can lose a race with a new MANIFEST.
 
-struct BlockCounters {
-  std::atomic<uint64_t> from_cache = 0;
-  std::atomic<uint64_t> from_files = 0;
+// A splice that a read has met probably lies in a file of its own. See Row::splice_cost.
+const uint64_t kCostOfStoredSplice = getenv("K_COST") ? atoi(getenv("K_COST")) : 8;
+
+// What one thread, or a few, use for every read. Were it shared by all, each read would wait for its cache line.
+struct alignas(64) ReaderSlot {
+  Mutex mutex;
+  std::shared_ptr<Database> database ABSL_GUARDED_BY(mutex);  // With a reference count of its own.
+  std::atomic<uint64_t> blocks_from_cache = 0;
+  std::atomic<uint64_t> blocks_from_files = 0;
 };
+constexpr size_t kReaderSlots = 64;
 
 // Adds the blocks that this thread reads while it lives to the counters.
 class BlockMeter {
  public:
-  explicit BlockMeter(BlockCounters& counters) : counters_(counters) {
-    rocksdb::SetPerfLevel(rocksdb::PerfLevel::kEnableCount);
-  }
+  explicit BlockMeter(ReaderSlot& slot) : slot_(slot) { rocksdb::SetPerfLevel(rocksdb::PerfLevel::kEnableCount); }
   ~BlockMeter() {
-    if (const uint64_t blocks = perf_.block_cache_hit_count - from_cache_) counters_.from_cache += blocks;
-    if (const uint64_t blocks = perf_.block_read_count - from_files_) counters_.from_files += blocks;
+    if (const uint64_t blocks = perf_.block_cache_hit_count - from_cache_) slot_.blocks_from_cache += blocks;
+    if (const uint64_t blocks = perf_.block_read_count - from_files_) slot_.blocks_from_files += blocks;
   }
 
  private:
-  BlockCounters& counters_;
+  ReaderSlot& slot_;
   const rocksdb::PerfContext& perf_ = *rocksdb::get_perf_context();
   const uint64_t from_cache_ = perf_.block_cache_hit_count;
   const uint64_t from_files_ = perf_.block_read_count;
@@ -53,10 +60,17 @@ uint64_t ApproximateSize(const Database& database, const RowRange& range, bool w
   return bytes;
 }
 
-Row ToRow(std::string_view row_key, const rocksdb::Status& status, const rocksdb::Slice& value) {
+// Returns nothing if the read would have had to wait, and may not.
+std::optional<Row> ReadRow(const Database& database, std::string_view row_key) {
+  const uint64_t splices = SplicesAppliedByThisThread();
+  rocksdb::PinnableSlice value;
+  const auto status = database.db->Get(database.disk_read, database.handle(row_key), StoredKey(row_key), &value);
   if (status.IsNotFound()) return Row::Absent(row_key);
+  if (status.IsTimedOut() && WithoutWaiting::applies()) return std::nullopt;
   Check(status);
-  return {row_key, value.ToStringView()};
+  Row row(row_key, value.ToStringView());
+  row.set_splice_cost(std::min<uint64_t>((SplicesAppliedByThisThread() - splices) * kCostOfStoredSplice, UINT8_MAX));
+  return row;
 }
 
 }  // namespace
@@ -69,15 +83,27 @@ struct Disk::State {
             }};
   }
 
+  ReaderSlot& slot() {
+    static std::atomic<size_t> threads = 0;
+    thread_local const size_t index = threads++ % kReaderSlots;
+    return slots[index];
+  }
+
   std::shared_ptr<Database> Lease() {
+    ReaderSlot& own = slot();
+    if (const MutexLock lock(own.mutex); own.database) return own.database;
     const MutexLock lock(mutex);
-    if (reopener && reopener != std::this_thread::get_id()) throw Superseded();
-    return database;
+    if (reopener == std::this_thread::get_id()) return database;
+    if (reopener) throw Superseded();
+    struct alignas(64) Holder {
+      std::shared_ptr<Database> shared;
+    };
+    const MutexLock own_lock(own.mutex);
+    return own.database = {std::make_shared<Holder>(Holder{database}), database.get()};
   }
 
   const DiskOptions options;
   Volume volume{options.env, options.path};
-  BlockCounters blocks;
   TombstoneHints tombstone_hints;
   const std::shared_ptr<rocksdb::Cache> cache = NewBlockCache(options.memory);
   const std::shared_ptr<rocksdb::WriteBufferManager> memtables =
@@ -86,6 +112,7 @@ struct Disk::State {
   Mutex mutex;
   std::optional<std::thread::id> reopener ABSL_GUARDED_BY(mutex);
   std::shared_ptr<Database> database ABSL_GUARDED_BY(mutex) = Open();
+  std::array<ReaderSlot, kReaderSlots> slots;
 };
 
 Disk::Disk(const DiskOptions& options) : state_(new State{.options = options}) {}
@@ -96,6 +123,10 @@ void Disk::Reopen(absl::FunctionRef<void()> while_closed, absl::FunctionRef<void
   MutexLock lock(state_->mutex);
   state_->reopener = std::this_thread::get_id();
   std::shared_ptr<Database> database = std::move(state_->database);
+  for (ReaderSlot& slot : state_->slots) {
+    const MutexLock slot_lock(slot.mutex);
+    slot.database.reset();
+  }
   lock.Unlock();
   database->superseded = true;
   database.reset();
@@ -115,37 +146,33 @@ void Disk::Reopen(absl::FunctionRef<void()> while_closed, absl::FunctionRef<void
 Disk::~Disk() = default;
 
 Row Disk::Get(std::string_view row_key) const {
-  const std::shared_ptr<Database> database = state_->Lease();
-  const BlockMeter meter(state_->blocks);
-  rocksdb::PinnableSlice value;
-  const auto status = database->db->Get(database->disk_read, database->handle(row_key), StoredKey(row_key), &value);
-  return ToRow(row_key, status, value);
+  const BlockMeter meter(state_->slot());
+  return ReadRow(*state_->Lease(), row_key).value();
 }
 
 std::optional<Row> Disk::GetIfCached(std::string_view row_key) const {
-  const std::shared_ptr<Database> database = state_->Lease();
-  const BlockMeter meter(state_->blocks);
-  rocksdb::PinnableSlice value;
-  const auto status =
-      database->db->Get(database->cache_only_read, database->handle(row_key), StoredKey(row_key), &value);
-  if (status.IsIncomplete() || status.IsTimedOut()) return std::nullopt;
-  return ToRow(row_key, status, value);
+  const BlockMeter meter(state_->slot());
+  const WithoutWaiting hurry;
+  return ReadRow(*state_->Lease(), row_key);
 }
 
-uint64_t Disk::Prefetch(std::span<std::string> row_keys) const {
+void Disk::GetMany(std::span<const std::string> row_keys, absl::FunctionRef<void(Row)> found) const {
   const std::shared_ptr<Database> database = state_->Lease();
-  if (row_keys.empty()) return 0;
-  const BlockMeter meter(state_->blocks);
-  std::ranges::sort(row_keys);
-  std::vector<rocksdb::Slice> keys;
-  for (const std::string& row_key : row_keys) keys.push_back(StoredKey(row_key));
-  keys.erase(std::unique(keys.begin(), keys.end()), keys.end());  // Before 9.0, MultiGet mishandles duplicates.
-  std::vector<rocksdb::PinnableSlice> values(keys.size());
-  std::vector<rocksdb::Status> statuses(keys.size());
-  const uint64_t file_reads = FileReadsOfThisThread();
-  database->db->MultiGet(database->disk_read, database->handle(row_keys.front()), keys.size(), keys.data(),
-                         values.data(), statuses.data(), /*sorted_input=*/true);
-  return std::min<uint64_t>(FileReadsOfThisThread() - file_reads, keys.size());
+  const BlockMeter meter(state_->slot());
+  const auto is_settled = [&](std::string_view row_key) {
+    try {
+      std::optional<Row> row = ReadRow(*database, row_key);
+      if (!row) return false;
+      found(std::move(*row));
+    } catch (const StorageError&) {  // NOLINT(bugprone-empty-catch): whoever needs the row will meet it again.
+    }
+    return true;
+  };
+  std::vector<std::string_view> started;
+  for (const WithoutWaiting hurry; const std::string& row_key : row_keys) {
+    if (!is_settled(row_key)) started.push_back(row_key);
+  }
+  for (const std::string_view row_key : started) is_settled(row_key);
 }
 
 DiskCursor Disk::Scan(const RowRange& range, uint64_t max_skips) const {
@@ -163,7 +190,8 @@ void Disk::Write(std::span<const Row* const> rows, bool sync, absl::FunctionRef<
   for (const Row* row : rows) {
     rocksdb::ColumnFamilyHandle* const family = database->handle(row->key());
     const rocksdb::Slice key = StoredKey(row->key());
-    Check(row->exists() ? batch.Put(family, key, row->value()) : batch.Delete(family, key));
+    if (row->is_splice()) Check(batch.Merge(family, key, row->value()));
+    else Check(row->exists() ? batch.Put(family, key, row->value()) : batch.Delete(family, key));
   }
   // SyncWAL is not used: after a failed write to the log it aborts the process, or leaves an error that never clears.
   rocksdb::WriteOptions options;
@@ -269,7 +297,15 @@ WritePressure Disk::Pressure() const {
   return pressure;
 }
 
-BlockReads Disk::block_reads() const { return {state_->blocks.from_cache, state_->blocks.from_files}; }
+BlockReads Disk::block_reads() const {
+  BlockReads reads;
+  for (const ReaderSlot& slot : state_->slots) {
+    reads.from_cache += slot.blocks_from_cache;
+    reads.from_files += slot.blocks_from_files;
+  }
+  return reads;
+}
+
 uint64_t Disk::FileReadsOfThisThread() { return rocksdb::get_perf_context()->block_read_count; }
 Volume& Disk::volume() { return state_->volume; }
 

@@ -71,15 +71,16 @@ class Disk {
     const Row row = Get(row_key);
     return row.exists() ? SystemRow::Decode(row.value()) : SystemRow{};
   }
-  // Never touches a file: returns nothing if the answer is not in a memtable or the block cache.
+  // Never waits for the disk. Returns nothing if it would have to, and has then started the read.
   std::optional<Row> GetIfCached(std::string_view row_key) const;
-  // Brings rows of one family into the block cache. Errors are left for the reads that follow.
-  // Returns how many of them cost a read of a file, counting a block as one.
-  uint64_t Prefetch(std::span<std::string> row_keys) const;
+  // Reads rows in no particular order, with all their disk reads in flight at once. A row that cannot be read is left
+  // out. The rows cannot be replaced (see Reopen) until this returns.
+  void GetMany(std::span<const std::string> row_keys, absl::FunctionRef<void(Row)> found) const;
   DiskCursor Scan(const RowRange& range, uint64_t max_skips = kAnySkips) const;
   TombstoneHints& tombstone_hints();
 
-  // One atomic write to the log and the memtables. This is the only way that the log is ever synced. `on_logged`
+  // One atomic write to the log and the memtables. This is the only way that the log is ever synced. After a failure
+  // the log may hold the rows all the same, so a splice must not be written again. `on_logged`
   // is called as soon as the log is known to hold the rows, when a read may not yet find them. It must not throw.
   void Write(
       std::span<const Row* const> rows, bool sync, absl::FunctionRef<void()> on_logged = [] {});

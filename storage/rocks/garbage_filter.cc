@@ -21,6 +21,15 @@ class GarbageFilter final : public rocksdb::CompactionFilter {
 
   bool Filter(int /*level*/, const rocksdb::Slice& key, const rocksdb::Slice& /*value*/, std::string* /*new_value*/,
               bool* /*value_changed*/) const override {
+    return IsDead(key);
+  }
+
+  bool FilterMergeOperand(int /*level*/, const rocksdb::Slice& key, const rocksdb::Slice& /*splice*/) const override {
+    return IsDead(key);
+  }
+
+ private:
+  bool IsDead(const rocksdb::Slice& key) const {
     if (key.size() < owner_offset_ + sizeof(uint64_t)) return false;
     const uint64_t owner = ByteReader(key.ToStringView().substr(owner_offset_)).U64();
     if (verdicts_.size() > kMaxRememberedOwners) verdicts_.clear();
@@ -29,7 +38,6 @@ class GarbageFilter final : public rocksdb::CompactionFilter {
     return verdict->second;
   }
 
- private:
   const size_t owner_offset_;
   const SystemTag record_tag_;
   const DeathRecordLookup& is_recorded_;

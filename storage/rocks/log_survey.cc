@@ -34,6 +34,10 @@ class GroupFinder final : public rocksdb::WriteBatch::Handler {
   } catch (const CorruptData& error) {
     return rocksdb::Status::Corruption(error.what());
   }
+  rocksdb::Status MergeCF(uint32_t /*family*/, const rocksdb::Slice& /*key*/,
+                          const rocksdb::Slice& /*splice*/) override {
+    return {};
+  }
   rocksdb::Status DeleteCF(uint32_t /*family*/, const rocksdb::Slice& /*key*/) override { return {}; }
 
   std::optional<GroupId> group;

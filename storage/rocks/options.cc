@@ -12,11 +12,17 @@
 #include "base/log.h"
 #include "base/system.h"
 #include "storage/rocks/rocksdb_compat.h"
+#include "storage/rocks/splice_operator.h"
+#include "storage/rocks/table_reads.h"
 
 namespace scoria {
 namespace {
 
-constexpr int kListsPerMemtable = 8;
+int Knob(const char* name, int usual) {
+  const char* text = getenv((std::string("K_") + name).c_str());
+  return text ? atoi(text) : usual;
+}
+const int kListsPerMemtable = Knob("LISTS", 4);
 
 // Sends RocksDB's complaints to our log, so that the data directory has none of its own.
 class Logger final : public rocksdb::Logger {
@@ -49,7 +55,7 @@ bool SeesMisses(Family family) {
 }
 
 uint64_t MemtableBytes(const MemoryBudget& memory, const DiskBudget& space) {
-  return std::min(memory.one_memtable(), space.one_file());
+  return std::min(memory.one_memtable() * Knob("MEM", 100) / 100, space.one_file());
 }
 
 rocksdb::BlockBasedTableOptions TableOptions(const std::shared_ptr<rocksdb::Cache>& cache) {
@@ -61,8 +67,16 @@ rocksdb::BlockBasedTableOptions TableOptions(const std::shared_ptr<rocksdb::Cach
   // Indexes and filters grow with the data, so they are split into blocks and compete for the cache.
   table.block_cache = cache;
   table.cache_index_and_filter_blocks = true;
-  table.index_type = rocksdb::BlockBasedTableOptions::kTwoLevelIndexSearch;
-  table.partition_filters = true;
+  if (Knob("PART", 1)) {
+    table.index_type = rocksdb::BlockBasedTableOptions::kTwoLevelIndexSearch;
+    table.partition_filters = true;
+  }
+  table.metadata_block_size = Knob("META", 4096);
+  table.block_size = Knob("BLOCK", 4096);
+  table.block_restart_interval = Knob("RESTART", 16);
+  table.metadata_cache_options.partition_pinning = table.metadata_cache_options.unpartitioned_pinning =
+      rocksdb::PinningTier{Knob("PIN", 2)};
+  if (Knob("HASH", 0)) table.data_block_index_type = rocksdb::BlockBasedTableOptions::kDataBlockBinaryAndHash;
   table.optimize_filters_for_memory = true;
   for (const auto role : {rocksdb::CacheEntryRole::kFilterConstruction, rocksdb::CacheEntryRole::kBlockBasedTableReader,
                           rocksdb::CacheEntryRole::kFileMetadata}) {
@@ -76,14 +90,14 @@ rocksdb::BlockBasedTableOptions TableOptions(const std::shared_ptr<rocksdb::Cach
 rocksdb::DBOptions DatabaseOptions(const DiskOptions& disk, std::shared_ptr<rocksdb::WriteBufferManager> memtables,
                                    const DiskBudget& space) {
   rocksdb::DBOptions options;
-  if (disk.env != nullptr) options.env = disk.env;
+  options.env = disk.env != nullptr ? disk.env : &LocalFiles();
   options.create_if_missing = true;
   options.create_missing_column_families = true;
   options.info_log = std::make_shared<Logger>();
   options.listeners.push_back(std::make_shared<FailureListener>());
   options.stats_dump_period_sec = 0;
 
-  options.max_open_files = -1;                   // A cache-only read of a closed table finds nothing, and says OK.
+  options.max_open_files = -1;                   // Opening a table could wait for the disk.
   options.avoid_unnecessary_blocking_io = true;  // A read must not be the one to delete obsolete files.
 
   options.max_total_wal_size = 8 * MemtableBytes(disk.memory, space);
@@ -105,14 +119,16 @@ rocksdb::ColumnFamilyOptions FamilyOptions(Family family, const MemoryBudget& me
                                            const std::shared_ptr<rocksdb::Cache>& cache, const DiskBudget& space) {
   rocksdb::ColumnFamilyOptions options;
   options.table_factory.reset(rocksdb::NewBlockBasedTableFactory(TableOptions(cache)));
-  options.compression = rocksdb::kLZ4Compression;
+  options.merge_operator = NewSpliceOperator();
+  options.compression = Knob("LZ4", 1) ? rocksdb::kLZ4Compression : rocksdb::kNoCompression;
   options.level_compaction_dynamic_level_bytes = true;
   // An insert into a skip list is mostly cache misses. Several small lists, flushed together, have far fewer.
   options.write_buffer_size = MemtableBytes(memory, space) / kListsPerMemtable;
   options.min_write_buffer_number_to_merge = kListsPerMemtable;
   options.arena_block_size = 64 << 10;
   options.max_write_buffer_number = 3 * kListsPerMemtable;
-  options.max_bytes_for_level_base = 4 * MemtableBytes(memory, space);
+  options.level0_file_num_compaction_trigger = Knob("L0", 6);
+  options.max_bytes_for_level_base = Knob("BASE", 8) * MemtableBytes(memory, space);
   options.target_file_size_base = space.one_file();
   options.max_compaction_bytes = 8 * space.one_file();
   // Writes are slowed well before they are stopped.
@@ -126,7 +142,10 @@ rocksdb::ColumnFamilyOptions FamilyOptions(Family family, const MemoryBudget& me
 }
 
 std::shared_ptr<rocksdb::Cache> NewBlockCache(const MemoryBudget& memory) {
-  return rocksdb::NewLRUCache(memory.block_cache(), /*num_shard_bits=*/4);
+#if ROCKSDB_MAJOR >= 9
+  if (Knob("CLOCK", 0)) return rocksdb::HyperClockCacheOptions(memory.block_cache(), 0).MakeSharedCache();
+#endif
+  return rocksdb::NewLRUCache(memory.block_cache(), /*num_shard_bits=*/4, false, Knob("HIGH", 50) / 100.0);
 }
 
 rocksdb::ReadOptions DiskRead() {
@@ -134,14 +153,6 @@ rocksdb::ReadOptions DiskRead() {
   // Without this, an iterator that cannot read a file's first block skips the rest of the level and reports no error.
   // The price is that nothing may ever call DeleteRange.
   options.ignore_range_deletions = true;
-  return options;
-}
-
-rocksdb::ReadOptions CacheOnlyRead() {
-  rocksdb::ReadOptions options = DiskRead();
-  options.read_tier = rocksdb::kBlockCacheTier;
-  // The tier alone does not stop the read of an index partition. A deadline in the past stops every read of a file.
-  options.deadline = std::chrono::microseconds(1);
   return options;
 }
 

@@ -17,6 +17,5 @@ rocksdb::ColumnFamilyOptions FamilyOptions(Family family, const MemoryBudget& me
 std::shared_ptr<rocksdb::Cache> NewBlockCache(const MemoryBudget& memory);
 
 rocksdb::ReadOptions DiskRead();
-rocksdb::ReadOptions CacheOnlyRead();
 
 }  // namespace scoria

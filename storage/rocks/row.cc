@@ -14,7 +14,8 @@ Row::Row(std::string_view key, std::string_view value, std::string_view more)
                  Block{.references = 1,
                        .key_size = static_cast<uint32_t>(key.size()),
                        .value_size = static_cast<uint32_t>(value.size() + more.size()),
-                       .exists = true,
+                       .kind = Kind::kValue,
+                       .splice_cost = 0,
                        .hash = HashForTable(key),
                        .group = 0}) {
   char* out = bytes();
@@ -23,7 +24,13 @@ Row::Row(std::string_view key, std::string_view value, std::string_view more)
 
 Row Row::Absent(std::string_view key) {
   Row row(key, {});
-  row.block_->exists = false;
+  row.block_->kind = Kind::kAbsent;
+  return row;
+}
+
+Row Row::Splice(std::string_view key, std::string_view splice) {
+  Row row(key, splice);
+  row.block_->kind = Kind::kSplice;
   return row;
 }
 

@@ -27,6 +27,8 @@ class Row {
   // The value is `value` followed by `more`.
   Row(std::string_view key, std::string_view value, std::string_view more = {});
   static Row Absent(std::string_view key);
+  // Its value says how the row differs from its last version (encoding/splice.h). Only logs and records hold these.
+  static Row Splice(std::string_view key, std::string_view splice);
 
   Row(const Row& other) : block_(other.block_) { block_->references.fetch_add(1, std::memory_order_relaxed); }
   Row(Row&& other) noexcept : block_(std::exchange(other.block_, nullptr)) {}
@@ -40,7 +42,8 @@ class Row {
     }
   }
 
-  bool exists() const { return block_->exists; }
+  bool exists() const { return block_->kind != Kind::kAbsent; }
+  bool is_splice() const { return block_->kind == Kind::kSplice; }
   std::string_view key() const { return {bytes(), block_->key_size}; }
   std::string_view value() const { return {bytes() + block_->key_size, block_->value_size}; }
   uint64_t hash() const { return block_->hash; }
@@ -53,17 +56,24 @@ class Row {
   GroupId group() const { return block_->group; }
   void set_group(GroupId group) const { block_->group = group; }
 
+  // What the splices that RocksDB holds for it would add to a read. Set by whoever read it, or by the committer.
+  uint8_t splice_cost() const { return block_->splice_cost; }
+  void set_splice_cost(uint8_t cost) const { block_->splice_cost = cost; }
+
   // Has the processor fetch the start of the row, without waiting for it.
   void Warm() const {
     for (const int offset : {0, 64, 128}) __builtin_prefetch(reinterpret_cast<const char*>(block_) + offset);
   }
 
  private:
+  enum class Kind : uint8_t { kValue, kAbsent, kSplice };
+
   struct Block {
     std::atomic<uint32_t> references;
     uint32_t key_size;
     uint32_t value_size;
-    bool exists;
+    Kind kind;
+    uint8_t splice_cost;
     uint64_t hash;
     GroupId group;
   };

@@ -9,7 +9,7 @@
 namespace scoria {
 namespace {
 
-constexpr uint64_t kChunkBits = String::kChunkBytes * 8;
+constexpr uint64_t kChunkBits = ChunkCursor::kPieceBytes * 8;
 constexpr uint64_t kUnitsPerChunk = 2;
 
 uint64_t BytesToHold(uint64_t bits) { return (bits + 7) / 8; }

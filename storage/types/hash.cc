@@ -14,6 +14,8 @@ namespace {
 constexpr uint64_t kBatchFields = 64;
 constexpr uint64_t kBatchBytes = 64 << 10;
 
+constexpr size_t kMaxInlineTableBytes = 8 << 10;
+
 }  // namespace
 
 Hash::Hash(Key key) : fields_(std::move(key), ValueType::kHash, Family::kHashFields) {
@@ -36,8 +38,16 @@ int64_t Hash::StoredDeadline(std::string_view field) const {
   return found ? DecodeFieldValue(found->bytes).deadline_ms : kNoDeadline;
 }
 
-Backing Hash::BackingFor(uint64_t size, size_t longest, int64_t deadline_ms) const {
-  if (!txn().limits().hash.Allow(size, longest)) return Backing::kRows;
+// Redis gives up on packing at the first long value. Here a table costs a lookup for each field and a scan for
+// HGETALL, so a hash of few fields stays packed for as long as it makes a row of modest size.
+Backing Hash::BackingFor(uint64_t size, const MemberEntry& entry, int64_t deadline_ms) const {
+  const InlineLimits& limits = txn().limits().hash;
+  if (!limits.Allow(size, 0)) return Backing::kRows;
+  if (metadata().backing == Backing::kInlineTable ||
+      !limits.Allow(size, std::max(entry.member.size(), entry.value.size()))) {
+    const size_t most_bytes = metadata().payload.size() + entry.member.size() + entry.value.size();
+    return most_bytes <= kMaxInlineTableBytes ? Backing::kInlineTable : Backing::kRows;
+  }
   return deadline_ms == kNoDeadline ? metadata().backing : Backing::kInlineExpiring;
 }
 
@@ -51,7 +61,7 @@ bool Hash::Set(std::string_view field, std::string_view value, int64_t deadline_
   AppendVarint(field_value, deadline_ms);
   field_value.append(value);
   const bool added = fields_.Put({field, field_value}, [&](uint64_t size) {
-    return BackingFor(size, std::max(field.size(), value.size()), deadline_ms);
+    return BackingFor(size, {field, value}, deadline_ms);
   });
   if (may_need_index && !fields_.is_packed()) IndexDeadlines(packed);
   MoveDeadline(field, old_deadline_ms, deadline_ms);
@@ -82,7 +92,7 @@ void Hash::NoteBatch(uint64_t count) {
 }
 
 void Hash::ExpectDeadlines() {
-  if (size() > 0 && fields_.is_packed()) fields_.SetBacking(Backing::kInlineExpiring);
+  if (size() > 0 && metadata().backing == Backing::kInline) fields_.SetBacking(Backing::kInlineExpiring);
 }
 
 // ---- Walking ----

@@ -52,7 +52,7 @@ class Hash {
   Transaction& txn() const { return fields_.key().txn(); }
   bool IsDue(int64_t deadline_ms) const { return HasPassed(deadline_ms, txn().expiry_clock_ms()); }
   int64_t StoredDeadline(std::string_view field) const;
-  Backing BackingFor(uint64_t size, size_t longest, int64_t deadline_ms) const;
+  Backing BackingFor(uint64_t size, const MemberEntry& entry, int64_t deadline_ms) const;
   bool VisitIfLive(const MemberEntry& stored, Visitor visit) const;
 
   CountedTree Deadlines() const;

@@ -125,7 +125,8 @@ bool MemberMap::Erase(std::string_view member) {
 
 void MemberMap::ShedTombstones() {
   Metadata metadata = key_.metadata();
-  if (size() > kMaxMembersCopied || metadata.removals <= kRemovalsBeforeCopy + kRemovalsPerMemberCopied * size()) return;
+  if (size() > kMaxMembersCopied || metadata.removals <= kRemovalsBeforeCopy + kRemovalsPerMemberCopied * size())
+    return;
   // A replica's read would drop the copy, and a full disk must not fail a deletion.
   if (key_.txn().read_only() || key_.txn().store().headroom().room() != Room::kEnough) return;
   if (IsCheapToCopy()) return key_.CopyFrom(key_);

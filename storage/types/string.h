@@ -11,12 +11,26 @@
 
 namespace scoria {
 
+// How a long string is cut. One that was written whole will probably be read whole, which costs a lookup for each
+// chunk, so its chunks are wide. One that was built by edits will probably get more, each of which copies a chunk.
+struct ChunkLayout {
+  static constexpr uint64_t kNarrowBytes = 4 << 10;
+  static constexpr uint64_t kWideBytes = 64 << 10;
+
+  static ChunkLayout Of(const Metadata& metadata) {
+    return {metadata.backing == Backing::kRegisterRows ? Family::kHllRegisters : Family::kStringChunks,
+            metadata.backing == Backing::kWideRows ? kWideBytes : kNarrowBytes};
+  }
+
+  Family family;
+  uint64_t bytes;
+};
+
 // A short string is its key's payload. A long one is cut into chunks, of which any may be short or missing and reads as
 // zeros, so that an edit rewrites only the chunks that it touches.
 class String {
  public:
   static constexpr uint64_t kMaxInlineBytes = 8 << 10;
-  static constexpr uint64_t kChunkBytes = 4 << 10;
 
   // Throws WrongType. A missing key is an empty string.
   explicit String(Key key);
@@ -50,15 +64,17 @@ class String {
   std::string joined_;
 };
 
-// Walks the stored chunks of a string that overlap the bytes from `begin` up to `end`. Every byte that it leaves out is
+// Walks, piece by piece, what is stored of a string from `begin` up to `end`. Every byte that it leaves out is
 // zero, so a long walk costs what is stored rather than what is spanned. The string must not change meanwhile.
 class ChunkCursor {
  public:
+  static constexpr uint64_t kPieceBytes = ChunkLayout::kNarrowBytes;
+
   ChunkCursor(const String& string, uint64_t begin, uint64_t end);
 
   bool valid() const { return offset_ < end_; }
-  uint64_t offset() const { return offset_; }        // A multiple of kChunkBytes.
-  std::string_view bytes() const { return bytes_; }  // At most kChunkBytes, and perhaps none.
+  uint64_t offset() const { return offset_; }        // A multiple of kPieceBytes.
+  std::string_view bytes() const { return bytes_; }  // At most kPieceBytes, and perhaps none.
   void Next();
 
  private:

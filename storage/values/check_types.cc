@@ -49,11 +49,10 @@ uint64_t CheckGroup(ValueChecker& value, uint64_t tree) {
 
 void CheckString(ValueChecker& value) {
   if (!value.has_rows()) return VerifyCount("bytes", value.metadata.payload.size(), value.metadata.size);
-  const Family family = value.metadata.backing == Backing::kRows ? Family::kStringChunks : Family::kHllRegisters;
+  const auto [family, chunk_bytes] = ChunkLayout::Of(value.metadata);
   for (DiskCursor row = value.Rows(family); row.valid(); row.Next(), ++value.used_rows(family)) {
-    const __uint128_t end = __uint128_t{NumberInRowKey(row.key())} * String::kChunkBytes + row.value().size();
-    Verify(row.value().size() <= String::kChunkBytes && end <= value.metadata.size,
-           "a chunk is too long for its place");
+    const __uint128_t end = __uint128_t{NumberInRowKey(row.key())} * chunk_bytes + row.value().size();
+    Verify(row.value().size() <= chunk_bytes && end <= value.metadata.size, "a chunk is too long for its place");
   }
 }
 

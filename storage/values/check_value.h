@@ -44,7 +44,10 @@ class ValueChecker {
 
   void Run();
 
-  bool has_rows() const { return metadata.backing == Backing::kRows || metadata.backing == Backing::kRegisterRows; }
+  bool has_rows() const {
+    return metadata.backing == Backing::kRows || metadata.backing == Backing::kRegisterRows ||
+           metadata.backing == Backing::kWideRows;
+  }
   // Whoever walks rows by hand counts them too.
   DiskCursor Rows(Family family) const { return disk.Scan(RowsStartingWith(RowPrefix(family, metadata.object))); }
   uint64_t& used_rows(Family family) { return used_rows_[static_cast<size_t>(family)]; }

@@ -159,7 +159,7 @@ void DumpString(const Key& key, Type /*type*/, Output& out) {
   out.Length(string.size());
   std::string piece;
   for (uint64_t offset = 0; offset < string.size(); offset += piece.size()) {
-    piece.resize(std::min(string.size() - offset, String::kChunkBytes));
+    piece.resize(std::min(string.size() - offset, ChunkLayout::kWideBytes));
     string.Read(offset, piece);
     out.Bytes(piece);
   }

@@ -34,6 +34,7 @@ std::string_view SortedSetEncoding(const Key& key) { return IsSmall(key) ? "list
 
 std::string_view HashEncoding(const Key& key) {
   if (key.metadata().backing == Backing::kInlineExpiring) return "listpackex";
+  if (key.metadata().backing == Backing::kInlineTable) return "hashtable";
   return IsSmall(key) ? "listpack" : "hashtable";
 }
 

@@ -24,7 +24,8 @@ class Probe {
   State Send(const std::string& line = "") {
     if (!line.empty()) pipeline_.Receive(line + "\r\n");
     State state = pipeline_.Run(Thread::kNetwork);
-    while (state == State::kNeedsWorker || state == State::kHasMore) state = pipeline_.Run(Thread::kWorker);
+    while (state == State::kNeedsWorker || state == State::kNeedsRows || state == State::kHasMore)
+      state = pipeline_.Run(Thread::kWorker);
     return state;
   }
 

@@ -46,6 +46,30 @@ TEST_F(Replica, AFullSyncReplacesItsDataAndKeepsItsClients) {
   ExpectSound(other);
 }
 
+TEST_F(Replica, IsSentFewBytesForASmallEditEvenOfARowThatItMustReadFromDisk) {
+  for (int i = 0; i < 100; ++i) {
+    primary_.Run({"HSET", "hash", fmt::format("a field with a name of some length {}", i), "1000000"});
+    primary_.Run({"ZADD", "scores", std::to_string(i), fmt::format("member {}", i)});
+  }
+  primary_.Run({"EVAL", "for i = 1, 20000 do redis.call('PFADD', 'visitors', i) end", "0"});
+  primary_.Run("SETBIT bits 32000 1");
+  primary_.Run({"SET", "long", std::string(200'000, 'x')});
+  CatchUp(replica_, primary_);
+  replica_.Kill();
+  replica_.Restart();
+  for (const Words& edit : std::vector<Words>{{"HINCRBY", "hash", "a field with a name of some length 50", "9000000"},
+                                              {"ZINCRBY", "scores", "70", "member 10"},
+                                              {"PFADD", "visitors", "a", "b", "c", "d", "e", "f"},
+                                              {"SETBIT", "bits", "777", "1"},
+                                              {"SETRANGE", "long", "131070", "across"}}) {
+    const int64_t offset = std::stoll(primary_.Info("master_repl_offset"));
+    primary_.Run(edit);
+    EXPECT_LT(std::stoll(primary_.Info("master_repl_offset")) - offset, 250) << edit[0];
+  }
+  ExpectCopy(replica_, primary_);
+  EXPECT_EQ(primary_.Info("sync_full"), "1");
+}
+
 TEST_F(Replica, ResumesAfterEitherSideIsKilled) {
   for (Node* const victim : {&replica_, &primary_, &replica_}) {
     Write(primary_);

@@ -398,6 +398,25 @@ TEST_F(DiskTrouble, EachColdKeyOfOneCommandIsReadFromItsFileOnce) {
   EXPECT_EQ(Info("cold_reads"), 3);
 }
 
+TEST_F(DiskTrouble, APipelineAsksForAllItsColdKeysAtOnceAndSeesAWriteThatComesMeanwhile) {
+  Fill("k", 500);
+  Reopen();
+  Pipeline reader(server_->runtime(), {.is_local = true}, [] {});
+  std::string requests;
+  for (int i = 1; i <= 20; ++i) requests += fmt::format("*2\r\n$6\r\nSTRLEN\r\n$5\r\nk{:04}\r\n", 20 * i);
+  reader.Receive(requests);
+  ASSERT_EQ(reader.Run(Thread::kNetwork), Pipeline::State::kNeedsRows);
+  const std::vector<std::string> wanted = reader.TakeWantedRows();
+  EXPECT_EQ(wanted.size(), 20U);
+
+  ASSERT_EQ(Run("SET k0020 new"), Ok());
+  FetchRows(server_->runtime(), wanted);
+  EXPECT_EQ(reader.Run(Thread::kNetwork), Pipeline::State::kNeedsInput);
+  Outbox::Piece replies;
+  reader.client().outbox.Take(UINT64_MAX, replies);
+  EXPECT_THAT(std::string(replies.view()), StartsWith(":3\r\n:4000\r\n"));
+}
+
 TEST_F(DiskTrouble, InfoTellsColdReadsFromHotOnesAndAScanLeavesTheHotSet) {
   Fill("k", 500);
   Reopen();

@@ -3,6 +3,8 @@
 
 #include "base/text.h"
 #include "storage/backup/jobs.h"
+#include "storage/engine/engine.h"
+#include "storage/engine/store.h"
 #include "storage/maintenance/check.h"
 #include "tests/support/fake_clock.h"
 #include "tests/support/process.h"
@@ -70,6 +72,7 @@ class FrozenFormat : public testing::Test {
     TestServer server(clock, "--dir " + Quote(directory));
     LocalClient client(*server);
     EXPECT_THAT(CheckStore(server->store()), IsEmpty());
+    EXPECT_EQ(server->store().engine().disk.Read<FormatRow>(SystemRowKey(SystemTag::kFormat)).version, kFormatVersion);
     EXPECT_EQ(client.Run("GETDEL logged"), logged);
     EXPECT_EQ(client.Run("DBSIZE"), Integer(20));
     EXPECT_EQ(client.Run("COMPACT"), Ok());

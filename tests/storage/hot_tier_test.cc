@@ -26,12 +26,33 @@ TEST(HotTier, GivesTheLatestRowOrNothingAndKeepsPinnedRows) {
 
     const auto probe = model.lower_bound(std::to_string(random() % 2000));
     if (probe == model.end()) continue;
-    const std::optional<Row> found = tier.Find(HashedKey::Of(probe->first), kNow);
-    ASSERT_TRUE(found ? found->value() == probe->second.value() : probe->second.group() <= applied) << step;
+    const auto found = tier.Find(HashedKey::Of(probe->first), kNow);
+    ASSERT_TRUE(found ? found->row.value() == probe->second.value() : probe->second.group() <= applied) << step;
   }
   applied = UINT64_MAX;
   tier.Resize(0);
   EXPECT_EQ(tier.bytes(), 0U);
+}
+
+TEST(HotTier, ARowReadWithoutItsLockNeverBuriesANewerOne) {
+  std::atomic<GroupId> applied = 1;
+  HotTier tier(1 << 20, applied);
+  const Row stale("k", "read once group 1 was applied");
+  const Row newer("k", "written in group 2");
+  newer.set_group(2);
+  tier.Insert(newer, kNow);
+  tier.Offer(stale, 1);
+  EXPECT_EQ(tier.Find(stale.hashed_key(), kNow).value().row.value(), newer.value());
+
+  applied = 2;
+  tier.Resize(0);
+  tier.Resize(1 << 20);
+  tier.Offer(stale, 1);
+  EXPECT_FALSE(tier.Find(stale.hashed_key(), kNow).has_value());
+
+  tier.Offer(Row("k", newer.value()), 2);
+  EXPECT_TRUE(tier.Find(stale.hashed_key(), kNow).value().was_offered);
+  EXPECT_FALSE(tier.Find(stale.hashed_key(), kNow).value().was_offered);
 }
 
 TEST(HotTier, OnePassOverColdRowsLeavesTheHotOnes) {

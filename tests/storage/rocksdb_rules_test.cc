@@ -1,7 +1,12 @@
-// RocksDB 7.8.3 is sound only under five rules, which docs/architecture.md lists.
+// RocksDB 7.8.3 is sound only under some rules, which docs/architecture.md lists.
+#include <fcntl.h>
 #include <fmt/core.h>
 #include <gtest/gtest.h>
 #include <rocksdb/table.h>
+#include <unistd.h>
+
+#include <filesystem>
+#include <map>
 
 #include "base/errors.h"
 #include "storage/rocks/options.h"
@@ -83,7 +88,7 @@ TEST_F(RocksDbRules, ScanThatCannotReadTheNextFileFailsRatherThanEndsEarly) {
   EXPECT_GE(failures, 2);
 }
 
-TEST_F(RocksDbRules, CacheOnlyReadTouchesNoFile) {
+TEST_F(RocksDbRules, ReadThatMayNotWaitTouchesNoDisk) {
   FillCold();
   const uint64_t reads = files_.table_reads();
   for (int i = 0; i < kFiles * kRowsPerFile; i += 997) EXPECT_EQ(disk_->GetIfCached(RowKey(i)).has_value(), false);
@@ -93,13 +98,34 @@ TEST_F(RocksDbRules, CacheOnlyReadTouchesNoFile) {
   EXPECT_EQ(disk_->GetIfCached(RowKey(5000)).value().value(), std::string(500, 'v'));
 }
 
-TEST_F(RocksDbRules, CacheOnlyReadNeverCallsAStoredRowMissing) {
+TEST_F(RocksDbRules, ReadThatMayNotWaitNeverCallsAStoredRowMissing) {
   EXPECT_EQ(DatabaseOptions({}, nullptr).max_open_files, -1);
   FillCold();
   for (int i = 0; i < kFiles * kRowsPerFile; i += 13) {
     const std::optional<Row> row = disk_->GetIfCached(RowKey(i));
     ASSERT_EQ((row ? *row : disk_->Get(RowKey(i))).value().size(), 500U) << i;
   }
+}
+
+// On the real file system. Which reads it refuses is up to the kernel, and the answers must not be.
+TEST_F(RocksDbRules, ManyRowsComeRightWhetherOrNotTheKernelHasThem) {
+  FillCold();
+  for (const auto& file : std::filesystem::directory_iterator(directory_.path())) {
+    const int descriptor = open(file.path().c_str(), O_RDONLY);
+    fdatasync(descriptor);
+    posix_fadvise(descriptor, 0, 0, POSIX_FADV_DONTNEED);
+    close(descriptor);
+  }
+  disk_.reset();
+  disk_.emplace(DiskOptions{.path = directory_.path()});
+  std::vector<std::string> wanted;
+  std::map<std::string, size_t> expected;
+  for (int i = 0; i < kFiles * kRowsPerFile + 500; i += 37) {
+    expected[wanted.emplace_back(RowKey(i))] = i < kFiles * kRowsPerFile ? 500 : 0;
+  }
+  std::map<std::string, size_t> found;
+  disk_->GetMany(wanted, [&](const Row& row) { found[std::string(row.key())] = row.value().size(); });
+  EXPECT_EQ(found, expected);
 }
 
 TEST_F(RocksDbRules, SyncAfterAFailedLogWriteIsAnErrorAndNotAnAbort) {

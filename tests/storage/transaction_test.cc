@@ -202,13 +202,13 @@ TEST_F(TransactionTest, IdleReclaimerCompactsAFlushedDatabaseByItself) {
 }
 
 TEST_F(TransactionTest, NewerFormatIsRefusedByName) {
-  store_->engine().committer.Commit({{Row(SystemRowKey(SystemTag::kFormat), FormatRow{.version = 2}.Encode())}});
+  store_->engine().committer.Commit({{Row(SystemRowKey(SystemTag::kFormat), FormatRow{.version = 3}.Encode())}});
   try {
     Reopen();
     FAIL() << "it opened";
   } catch (const StorageError& error) {
     EXPECT_TRUE(
-        std::string_view(error.what()).ends_with("it holds format 2, and this release reads only up to format 1"));
+        std::string_view(error.what()).ends_with("it holds format 3, and this release reads only up to format 2"));
   }
 }
 

@@ -12,6 +12,7 @@
 #include <random>
 #include <utility>
 
+#include "storage/rocks/table_reads.h"
 #include "tests/support/paths.h"
 
 namespace scoria {
@@ -75,6 +76,7 @@ class TableFile final : public rocksdb::FSRandomAccessFileOwnerWrapper {
 
   IOStatus Read(uint64_t offset, size_t size, const IOOptions& options, Slice* result, char* scratch,
                 IODebugContext* debug) const override {
+    if (WithoutWaiting::applies()) return IOStatus::TimedOut();
     if (++state_.table_reads == state_.doomed_read) return Injected();
     return target()->Read(offset, size, options, result, scratch, debug);
   }
@@ -138,7 +140,8 @@ class WrittenFile final : public rocksdb::FSWritableFileOwnerWrapper {
 
 class Files final : public rocksdb::FileSystemWrapper {
  public:
-  explicit Files(std::shared_ptr<State> state) : FileSystemWrapper(FileSystem::Default()), state_(std::move(state)) {}
+  explicit Files(std::shared_ptr<State> state)
+      : FileSystemWrapper(LocalFiles().GetFileSystem()), state_(std::move(state)) {}
 
   const char* Name() const override { return "FaultyFiles"; }
 

@@ -9,7 +9,8 @@ class Env;
 
 namespace scoria {
 
-// The real file system under RocksDB, with faults on demand. Thread-safe.
+// The real file system under RocksDB, with faults on demand. It acts as if the kernel had cached nothing.
+// Thread-safe.
 class FaultyFiles {
  public:
   FaultyFiles();

@@ -77,7 +77,7 @@ TEST_F(FormatTest, HashInEitherBacking) {
   server().store().engine().committer.Commit(
       {{Row(SystemRowKey(SystemTag::kFormat), FormatRow{.member_hash_seed = 7}.Encode())}});
   Reopen("--hash-max-listpack-entries 1");
-  EXPECT_EQ(Rows(SystemTag::kFormat), Words{"66=0801110700000000000000"});
+  EXPECT_EQ(Rows(SystemTag::kFormat), Words{"66=0802110700000000000000"});
   Run("HSET k f v");
   EXPECT_EQ(Rows(Family::kMetadata), Words{"00000000000000016b=014010010166020076"});
   Run("HSET k g w");
