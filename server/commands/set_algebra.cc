@@ -31,7 +31,12 @@ template <SetOperation kOperation>
 void StoreResult(Call& call) {
   const auto name = call.args.Next();
   Set result(Key::Scratch(call.txn));
-  kOperation(ReadSets(call, call.args.Rest()), [&](std::string_view member) { return result.Add(member); });
+  result.Fill([&](Set::Visitor add) {
+    kOperation(ReadSets(call, call.args.Rest()), [&](std::string_view member) {
+      add(member);
+      return true;
+    });
+  });
   call.reply.Integer(result.size());
   Key destination = call.Write(name);
   ReplaceWithResult(destination, result.key(), kSetEvent, call.command.name);

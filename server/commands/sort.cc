@@ -111,7 +111,8 @@ void ForEachInOrder(Call& call, const Key& key, const SortOptions& options, Elem
   Sorter sorter(call.txn, options.from);
   ForEachElement(key, End::kFront, 0, UINT64_MAX,
                  [&](std::string_view element) { sorter.Add(SortKeyOf(call, options, element), element); });
-  sorter.ForEach(options.skip, options.most, visit);
+  sorter.ForEach([&](std::string_view /*sort_key*/, std::string_view element) { visit(element); }, options.skip,
+                 options.most);
 }
 
 void Sort(Call& call) {

@@ -27,6 +27,7 @@ struct MemoryBudget {
   uint64_t kept_names() const { return total / 4; }
 
   uint64_t one_value() const { return std::min<uint64_t>(total / 8, 512 << 20); }
+  uint64_t one_sort() const { return std::min<uint64_t>(total / 16, 256 << 20); }  // Past it, runs go to disk.
   uint64_t one_request() const { return Half(); }
   uint64_t one_reply() const { return Half(); }
   uint64_t one_transaction() const { return Half(); }

@@ -80,6 +80,12 @@ class CountedTree {
   uint64_t BytesToEraseAmong(RankRange range, uint64_t count) const;
 
  private:
+  friend class CountedTreeBuilder;
+
+  static constexpr size_t kPageBytes = 1024;
+  static constexpr size_t kSparsePageBytes = kPageBytes / 4;
+  static constexpr size_t kShortElementBytes = kPageBytes / 4;
+
   struct Page {
     uint64_t number = 0;     // Zero for the root.
     std::optional<Row> row;  // Keeps `bytes` alive, unless it is the root.

@@ -7,9 +7,6 @@
 namespace scoria {
 namespace {
 
-constexpr size_t kPageBytes = 1024;
-constexpr size_t kSparsePageBytes = kPageBytes / 4;
-constexpr size_t kShortElementBytes = kPageBytes / 4;
 constexpr uint64_t kFewElements = 1024;
 
 uint64_t ElementsUnder(std::string_view page, int height) {

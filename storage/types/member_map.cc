@@ -2,6 +2,7 @@
 
 #include <absl/container/flat_hash_set.h>
 
+#include <cassert>
 #include <vector>
 
 #include "base/random.h"
@@ -89,6 +90,23 @@ bool MemberMap::Put(const MemberEntry& entry, absl::FunctionRef<Backing(uint64_t
   const bool added = metadata.size > size();
   key_.Store(metadata);
   return added;
+}
+
+MemberMap::Filler::Filler(MemberMap& map) : map_(map), metadata_(map.key_.metadata()) {
+  if (!map.is_packed()) return;
+  assert(map.size() == 0);
+  metadata_ = {.type = map.type_, .backing = Backing::kRows, .object = map.key_.txn().NewObject()};
+}
+
+void MemberMap::Filler::Add(const MemberEntry& entry) {
+  CheckNameLength(entry.member);
+  map_.key_.txn().Put(map_.RowKeyOf(object(), entry.member), entry.value);
+  ++metadata_.size;
+}
+
+void MemberMap::Filler::Finish(std::string_view payload) {
+  metadata_.payload = payload;
+  if (metadata_.size > map_.size()) map_.key_.Store(metadata_);
 }
 
 void MemberMap::SetBacking(Backing backing) {

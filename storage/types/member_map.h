@@ -18,6 +18,8 @@ namespace scoria {
 
 class MemberMap {
  public:
+  class Filler;
+
   // The entry is valid during the call. The visitor must not change the map.
   using Visitor = absl::FunctionRef<void(const MemberEntry&)>;
 
@@ -65,6 +67,22 @@ class MemberMap {
   Key key_;
   ValueType type_;
   Family family_;
+};
+
+// Adds many members to a map that is empty or not packed, without looking for them first. The key changes once, at the
+// end, and the map is not packed afterwards.
+class MemberMap::Filler {
+ public:
+  explicit Filler(MemberMap& map);
+
+  ObjectId object() const { return metadata_.object; }
+  // The member is not in the map, and has not been added before.
+  void Add(const MemberEntry& entry);
+  void Finish(std::string_view payload = {});
+
+ private:
+  MemberMap& map_;
+  Metadata metadata_;
 };
 
 }  // namespace scoria

@@ -28,6 +28,10 @@ uint64_t Set::AddAll(std::span<const std::string_view> members) {
   const uint64_t old_size = size();
   Backing backing = BackingForBatch(members.front(), members.size());
   if (old_size > 0) members_.SetBacking(backing);
+  if (backing == Backing::kRows) {
+    AddAsRows(members);
+    return size() - old_size;
+  }
   for (const std::string_view member : members) {
     if (Contains(member)) continue;
     backing = BackingWith(member, backing);
@@ -36,6 +40,33 @@ uint64_t Set::AddAll(std::span<const std::string_view> members) {
         {member, {}}, [&](uint64_t) { return backing; }, order);
   }
   return size() - old_size;
+}
+
+// Sorting finds the repeats, and puts the rows in the order in which they are quickest to read and to write.
+void Set::AddAsRows(std::span<const std::string_view> members) {
+  Transaction& txn = key().txn();
+  txn.Charge(members.size());
+  absl::InlinedVector<std::pair<uint64_t, std::string_view>, 4> by_hash;
+  by_hash.reserve(members.size());
+  for (const std::string_view member : members) by_hash.emplace_back(txn.HashOfMember(member), member);
+  std::ranges::sort(by_hash);
+  by_hash.erase(std::unique(by_hash.begin(), by_hash.end()), by_hash.end());
+
+  MemberMap::Filler rows(members_);
+  for (const auto& [hash, member] : by_hash) {
+    if (size() == 0 || !Contains(member)) rows.Add({member, {}});
+  }
+  rows.Finish();
+}
+
+void Set::Fill(absl::FunctionRef<void(Visitor)> produce) {
+  std::optional<MemberMap::Filler> rows;
+  produce([&](std::string_view member) {
+    if (rows) return rows->Add({member, {}});
+    Add(member);
+    if (!members_.is_packed()) rows.emplace(members_);
+  });
+  if (rows) rows->Finish();
 }
 
 Backing Set::BackingForBatch(std::string_view first_member, uint64_t batch) const {

@@ -25,6 +25,8 @@ class Set {
   bool Add(std::string_view member) { return AddAll({&member, 1}) > 0; }
   // Returns how many are new. As in Redis, too long a list makes the set large even if it is mostly repeats.
   uint64_t AddAll(std::span<const std::string_view> members);
+  // Fills an empty set with the members that `produce` gives to its argument, none of them twice.
+  void Fill(absl::FunctionRef<void(Visitor add)> produce);
   bool Erase(std::string_view member);
 
   // As MemberMap's.
@@ -34,6 +36,7 @@ class Set {
   void SampleDistinct(uint64_t count, Visitor visit) const;
 
  private:
+  void AddAsRows(std::span<const std::string_view> members);
   Backing BackingForBatch(std::string_view first_member, uint64_t batch) const;
   Backing BackingWith(std::string_view new_member, Backing present) const;
 

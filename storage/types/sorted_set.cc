@@ -6,16 +6,14 @@
 
 #include "base/random.h"
 #include "encoding/score.h"
+#include "storage/types/sorted_set_builder.h"
 
 namespace scoria {
 namespace {
 
 ScoredMember Decode(const MemberEntry& entry) { return {entry.member, DecodeScore(entry.value)}; }
 
-ScoredMember Decode(const CountedTree::Cursor& cursor) {
-  const double score = DecodeScore(cursor.key());
-  return {cursor.key().substr(kScoreBytes), score == 0 && cursor.value() == kNegativeZero ? -0.0 : score};
-}
+ScoredMember Decode(const CountedTree::Cursor& cursor) { return ScoredMember::InOrder(cursor.key(), cursor.value()); }
 
 auto Decoding(SortedSet::Visitor visit) {
   return [visit](const MemberEntry& entry) { visit(Decode(entry)); };
@@ -33,10 +31,9 @@ void AddTo(CountedTree& order, const ScoredMember& entry) {
 
 }  // namespace
 
-SortedSet SortedSet::Scratch(Transaction& txn) {
-  SortedSet set(Key::Scratch(txn));
-  set.is_scratch_ = true;
-  return set;
+ScoredMember ScoredMember::InOrder(std::string_view key, std::string_view value) {
+  const double score = DecodeScore(key);
+  return {key.substr(kScoreBytes), score == 0 && value == kNegativeZero ? -0.0 : score};
 }
 
 CountedTree SortedSet::OpenOrder() const {
@@ -151,8 +148,7 @@ void SortedSet::Put(const ScoredMember& entry, std::optional<double> previous) {
   assert(!std::isnan(entry.score));
   const uint64_t coming_size = std::max(size() + 1, expected_size_);
   if (is_packed() && (previous || txn().limits().sorted_set.Allow(coming_size, entry.member.size()))) {
-    // Redis's small form has no -0. A scratch set keeps it, as it may not stay small.
-    const std::string score = EncodeScore(is_scratch_ ? entry.score : WithoutNegativeZero(entry.score));
+    const std::string score = EncodeScore(WithoutNegativeZero(entry.score));  // Redis's small form has no -0.
     scores_.Put(
         {entry.member, score}, [](uint64_t) { return Backing::kInline; }, PackedOrder);
     return;
@@ -195,22 +191,13 @@ void SortedSet::Erase(RankRange range) {
 }
 
 void SortedSet::RebuildWithout(RankRange range) {
-  SortedSet kept = Scratch(txn());
-  kept.Expect(UINT64_MAX);  // A set never goes back to being small.
+  SortedSetBuilder members(txn());
   for (const RankRange part : {RankRange{0, range.first}, RankRange::Between(range.end(), size())}) {
-    ForEach(part, End::kFront, [&](const ScoredMember& entry) { kept.Put(entry, std::nullopt); });
+    ForEach(part, End::kFront, [&](const ScoredMember& entry) { members.Add(entry); });
   }
-  kept.key().SetDeadline(key().metadata().deadline_ms);
-  key().TakeFrom(kept.key());
-}
-
-Key& SortedSet::Finish() {
-  is_scratch_ = false;
-  if (!is_packed()) return key();
-  ForEach(all(), End::kFront, [&](const ScoredMember& entry) {
-    if (IsNegativeZero(entry.score)) Put(entry, entry.score);
-  });
-  return key();
+  Key kept = members.BuildLarge();  // A set never goes back to being small.
+  kept.SetDeadline(key().metadata().deadline_ms);
+  key().TakeFrom(kept);
 }
 
 }  // namespace scoria

@@ -12,6 +12,9 @@
 namespace scoria {
 
 struct ScoredMember {
+  // From an element of the tree of order keys.
+  static ScoredMember InOrder(std::string_view key, std::string_view value);
+
   std::string_view member;
   double score;
 };
@@ -34,8 +37,6 @@ class SortedSet {
 
   // Throws WrongType. A missing key is an empty set.
   explicit SortedSet(Key key) : scores_(std::move(key), ValueType::kSortedSet, Family::kZsetMembers) {}
-  // An empty set outside every database, in which to work out a result.
-  static SortedSet Scratch(Transaction& txn);
 
   Key& key() { return scores_.key(); }
   uint64_t size() const { return scores_.size(); }
@@ -65,9 +66,6 @@ class SortedSet {
   bool Erase(std::string_view member);
   void Erase(RankRange range);
 
-  // Makes a scratch set fit for a real key to take.
-  Key& Finish();
-
  private:
   Transaction& txn() const { return scores_.key().txn(); }
   CountedTree OpenOrder() const;
@@ -80,7 +78,6 @@ class SortedSet {
 
   MemberMap scores_;
   uint64_t expected_size_ = 0;
-  bool is_scratch_ = false;
 };
 
 }  // namespace scoria

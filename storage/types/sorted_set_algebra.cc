@@ -51,19 +51,18 @@ uint64_t ScoredInput::Scan(uint64_t cursor, uint64_t count, SortedSet::Visitor v
   return members_.Scan(cursor, count, [&](const MemberEntry& entry) { visit({entry.member, ScoreIn(entry.value)}); });
 }
 
-void Unite(std::vector<ScoredInput> inputs, Aggregate aggregate, SortedSet& result) {
+void Unite(Transaction& txn, std::vector<ScoredInput> inputs, Aggregate aggregate, SortedSetBuilder& result) {
   SmallestFirst(inputs);
-  result.Expect(inputs.back().size());
+  ScoresByMember scores(txn);
   for (const ScoredInput& input : inputs) {
     input.ForEach([&](const ScoredMember& entry) {
-      const double score = ZeroIfNan(Weighted(input, entry.score, aggregate));
-      const std::optional<double> so_far = result.Score(entry.member);
-      result.Put({entry.member, so_far ? Combine(*so_far, score, aggregate) : score}, so_far);
+      scores.Add({entry.member, ZeroIfNan(Weighted(input, entry.score, aggregate))});
     });
   }
+  scores.AddAllTo(result, [&](double so_far, double next) { return Combine(so_far, next, aggregate); });
 }
 
-void Intersect(std::vector<ScoredInput> inputs, Aggregate aggregate, SortedSet& result) {
+void Intersect(std::vector<ScoredInput> inputs, Aggregate aggregate, SortedSetBuilder& result) {
   SmallestFirst(inputs);
   inputs.front().ForEach([&](const ScoredMember& entry) {
     double so_far = ZeroIfNan(Weighted(inputs.front(), entry.score, aggregate));
@@ -72,14 +71,14 @@ void Intersect(std::vector<ScoredInput> inputs, Aggregate aggregate, SortedSet& 
       if (!score) return;
       so_far = Combine(so_far, Weighted(other, *score, aggregate), aggregate);
     }
-    result.Put({entry.member, so_far}, std::nullopt);
+    result.Add({entry.member, so_far});
   });
 }
 
-void Subtract(const std::vector<ScoredInput>& inputs, SortedSet& result) {
+void Subtract(const std::vector<ScoredInput>& inputs, SortedSetBuilder& result) {
   inputs.front().ForEach([&](const ScoredMember& entry) {
     const auto has_it = [&](const ScoredInput& other) { return other.Score(entry.member).has_value(); };
-    if (std::ranges::none_of(AllButFirst(inputs), has_it)) result.Put(entry, std::nullopt);
+    if (std::ranges::none_of(AllButFirst(inputs), has_it)) result.Add(entry);
   });
 }
 

@@ -1,11 +1,11 @@
-// Unions, intersections and differences of sorted sets. Each walks one input at a time and looks members up in the
-// rest, and builds its result in a scratch set, so that none takes memory in proportion to its inputs.
+// Unions, intersections and differences of sorted sets. None takes memory in proportion to its inputs: a union sorts
+// its members, and the others walk one input and look its members up in the rest.
 #pragma once
 
 #include <optional>
 #include <vector>
 
-#include "storage/types/sorted_set.h"
+#include "storage/types/sorted_set_builder.h"
 
 namespace scoria {
 
@@ -30,9 +30,9 @@ class ScoredInput {
 };
 
 // Each needs at least one input, and adds to an empty `result`.
-void Unite(std::vector<ScoredInput> inputs, Aggregate aggregate, SortedSet& result);
-void Intersect(std::vector<ScoredInput> inputs, Aggregate aggregate, SortedSet& result);
-void Subtract(const std::vector<ScoredInput>& inputs, SortedSet& result);
+void Unite(Transaction& txn, std::vector<ScoredInput> inputs, Aggregate aggregate, SortedSetBuilder& result);
+void Intersect(std::vector<ScoredInput> inputs, Aggregate aggregate, SortedSetBuilder& result);
+void Subtract(const std::vector<ScoredInput>& inputs, SortedSetBuilder& result);
 
 // The size of the intersection, or `limit` if that is less.
 uint64_t CountCommon(std::vector<ScoredInput> inputs, uint64_t limit);

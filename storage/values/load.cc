@@ -4,7 +4,7 @@
 #include "storage/types/hash.h"
 #include "storage/types/list.h"
 #include "storage/types/set.h"
-#include "storage/types/sorted_set.h"
+#include "storage/types/sorted_set_builder.h"
 #include "storage/types/stream.h"
 #include "storage/types/string.h"
 #include "storage/values/filters.h"
@@ -114,12 +114,11 @@ Key LoadSet(Transaction& txn, Input& in, Type type) {
 }
 
 Key LoadSortedSet(Transaction& txn, Input& in, Type type) {
-  SortedSet set = SortedSet::Scratch(txn);
-  ReadScoredMembers(in, type, [&](std::string_view member, double score) {
-    Require(!set.Score(member), kRepeated);
-    set.Put({member, score}, std::nullopt);
-  });
-  return set.Finish();
+  ScoresByMember scores(txn);
+  ReadScoredMembers(in, type, [&](std::string_view member, double score) { scores.Add({member, score}); });
+  SortedSetBuilder members(txn);
+  scores.AddAllTo(members, [](double, double) -> double { throw CorruptData(kRepeated); });
+  return members.Build();
 }
 
 Key LoadHash(Transaction& txn, Input& in, Type type) {

@@ -4,6 +4,7 @@
 #include "server/commands/geo/query.h"
 #include "server/commands/geo/words.h"
 #include "storage/tree/sorter.h"
+#include "storage/types/sorted_set_builder.h"
 
 namespace scoria {
 namespace {
@@ -51,20 +52,24 @@ void Search(Call& call, GeoForm form) {
   Sorter matches(call.txn, query.order.value_or(End::kFront));
   FindMatches(places, query, matches);
   const uint64_t count = std::min(query.count, matches.size());
+  const auto for_each_match = [&](absl::FunctionRef<void(Match)> visit) {
+    matches.ForEach([&](std::string_view /*sort_key*/, std::string_view bytes) { visit(DecodeMatch(bytes)); }, 0,
+                    count);
+  };
 
   if (!query.destination) {
     call.reply.Array(count);
-    return matches.ForEach(0, count,
-                           [&](std::string_view bytes) { ReplyWithMatch(call.reply, query, DecodeMatch(bytes)); });
+    return for_each_match([&](const Match& match) { ReplyWithMatch(call.reply, query, match); });
   }
-  SortedSet result(Key::Scratch(call.txn));
-  matches.ForEach(0, count, [&](std::string_view bytes) {
-    auto [meters, entry] = DecodeMatch(bytes);
+  SortedSetBuilder members(call.txn);
+  for_each_match([&](const Match& match) {
+    auto [meters, entry] = match;
     if (query.store_distance) entry.score = meters / query.area.meters_per_unit;
-    result.Put(entry, std::nullopt);
+    members.Add(entry);
   });
+  Key result = members.Build();
   Key destination = call.Write(*query.destination);
-  ReplaceWithResult(destination, result.key(), kSortedSetEvent,
+  ReplaceWithResult(destination, result, kSortedSetEvent,
                     form == GeoForm::kSearchStore ? "geosearchstore" : "georadiusstore");
   call.reply.Integer(count);
 }

@@ -25,16 +25,12 @@ Aggregate ParseAggregate(Arguments& args) {
   throw SyntaxError();
 }
 
-struct Combination {
-  SortedSet members;
-  bool with_scores = false;
-};
-
 // numkeys key... [WEIGHTS weight...] [AGGREGATE SUM | MIN | MAX | COUNT] [WITHSCORES]
-Combination Combine(Call& call, Operation operation) {
+// Returns whether it was asked for the scores.
+bool Combine(Call& call, Operation operation, SortedSetBuilder& result) {
   Arguments& args = call.args;
   std::vector<ScoredInput> inputs = OpenInputs(call);
-  Combination result{SortedSet::Scratch(call.txn)};
+  bool with_scores = false;
   Aggregate aggregate = Aggregate::kSum;
   const bool merges_scores = operation != Operation::kDifference;
   while (!args.empty()) {
@@ -43,32 +39,35 @@ Combination Combine(Call& call, Operation operation) {
     } else if (merges_scores && args.Accept("AGGREGATE")) {
       aggregate = ParseAggregate(args);
     } else if (call.command.has(kReadOnly) && args.Accept("WITHSCORES")) {
-      result.with_scores = true;
+      with_scores = true;
     } else {
       throw SyntaxError();
     }
   }
   switch (operation) {
-    case Operation::kUnion: Unite(std::move(inputs), aggregate, result.members); break;
-    case Operation::kIntersection: Intersect(std::move(inputs), aggregate, result.members); break;
-    case Operation::kDifference: Subtract(inputs, result.members); break;
+    case Operation::kUnion: Unite(call.txn, std::move(inputs), aggregate, result); break;
+    case Operation::kIntersection: Intersect(std::move(inputs), aggregate, result); break;
+    case Operation::kDifference: Subtract(inputs, result); break;
   }
-  return result;
+  return with_scores;
 }
 
 template <Operation kOperation>
 void ZCombine(Call& call) {
-  const auto [members, with_scores] = Combine(call, kOperation);
-  members.ForEach(members.all(), End::kFront, MembersReply(call.reply, members.size(), with_scores));
+  SortedSetBuilder members(call.txn);
+  const bool with_scores = Combine(call, kOperation, members);
+  members.ForEach(MembersReply(call.reply, members.size(), with_scores));
 }
 
 template <Operation kOperation>
 void ZCombineAndStore(Call& call) {
   const auto name = call.args.Next();
-  SortedSet members = Combine(call, kOperation).members;
+  SortedSetBuilder members(call.txn);
+  Combine(call, kOperation, members);
+  Key result = members.Build();
   call.reply.Integer(members.size());
   Key destination = call.Write(name);
-  ReplaceWithResult(destination, members.Finish(), kSortedSetEvent, call.command.name);
+  ReplaceWithResult(destination, result, kSortedSetEvent, call.command.name);
 }
 
 void ZInterCard(Call& call) {

@@ -4,6 +4,7 @@
 #include "base/numbers.h"
 #include "server/commands/common/collections.h"
 #include "server/commands/sorted_sets/replies.h"
+#include "storage/types/sorted_set_builder.h"
 
 namespace scoria {
 namespace {
@@ -115,11 +116,11 @@ void ZRangeStore(Call& call) {
   const RangeQuery query = ParseRangeQuery(call.args, {.order = true, .scores = false});
   const SortedSet source(call.Read(names[1]));
   const RankRange range = query.In(source);
-  SortedSet result(Key::Scratch(call.txn));
-  if (query.by == By::kRank) result.Expect(range.count);
-  source.ForEach(range, query.from, [&](const ScoredMember& entry) { result.Put(entry, std::nullopt); });
+  SortedSetBuilder members(call.txn);
+  source.ForEach(range, End::kFront, [&](const ScoredMember& entry) { members.Add(entry); });
+  Key result = members.Build();
   Key destination = call.Write(names[0]);
-  ReplaceWithResult(destination, result.key(), kSortedSetEvent, "zrangestore");
+  ReplaceWithResult(destination, result, kSortedSetEvent, "zrangestore");
   call.reply.Integer(range.count);
 }
 
