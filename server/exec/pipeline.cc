@@ -15,7 +15,7 @@ constexpr size_t kOutputHighWater = 1 << 20;
 constexpr int kRequestsPerTurn = 128;
 // A network thread reads a few rows from the kernel's cache sooner than it can hand them over. More go to the workers,
 // so that every core takes a share.
-const size_t kColdKeysWorthAWorker = getenv("K_COLD") ? atoi(getenv("K_COLD")) : 4;
+constexpr size_t kColdKeysWorthAWorker = 4;
 // A command that follows one cold row to another does better to wait for each where it is.
 constexpr int kFetchesBeforeWorker = 2;
 constexpr size_t kMaxWantedRows = 256;

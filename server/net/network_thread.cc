@@ -16,7 +16,7 @@ namespace {
 constexpr int64_t kPatienceUs = 50;  // About what a group costs, whatever its size: two thread switches and a write.
 constexpr size_t kWaitersWorthWriting = 64;
 // Enough to spread the cost of two thread switches. A larger batch would leave other workers idle.
-const size_t kRowsWorthFetching = getenv("K_FETCH") ? atoi(getenv("K_FETCH")) : 24;
+constexpr size_t kRowsWorthFetching = 24;
 
 }  // namespace
 

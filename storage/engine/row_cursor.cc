@@ -3,9 +3,18 @@
 #include "storage/engine/engine.h"
 
 namespace scoria {
+namespace {
+
+constexpr size_t kOwnRowsWorthChecking = 64;
+
+}  // namespace
 
 RowCursor::RowCursor(Transaction& txn, RowRange range, uint64_t max_skips)
-    : txn_(txn), range_(std::move(range)), max_skips_(max_skips), stored_(OpenStored()) {
+    : txn_(txn),
+      range_(std::move(range)),
+      max_skips_(max_skips),
+      may_meet_own_writes_(txn.writes_.rows().size() > kOwnRowsWorthChecking),
+      stored_(OpenStored()) {
   Settle(range_.begin);
 }
 
@@ -20,8 +29,17 @@ DiskCursor RowCursor::OpenStored() {
   return engine.disk.Scan(range_, max_skips_);
 }
 
+// Most walks write elsewhere, if at all. Looking once at each new row spares the transaction keeping them in order.
+bool RowCursor::MayMeetOwnWrites() {
+  for (const auto rows = txn_.writes_.rows(); !may_meet_own_writes_ && own_rows_checked_ < rows.size();) {
+    const std::string_view row_key = rows[own_rows_checked_++].key();
+    may_meet_own_writes_ = row_key >= range_.begin && row_key < range_.end;
+  }
+  return may_meet_own_writes_;
+}
+
 void RowCursor::Next() {
-  if (!written_ && txn_.writes_.rows().empty() && spills_seen_ == txn_.spills_) return stored_.Next();
+  if (spills_seen_ == txn_.spills_ && !MayMeetOwnWrites()) return stored_.Next();
   std::string after = std::string(key()) + '\0';
   if (stored_.valid() && stored_.key() < after) stored_.Next();
   Settle(std::move(after));
@@ -37,8 +55,10 @@ void RowCursor::Settle(std::string from) {
   if (spills_seen_ != txn_.spills_) {  // Rows have left the transaction for a part of the disk that stored_ cannot see.
     stored_ = OpenStored();
     stored_.Seek(from);
+    own_rows_checked_ = 0;
   }
   written_.reset();
+  if (!MayMeetOwnWrites()) return;
   while (const Row* const own = txn_.writes_.FirstAtOrAfter(from)) {
     if (own->key() >= range_.end || (stored_.valid() && stored_.key() < own->key())) return;
     if (!stored_.paused_at().empty() && stored_.paused_at() <= own->key()) return;

@@ -29,6 +29,7 @@ class RowCursor {
 
  private:
   DiskCursor OpenStored();
+  bool MayMeetOwnWrites();
   // Moves to the first live row at or after `from`, given that stored_ is at its own first such row.
   void Settle(std::string from);
 
@@ -36,6 +37,8 @@ class RowCursor {
   RowRange range_;
   uint64_t max_skips_;
   uint64_t spills_seen_ = 0;
+  size_t own_rows_checked_ = 0;
+  bool may_meet_own_writes_;
   DiskCursor stored_;
   std::optional<Row> written_;  // The current row, if it is the transaction's own.
 };

@@ -10,7 +10,7 @@ namespace {
 constexpr size_t kMinSplicedBytes = 192;
 constexpr size_t kMaxSplicedBytes = 128 << 10;
 // Each splice adds 1 to a row's cost. See Row::splice_cost.
-const uint8_t kMaxSpliceCost = getenv("K_CHAIN") ? atoi(getenv("K_CHAIN")) : 32;
+constexpr uint8_t kMaxSpliceCost = 32;
 
 }  // namespace
 

@@ -24,7 +24,7 @@ namespace {
 constexpr int kCheckpointAttempts = 3;  // Before 9.6, one can lose a race with a new MANIFEST.
 
 // A splice that a read has met probably lies in a file of its own. See Row::splice_cost.
-const uint64_t kCostOfStoredSplice = getenv("K_COST") ? atoi(getenv("K_COST")) : 8;
+constexpr uint64_t kCostOfStoredSplice = 8;
 
 // What one thread, or a few, use for every read. Were it shared by all, each read would wait for its cache line.
 struct alignas(64) ReaderSlot {

@@ -7,6 +7,7 @@
 #include <rocksdb/write_buffer_manager.h>
 
 #include <algorithm>
+#include <bit>
 #include <cstdio>
 
 #include "base/log.h"
@@ -17,12 +18,6 @@
 
 namespace scoria {
 namespace {
-
-int Knob(const char* name, int usual) {
-  const char* text = getenv((std::string("K_") + name).c_str());
-  return text ? atoi(text) : usual;
-}
-const int kListsPerMemtable = Knob("LISTS", 4);
 
 // Sends RocksDB's complaints to our log, so that the data directory has none of its own.
 class Logger final : public rocksdb::Logger {
@@ -55,8 +50,12 @@ bool SeesMisses(Family family) {
 }
 
 uint64_t MemtableBytes(const MemoryBudget& memory, const DiskBudget& space) {
-  return std::min(memory.one_memtable() * Knob("MEM", 100) / 100, space.one_file());
+  return std::min(memory.one_memtable(), space.one_file());
 }
+
+// An insert into a large skip list is mostly cache misses. Several small lists, flushed together, have far fewer, but
+// each is one more place for a cold read to look.
+int ListsInMemtable(uint64_t bytes) { return bytes > 32 << 20 ? 8 : 1; }
 
 rocksdb::BlockBasedTableOptions TableOptions(const std::shared_ptr<rocksdb::Cache>& cache) {
   rocksdb::BlockBasedTableOptions table;
@@ -67,16 +66,11 @@ rocksdb::BlockBasedTableOptions TableOptions(const std::shared_ptr<rocksdb::Cach
   // Indexes and filters grow with the data, so they are split into blocks and compete for the cache.
   table.block_cache = cache;
   table.cache_index_and_filter_blocks = true;
-  if (Knob("PART", 1)) {
-    table.index_type = rocksdb::BlockBasedTableOptions::kTwoLevelIndexSearch;
-    table.partition_filters = true;
-  }
-  table.metadata_block_size = Knob("META", 4096);
-  table.block_size = Knob("BLOCK", 4096);
-  table.block_restart_interval = Knob("RESTART", 16);
-  table.metadata_cache_options.partition_pinning = table.metadata_cache_options.unpartitioned_pinning =
-      rocksdb::PinningTier{Knob("PIN", 2)};
-  if (Knob("HASH", 0)) table.data_block_index_type = rocksdb::BlockBasedTableOptions::kDataBlockBinaryAndHash;
+  table.index_type = rocksdb::BlockBasedTableOptions::kTwoLevelIndexSearch;
+  table.partition_filters = true;
+  table.metadata_block_size = 16 << 10;
+  // Every cold read looks in each table of level 0, and those are few and small.
+  table.metadata_cache_options.partition_pinning = rocksdb::PinningTier::kFlushedAndSimilar;
   table.optimize_filters_for_memory = true;
   for (const auto role : {rocksdb::CacheEntryRole::kFilterConstruction, rocksdb::CacheEntryRole::kBlockBasedTableReader,
                           rocksdb::CacheEntryRole::kFileMetadata}) {
@@ -120,15 +114,14 @@ rocksdb::ColumnFamilyOptions FamilyOptions(Family family, const MemoryBudget& me
   rocksdb::ColumnFamilyOptions options;
   options.table_factory.reset(rocksdb::NewBlockBasedTableFactory(TableOptions(cache)));
   options.merge_operator = NewSpliceOperator();
-  options.compression = Knob("LZ4", 1) ? rocksdb::kLZ4Compression : rocksdb::kNoCompression;
+  options.compression = rocksdb::kLZ4Compression;
   options.level_compaction_dynamic_level_bytes = true;
-  // An insert into a skip list is mostly cache misses. Several small lists, flushed together, have far fewer.
-  options.write_buffer_size = MemtableBytes(memory, space) / kListsPerMemtable;
-  options.min_write_buffer_number_to_merge = kListsPerMemtable;
+  const int lists = ListsInMemtable(MemtableBytes(memory, space));
+  options.write_buffer_size = MemtableBytes(memory, space) / lists;
+  options.min_write_buffer_number_to_merge = lists;
   options.arena_block_size = 64 << 10;
-  options.max_write_buffer_number = 3 * kListsPerMemtable;
-  options.level0_file_num_compaction_trigger = Knob("L0", 6);
-  options.max_bytes_for_level_base = Knob("BASE", 8) * MemtableBytes(memory, space);
+  options.max_write_buffer_number = 3 * lists;
+  options.max_bytes_for_level_base = 8 * MemtableBytes(memory, space);
   options.target_file_size_base = space.one_file();
   options.max_compaction_bytes = 8 * space.one_file();
   // Writes are slowed well before they are stopped.
@@ -142,10 +135,8 @@ rocksdb::ColumnFamilyOptions FamilyOptions(Family family, const MemoryBudget& me
 }
 
 std::shared_ptr<rocksdb::Cache> NewBlockCache(const MemoryBudget& memory) {
-#if ROCKSDB_MAJOR >= 9
-  if (Knob("CLOCK", 0)) return rocksdb::HyperClockCacheOptions(memory.block_cache(), 0).MakeSharedCache();
-#endif
-  return rocksdb::NewLRUCache(memory.block_cache(), /*num_shard_bits=*/4, false, Knob("HIGH", 50) / 100.0);
+  const int shard_bits = std::clamp(static_cast<int>(std::bit_width(memory.block_cache() >> 23)), 4, 6);
+  return rocksdb::NewLRUCache(memory.block_cache(), shard_bits);
 }
 
 rocksdb::ReadOptions DiskRead() {
