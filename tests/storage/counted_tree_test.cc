@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <deque>
+#include <map>
 #include <random>
 
 #include "storage/engine/engine.h"
+#include "storage/tree/counted_tree_builder.h"
 #include "tests/support/store_test.h"
 
 namespace scoria {
@@ -118,6 +120,26 @@ TEST_F(CountedTreeTest, KeysFollowAModel) {
       else model_.insert(place, element);
     }
   });
+}
+
+TEST_F(CountedTreeTest, OneThatWasBuiltWholeIsLikeAnyOther) {
+  for (const size_t size : {0, 1, 12, 300, 5000}) {
+    std::map<std::string, std::string> elements;
+    while (elements.size() < size) elements.emplace(RandomKey(), RandomValue());
+    for (const auto& [key, value] : elements) model_.push_back({key, value});
+    Transact([&](Transaction& txn) {
+      CountedTreeBuilder builder(txn, {Family::kListItems});
+      for (const auto& [key, value] : model_) builder.Append(key, value);
+      const CountedTree tree = builder.Finish();
+      Key(txn, 0, "tree").Store({.type = ValueType::kList, .object = tree.object(), .payload = tree.Root()});
+    });
+    WithTree([&](CountedTree& tree) {
+      ExpectSameAsModel(tree);
+      for (size_t rank = 0; rank < size; ++rank) ASSERT_EQ(tree.Find(model_[rank].key).rank(), rank);
+      while (!model_.empty()) EraseSome(tree, 20);
+    });
+    EXPECT_EQ(RowsIn(RowsOf(Family::kListItems)), 0);
+  }
 }
 
 TEST_F(CountedTreeTest, AppendingFillsPagesAndLeavesTheBranchesAlone) {
