@@ -60,6 +60,7 @@ TEST_F(HashDeadlineTest, ManyFieldsVanishAtOnceAndAreSweptInBatches) {
   EXPECT_EQ(Run("HSETNX h f999 again"), Integer(1));
   EXPECT_GT(RowsIn("hash_fields"), 2000);
   Sweep();
+  Run("COMPACT");  // The hash has moved to a new object on the way, to leave its tombstones behind.
   EXPECT_EQ(RowsIn("hash_fields"), 2);
   EXPECT_EQ(RowsIn("hash_deadlines"), 0);
   EXPECT_EQ(RowsIn("expiry"), 0);

@@ -22,14 +22,16 @@ TEST_F(HashTest, SmallHashKeepsTheOrderOfInsertionInOneRow) {
   EXPECT_EQ(RowsIn("hash_fields"), 0);
 }
 
-TEST_F(HashTest, GetsARowForEachFieldPastEitherThreshold) {
+TEST_F(HashTest, GetsARowForEachFieldWhenItHasManyOrIsLarge) {
   Fill("many", 128);
   EXPECT_EQ(Run("OBJECT ENCODING many"), Bulk("listpack"));
   Run("HSET many one more");
   Run({"HSET", "long", "f", std::string(65, 'x')});
   EXPECT_EQ(Run("OBJECT ENCODING many"), Bulk("hashtable"));
   EXPECT_EQ(Run("OBJECT ENCODING long"), Bulk("hashtable"));
-  EXPECT_EQ(RowsIn("hash_fields"), 130);
+  EXPECT_EQ(RowsIn("hash_fields"), 129);
+  Run({"HSET", "long", "g", std::string(9000, 'x')});
+  EXPECT_EQ(RowsIn("hash_fields"), 131);
 }
 
 TEST_F(HashTest, LoweringTheThresholdHarmsNoOldRow) {

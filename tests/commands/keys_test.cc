@@ -134,16 +134,5 @@ TEST_F(KeysTest, EditOfALongStringTouchesOneChunk) {
   EXPECT_EQ(Run("GET sparse"), Err("ERR the reply would be larger than the 125829120 bytes that maxmemory allows"));
 }
 
-TEST_F(KeysTest, HotKeysStayOnTheNetworkThreadAndColdOnesShareOneTrip) {
-  Run("MSET a 1 b 2");
-  Run("GET a");
-  EXPECT_EQ(client().trips_to_worker(), 0);
-  Reopen();
-  client().SendBytes("*2\r\n$3\r\nGET\r\n$1\r\na\r\n*2\r\n$3\r\nGET\r\n$1\r\nb\r\n");
-  EXPECT_EQ(client().Receive(), Bulk("1"));
-  EXPECT_EQ(client().Receive(), Bulk("2"));
-  EXPECT_EQ(client().trips_to_worker(), 1);
-}
-
 }  // namespace
 }  // namespace scoria

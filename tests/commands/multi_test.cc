@@ -27,12 +27,13 @@ TEST_F(MultiTest, WholeDatabaseCommandsSeeTheTransactionsOwnWrites) {
 }
 
 TEST_F(MultiTest, RestartOnAWorkerRunsNothingTwice) {
-  Run("SET cold 1");
-  Reopen();
+  Run("CONFIG SET set-max-listpack-entries 0");
+  Run("SADD rows m");
   const auto listener = NewClient();
   listener->Run("SUBSCRIBE news");
-  EXPECT_EQ(Exec({"PUBLISH news once", "INCR cold"}), Array({Integer(1), Integer(2)}));
-  EXPECT_EQ(client().trips_to_worker(), 1);
+  const int trips = client().trips_to_worker();
+  EXPECT_EQ(Exec({"PUBLISH news once", "INCR n", "SMEMBERS rows"}), Array({Integer(1), Integer(1), BulkArray({"m"})}));
+  EXPECT_EQ(client().trips_to_worker(), trips + 1);
   EXPECT_EQ(listener->Receive(), BulkArray({"message", "news", "once"}));
   EXPECT_EQ(listener->TryReceive(), std::nullopt);
 }

@@ -48,8 +48,8 @@ class DiskTrouble : public testing::Test {
 
   static std::string Name(std::string_view prefix, int number) { return fmt::format("{}{:04}", prefix, number); }
 
-  void Fill(std::string_view prefix, int keys) {
-    for (int i = 0; i < keys; ++i) ASSERT_EQ(Run({"SET", Name(prefix, i), ValueOf(i)}), Ok());
+  void Fill(std::string_view prefix, int keys, int first_value = 0) {
+    for (int i = 0; i < keys; ++i) ASSERT_EQ(Run({"SET", Name(prefix, i), ValueOf(first_value + i)}), Ok());
   }
 
   void Configure(std::string_view settings) {
@@ -232,7 +232,7 @@ TEST_F(DiskTrouble, ABusyServerLeavesALittleGarbageUntilItIsIdleOrShortOfRoom) {
   };
   Fill("k", 500);
   server_->store().FlushMemtables();
-  Fill("k", 500);
+  Fill("k", 500, /*first_value=*/500);
   server_->store().FlushMemtables();
   EXPECT_GT(left_by_step(false), 1000 * kValueBytes);
   EXPECT_TRUE(Eventually([&] { return Run("SET busy 1") == Ok() && left_by_step(true) < 600 * kValueBytes; }));
@@ -269,8 +269,8 @@ TEST_F(DiskTrouble, AWriterThatOutrunsCompactionIsSlowedByStepsWhileOthersCarryO
   files_.HoldCompactions(true);
   const absl::Cleanup release = [&] { files_.HoldCompactions(false); };
   std::vector<uint64_t> rates;
-  for (int i = 0; rates.size() < 10; ++i) {
-    ASSERT_EQ(Run({"SET", Name("k", i % 1000), ValueOf(i % 1000)}), Ok());
+  for (int i = 0; rates.size() < 4; ++i) {  // Later, a flush of another family gives a step back.
+    ASSERT_EQ(Run({"SET", Name("k", i % 1000), ValueOf(i)}), Ok());
     const WritePressure pressure = server_->store().engine().disk.Pressure();
     if (pressure.bytes_per_second != (rates.empty() ? 0 : rates.back()) && pressure.compaction_debt > 24 << 20) {
       ASSERT_FALSE(pressure.stopped);

@@ -26,13 +26,20 @@ constexpr int kKeys = 1000;
 
 class Recovery : public testing::Test {
  protected:
-  // Enough to fill several memtables, and so several logs, and too little for a flush.
-  void Write() {
+  // Too little for a flush.
+  void Write(size_t value_bytes = 600) {
     LocalClient client(*server_);
     for (int i = 0; i < kKeys; ++i) {
-      ASSERT_EQ(client.Run({"SET", fmt::format("k{}", i), std::string(600, 'v')}), Ok());
+      ASSERT_EQ(client.Run({"SET", fmt::format("k{}", i), std::string(value_bytes, 'v')}), Ok());
       ASSERT_EQ(client.Run({"RPUSH", "list", std::to_string(i)}), Integer(i + 1));
     }
+  }
+
+  // A large memtable is several lists, and each starts a log.
+  void WriteTwoLogs() {
+    server_.Reopen("--maxmemory 1gb");
+    Write(12'000);
+    ASSERT_EQ(Files(".log").size(), 2);
   }
 
   void Kill() {
@@ -89,7 +96,7 @@ class Recovery : public testing::Test {
 };
 
 TEST_F(Recovery, AHoleInAnOlderLogEndsTheLogAndIsReported) {
-  Write();
+  ASSERT_NO_FATAL_FAILURE(WriteTwoLogs());
   Kill();
   const std::string older = Files(".log").end()[-2];
   fs::resize_file(older, fs::file_size(older) / 2);
@@ -101,10 +108,10 @@ TEST_F(Recovery, AHoleInAnOlderLogEndsTheLogAndIsReported) {
 }
 
 TEST_F(Recovery, SoDoesOneInADirectoryThatTheFirstReleaseLeft) {
-  Write();
+  ASSERT_NO_FATAL_FAILURE(WriteTwoLogs());
   Kill();
   fs::remove(rows_ + "/SYNCED");
-  fs::resize_file(Files(".log").end()[-2], 1000);
+  fs::resize_file(Files(".log").end()[-2], 100'000);
   EXPECT_LT(ExpectPrefix(), kKeys - 100);
 }
 

@@ -35,10 +35,12 @@ TEST(Splice, MakesTheNewValueAndIsAboutAsLongAsTheEdits) {
     std::string after = before;
     const size_t edits = random() % 5;
     for (size_t i = 0; i < edits; ++i) {
-      after.replace(random() % (after.size() + 1), random() % 10, DrawnFrom(256, random() % 10, random));
+      const size_t removed = random() % 10;
+      const size_t added = alphabet == 1 ? removed : random() % 10;  // A bitmap's bytes never move.
+      after.replace(random() % (after.size() + 1), removed, DrawnFrom(256, added, random));
     }
     const std::optional<std::string> splice = FindSplice(before, after);
-    if (before.size() > 1000) {
+    if (before.size() > 1000 && alphabet != 2) {  // With two letters, unrelated stretches match by chance.
       ASSERT_LE(splice.value().size(), 4 + 50 * edits) << trial;
     }
     if (!splice) continue;

@@ -47,7 +47,10 @@ void LocalClient::Drive() {
         ++trips_to_worker_;
         pipeline_->Run(Thread::kWorker);
         break;
-      case State::kNeedsRows: FetchRows(server_.runtime(), pipeline_->TakeWantedRows()); break;
+      case State::kNeedsRows:
+        ++batches_of_cold_rows_;
+        FetchRows(server_.runtime(), pipeline_->TakeWantedRows());
+        break;
       case State::kCongested: server_.store().log().WaitForRoom(); break;
       case State::kParked:
         if (pipeline_->client().memory.is_waiting()) return;

@@ -49,6 +49,7 @@ class LocalClient : public RedisClient {
 
   bool finished() const { return finished_; }
   int trips_to_worker() const { return trips_to_worker_; }
+  int batches_of_cold_rows() const { return batches_of_cold_rows_; }
 
  private:
   bool Fill(std::string& buffer) override;
@@ -58,6 +59,7 @@ class LocalClient : public RedisClient {
   std::unique_ptr<Pipeline> pipeline_;
   bool finished_ = false;
   int trips_to_worker_ = 0;
+  int batches_of_cold_rows_ = 0;
 };
 
 }  // namespace scoria

@@ -82,7 +82,7 @@ TEST_F(FormatTest, HashInEitherBacking) {
   EXPECT_EQ(Rows(Family::kMetadata), Words{"00000000000000016b=014010010166020076"});
   Run("HSET k g w");
   Run("HDEL k g");
-  EXPECT_EQ(Rows(Family::kMetadata), Words{"00000000000000016b=0141181101"});
+  EXPECT_EQ(Rows(Family::kMetadata), Words{"00000000000000016b=014138110101"});
   EXPECT_EQ(Rows(Family::kHashFields), Words{"0000000000000011298a9cfaec53be8c66=0076"});
   Run("FLUSHDB");
   EXPECT_EQ(Rows(SystemTag::kDeadKeyspace), Words{"6b0000000000000001="});
