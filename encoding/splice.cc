@@ -1,6 +1,7 @@
 #include "encoding/splice.h"
 
 #include <algorithm>
+#include <array>
 #include <cstring>
 
 #include "encoding/bytes.h"
@@ -40,13 +41,16 @@ struct Anchor {
 // quick, and keeps a run of equal bytes, as in a bitmap, from being matched with the wrong part of itself.
 std::optional<Anchor> FindAnchor(std::string_view shorter, std::string_view longer) {
   if (shorter.size() < kAnchorBytes) return std::nullopt;
-  for (const size_t quarter : {2, 1, 3}) {
-    const size_t at = (shorter.size() - kAnchorBytes) * quarter / 4;
-    const std::string_view bytes = shorter.substr(at, kAnchorBytes);
+  const size_t span = shorter.size() - kAnchorBytes;
+  const std::array places = {span / 2, span / 4, span * 3 / 4};
+  for (const size_t at : places) {
     for (const size_t guess : {at, at + longer.size() - shorter.size()}) {
-      if (longer.substr(guess, kAnchorBytes) == bytes) return Anchor{at, guess};
+      if (longer.substr(guess, kAnchorBytes) == shorter.substr(at, kAnchorBytes)) return Anchor{at, guess};
     }
-    if (const size_t found = longer.find(bytes); found != std::string_view::npos) return Anchor{at, found};
+  }
+  for (const size_t at : places) {
+    const size_t found = longer.find(shorter.substr(at, kAnchorBytes));
+    if (found != std::string_view::npos) return Anchor{at, found};
   }
   return std::nullopt;
 }

@@ -269,7 +269,7 @@ TEST_F(DiskTrouble, AWriterThatOutrunsCompactionIsSlowedByStepsWhileOthersCarryO
   files_.HoldCompactions(true);
   const absl::Cleanup release = [&] { files_.HoldCompactions(false); };
   std::vector<uint64_t> rates;
-  for (int i = 0; rates.size() < 4; ++i) {  // Later, a flush of another family gives a step back.
+  for (int i = 0; rates.empty() || rates.back() > 64 << 20; ++i) {
     ASSERT_EQ(Run({"SET", Name("k", i % 1000), ValueOf(i)}), Ok());
     const WritePressure pressure = server_->store().engine().disk.Pressure();
     if (pressure.bytes_per_second != (rates.empty() ? 0 : rates.back()) && pressure.compaction_debt > 24 << 20) {
@@ -277,8 +277,10 @@ TEST_F(DiskTrouble, AWriterThatOutrunsCompactionIsSlowedByStepsWhileOthersCarryO
       rates.push_back(pressure.bytes_per_second);
     }
   }
-  EXPECT_GT(rates.front(), 32 << 20);
-  EXPECT_TRUE(std::ranges::is_sorted(rates, std::greater())) << testing::PrintToString(rates);
+  EXPECT_GT(rates.front(), 100 << 20);
+  // Not every step is down: a flush of another family gives one back.
+  const auto is_halved = [](uint64_t rate, uint64_t next) { return next < rate / 2; };
+  EXPECT_EQ(std::ranges::adjacent_find(rates, is_halved), rates.end()) << testing::PrintToString(rates);
   server_->jobs().SampleSpace();
   EXPECT_EQ(InfoField(Run("INFO"), "write_state"), "slowed");
 
