@@ -65,6 +65,10 @@ add_executable(scoria-load ${load_sources})
 scoria_units(scoria-load)
 target_link_libraries(scoria-load PRIVATE scoria_protocol CLI11::CLI11)
 
+add_executable(scoria-bare tools/bare/bare_store.cc tools/bare/main.cc tools/load/workload.cc)
+target_link_libraries(scoria-bare
+                      PRIVATE scoria_protocol scoria_storage CLI11::CLI11 RocksDB::rocksdb-shared ${SCORIA_ALLOCATOR})
+
 include(cmake/Package.cmake)
 
 if(SCORIA_TESTS)

@@ -6,6 +6,7 @@ import statistics
 from collections import defaultdict
 from typing import Iterator, NamedTuple, Sequence
 
+from .bare import Bare
 from .load import Load, Sample, measure, median
 from .report import print_table
 from .servers import Server
@@ -73,6 +74,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     peers = parser.add_mutually_exclusive_group()
     peers.add_argument("--only", choices=("Scoria", "Kvrocks"), help="measure one server alone")
     peers.add_argument("--against", metavar="COMMAND", help="compare with this Scoria instead of Kvrocks")
+    parser.add_argument("--bare", action="store_true", help="also run each load on RocksDB alone")
     sizes = parser.add_mutually_exclusive_group()
     sizes.add_argument("--scale", type=float, default=1, help="multiplies the keys and the requests")
     sizes.add_argument("--times-budget", type=int, metavar="N",
@@ -94,6 +96,8 @@ def chosen_groups(options: argparse.Namespace) -> list[Group]:
 
 
 def server_for(name: str, group: Group, options: argparse.Namespace) -> Server:
+    if name == "Bare RocksDB":
+        return Bare(options.memory_mb)
     if name == "Kvrocks":
         return Server(name, options.memory_mb // 2, flags=BLOB_FLAGS if group.has_long_values else ())
     return Server("Scoria", options.memory_mb,
@@ -109,7 +113,7 @@ def take_turns(names: Sequence[str], group: Group, options: argparse.Namespace) 
             for server in servers * (1 if work is group.fill else options.rounds):
                 if work.is_cold:
                     server.drop_page_cache()
-                samples[server, work].append(measure(server, load))
+                samples[server, work].append(measure(server, load, server.rate if isinstance(server, Bare) else None))
         peaks = [server.peak_resident_mb() for server in servers]
     return [Result({work: median(samples[server, work]) for work in (group.fill, *group.works)}, peak)
             for server, peak in zip(servers, peaks)]
@@ -127,6 +131,7 @@ def title_of(group: Group) -> str:
 
 def run(options: argparse.Namespace) -> None:
     names = [options.only] if options.only else ["Scoria", "Other" if options.against else "Kvrocks"]
+    names += ["Bare RocksDB"] * options.bare
     turns = [[name] for name in names] if options.times_budget else [names]
     results: dict[Group, list[Result]] = {}
 
@@ -144,7 +149,7 @@ def run(options: argparse.Namespace) -> None:
     print_table(["Requests a second", "Work", *names, *ratio_headings, "CPU µs a request"], rows())
     if len(names) > 1:
         mean = statistics.geometric_mean(ours.samples[work].rate / theirs.samples[work].rate
-                                         for ours, theirs in results.values() for work in ours.samples)
+                                         for ours, theirs, *_ in results.values() for work in ours.samples)
         print(f"\nThe geometric mean is {mean:.2f} times {names[1]}.")
     print_table(["MB written by the fill", *names, *ratio_headings, "Peak resident MB"],
                 ([title_of(group),

@@ -3,7 +3,7 @@
 import contextlib
 import statistics
 import subprocess
-from typing import Iterable, Iterator, NamedTuple
+from typing import Callable, Iterable, Iterator, NamedTuple
 
 from .servers import Server
 
@@ -47,10 +47,10 @@ class Sample(NamedTuple):
     written_bytes: float
 
 
-def measure(server: Server, load: Load) -> Sample:
+def measure(server: Server, load: Load, run: Callable[[Load], float] | None = None) -> Sample:
     """No load pays for the one before. Its own CPU time and bytes include what it leaves to be done afterwards."""
     cpu_s, written = server.cpu_seconds(), server.written_bytes()
-    rate = load.rate(server)
+    rate = run(load) if run else load.rate(server)
     server.settle()
     return Sample(rate, (server.cpu_seconds() - cpu_s) * 1e6 / load.requests,
                   (server.written_bytes() - written) / load.requests)

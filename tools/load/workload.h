@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <random>
 #include <string>
 #include <string_view>
@@ -14,6 +15,9 @@ enum class KeyOrder {
   kZipf,  // A key is chosen in inverse proportion to its rank.
   kEach,  // Every key once before any comes again.
 };
+
+inline const std::map<std::string, KeyOrder> kKeyOrders = {
+    {"uniform", KeyOrder::kUniform}, {"zipf", KeyOrder::kZipf}, {"each", KeyOrder::kEach}};
 
 class Workload {
  public:
