@@ -13,9 +13,6 @@ namespace {
 
 constexpr size_t kOutputHighWater = 1 << 20;
 constexpr int kRequestsPerTurn = 128;
-// A network thread reads a few rows from the kernel's cache sooner than it can hand them over. More go to the workers,
-// so that every core takes a share.
-constexpr size_t kColdKeysWorthAWorker = 4;
 // A command that follows one cold row to another does better to wait for each where it is.
 constexpr int kFetchesBeforeWorker = 2;
 constexpr size_t kMaxWantedRows = 256;
@@ -108,7 +105,9 @@ Pipeline::State Pipeline::RunRequests(Thread thread) {
       if (!request) return State::kNeedsInput;
       KeyWarmer warmer(runtime_.store);
       NoteKeys(warmer);
-      if (warmer.Fetch() >= kColdKeysWorthAWorker && thread == Thread::kNetwork && client_->authenticated) {
+      const bool many_are_cold =
+          warmer.Fetch() >= KeyWarmer::kColdKeysWorthAWorker || std::exchange(among_cold_keys_, false);
+      if (many_are_cold && thread == Thread::kNetwork && client_->authenticated) {
         WantColdKeys();
         if (!wanted_rows_.empty()) return State::kNeedsRows;
       }

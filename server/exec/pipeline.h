@@ -36,6 +36,8 @@ class Pipeline {
   void Receive(std::string_view bytes);
   // Lets a lone request's key be fetched along with other clients'. Run does that itself for a run of requests.
   void NoteNextKey(KeyWarmer& warmer);
+  // Says that most of those keys are cold. If this one is, it then joins their batch without being tried first.
+  void NoteColdCrowd() { among_cold_keys_ = true; }
   State Run(Thread thread);
   std::vector<std::string> TakeWantedRows() { return std::move(wanted_rows_); }
   // Brings the client's share of memory up to date, once its output has gone as far as it will. `sending_bytes` is what
@@ -67,6 +69,7 @@ class Pipeline {
   size_t sending_bytes_ = 0;
   bool needs_turn_ = false;  // For the request at the front.
   int fetches_ = 0;          // The same.
+  bool among_cold_keys_ = false;
   std::vector<std::string> wanted_rows_;
 };
 

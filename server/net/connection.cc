@@ -44,6 +44,10 @@ void Connection::Prepare(KeyWarmer& warmer) {
   if (TakeInput()) pipeline_->NoteNextKey(warmer);
 }
 
+void Connection::NoteColdCrowd() {
+  if (pipeline_ && !on_worker_) pipeline_->NoteColdCrowd();
+}
+
 void Connection::OnLogged() {
   awaiting_log_ = false;
   Pump();

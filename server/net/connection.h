@@ -22,6 +22,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
 
   void Start(Peer peer, std::string_view input);  // With what has been read from it already.
   void Prepare(KeyWarmer& warmer);                // For a Pump that is about to come.
+  void NoteColdCrowd();                           // The same.
   void Pump();
   void OnLogged();
   void OnBackFromWorker();

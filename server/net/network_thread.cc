@@ -83,8 +83,12 @@ void NetworkThread::PostEndOfTurn() {
 void NetworkThread::EndTurn() {
   KeyWarmer warmer(runtime_.store);
   for (const auto& connection : readers_) connection->Prepare(warmer);
-  warmer.Fetch();
-  for (const auto& connection : readers_) connection->Pump();
+  // While most keys are hot, the thread switches for the others would cost more than they save.
+  const bool most_are_cold = warmer.Fetch() >= std::max(KeyWarmer::kColdKeysWorthAWorker, readers_.size() * 3 / 4);
+  for (const auto& connection : readers_) {
+    if (most_are_cold) connection->NoteColdCrowd();
+    connection->Pump();
+  }
   if (!readers_.empty() && clients_due_back_ > 0) {
     clients_due_back_ -= std::min(clients_due_back_, readers_.size());
     last_exchange_us_ = SteadyUs();

@@ -16,6 +16,10 @@ class Store;
 // together, so that their misses overlap. It is only a hint, and takes no key's lock.
 class KeyWarmer {
  public:
+  // A network thread reads a few rows from the kernel's cache sooner than it can hand them over. More go to the
+  // workers, so that every core takes a share.
+  static constexpr size_t kColdKeysWorthAWorker = 4;
+
   explicit KeyWarmer(Store& store) : store_(store) {}
 
   void Add(DbIndex db, std::string_view key);

@@ -113,6 +113,8 @@ def take_turns(names: Sequence[str], group: Group, options: argparse.Namespace) 
             for server in servers * (1 if work is group.fill else options.rounds):
                 if work.is_cold:
                     server.drop_page_cache()
+                else:
+                    server.fill_page_cache()
                 samples[server, work].append(measure(server, load, server.rate if isinstance(server, Bare) else None))
         peaks = [server.peak_resident_mb() for server in servers]
     return [Result({work: median(samples[server, work]) for work in (group.fill, *group.works)}, peak)

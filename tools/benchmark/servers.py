@@ -95,6 +95,13 @@ class Server:
                 os.fsync(file)
                 os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
 
+    def fill_page_cache(self) -> None:
+        """A virtual machine's host may take back pages that have lain unused."""
+        for path in filter(Path.is_file, self.path.rglob("*")):
+            with contextlib.suppress(FileNotFoundError), path.open("rb") as file:
+                while file.read(1 << 20):
+                    pass
+
     def table_bytes(self) -> int:
         return sum(path.stat().st_size for path in self.path.rglob("*.sst"))
 
