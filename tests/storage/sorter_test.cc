@@ -20,6 +20,7 @@ TEST_F(SorterTest, IsAStableSortFromEitherEndWhetherOrNotItFitsInMemory) {
                                     {30'000, End::kFront},
                                     {30'000, End::kBack}}) {
     std::vector<Pair> model;
+    model.reserve(count);
     for (int i = 0; i < count; ++i) {  // Keys that tie, that differ only in length, and that differ only late.
       model.emplace_back(std::string(random() % 11, '\0').append(random() % 3, static_cast<char>(random() % 3 * 100)),
                          std::string(random() % 400, 'v') + std::to_string(i));
