@@ -18,10 +18,12 @@
 namespace scoria {
 
 // Open takes a raw pointer in 7.8 and a unique_ptr in 11.8. The 10 series has both.
-inline rocksdb::Status OpenRocksDb(const rocksdb::DBOptions& options, const std::string& path,
+inline rocksdb::Status OpenRocksDb(rocksdb::DBOptions options, const std::string& path,
                                    const std::vector<rocksdb::ColumnFamilyDescriptor>& families, bool read_only,
                                    std::vector<rocksdb::ColumnFamilyHandle*>& handles,
                                    std::unique_ptr<rocksdb::DB>& db) {
+  // A reader has no files to delete, and 7.8 fails an assertion if it hands a closed iterator to a background thread.
+  if (read_only) options.avoid_unnecessary_blocking_io = false;
   const auto open = [&](auto* result) {
     return read_only ? rocksdb::DB::OpenForReadOnly(options, path, families, &handles, result)
                      : rocksdb::DB::Open(options, path, families, &handles, result);

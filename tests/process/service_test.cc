@@ -45,6 +45,11 @@ class Service : public testing::Test {
     return client;
   }
 
+  // On a slow machine, LOADING is answered before the import has begun.
+  static void AwaitImport(SocketClient& client) {
+    ASSERT_TRUE(Eventually([&] { return InfoField(client.Run("INFO persistence"), "loading_stage") == "importing"; }));
+  }
+
   // An append-only file that takes this long to import on any machine. It sets `k`.
   void WriteSlowFile(int seconds) {
     const std::string tenth = "local start = os.clock() while os.clock() < start + 0.1 do end";
@@ -106,6 +111,7 @@ TEST_F(Service, AClientIsToldOfLoadingAndThenCarriesOn) {
   ASSERT_EQ(client->Run("INFO"), Err("NOAUTH Authentication required."));
   ASSERT_EQ(client->Run("AUTH secret"), Ok());
   EXPECT_EQ(client->Run("GET k"), kLoading);
+  AwaitImport(*client);
   const Value info = client->Run("INFO persistence");
   EXPECT_EQ(InfoField(info, "loading"), "1");
   EXPECT_EQ(InfoField(info, "loading_total_bytes"), std::to_string(fs::file_size(folder_ / "appendonly.aof")));
@@ -125,6 +131,7 @@ TEST_F(Service, AnImportStopsWhenToldToAndLeavesNothing) {
   for (const bool by_signal : {true, false}) {
     const auto client = Start();
     ASSERT_EQ(client->Run("PING"), kLoading);
+    AwaitImport(*client);
     by_signal ? server_->Signal(SIGTERM) : client->Send("SHUTDOWN");
     EXPECT_EQ(server_->Wait(), 0) << server_->output();
     EXPECT_TRUE(fs::is_empty(folder_ / "rocksdb"));
