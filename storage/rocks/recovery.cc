@@ -9,6 +9,7 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "storage/rocks/log_survey.h"
+#include "storage/rocks/shortened_file.h"
 #include "storage/rocks/watched_files.h"
 
 namespace scoria {
@@ -58,15 +59,14 @@ fs::path CheckManifest(const fs::path& folder, const std::optional<SyncedMarks>&
 }
 
 // A file's size can reach the disk before its data does. RocksDB forgives a MANIFEST whose last record is short, but
-// not one whose last record ends in zeros, so this makes the second into the first. Returns false if there are none.
-bool TrimUnsyncedZeros(const fs::path& manifest, const std::optional<SyncedMarks>& marks) {
-  if (!marks || marks->manifest.number != ManifestNumber(manifest.filename().string())) return false;
-  const uint64_t size = fs::file_size(manifest);
-  std::string tail(size - marks->manifest.bytes, '\0');
+// not one whose last record ends in zeros, so this shows it the second as the first. Returns null if there are none.
+std::unique_ptr<rocksdb::Env> HideUnsyncedZeros(rocksdb::Env& files, const fs::path& manifest,
+                                                const std::optional<SyncedMarks>& marks) {
+  if (!marks || marks->manifest.number != ManifestNumber(manifest.filename().string())) return nullptr;
+  std::string tail(fs::file_size(manifest) - marks->manifest.bytes, '\0');
   File(manifest).ReadAt(marks->manifest.bytes, tail);
-  if (!tail.ends_with('\0')) return false;
-  fs::resize_file(manifest, marks->manifest.bytes + (tail.find_last_not_of('\0') + 1));
-  return true;
+  if (!tail.ends_with('\0')) return nullptr;
+  return WithShortenedFile(files, manifest.filename(), marks->manifest.bytes + (tail.find_last_not_of('\0') + 1));
 }
 
 // Without marks nothing says where the synced bytes end. A short log or a gap is then put down to a power cut, which
@@ -80,10 +80,6 @@ bool LosesSyncedWrites(const LogSurvey& log, const std::optional<SyncedMarks>& m
 Recovery::Recovery(const DiskOptions& disk, const rocksdb::DBOptions& options,
                    const std::vector<rocksdb::ColumnFamilyDescriptor>& families)
     : progress_(disk.progress) {
-  if (disk.opening == Opening::kSkipDamage) {
-    mode_ = rocksdb::WALRecoveryMode::kSkipAnyCorruptedRecords;
-    return;
-  }
   const std::optional<SyncedMarks> marks = SyncedMarks::Read(disk.path);
   is_new_ = !CheckCurrent(disk.path, marks);
   if (is_new_) return;
@@ -93,10 +89,15 @@ Recovery::Recovery(const DiskOptions& disk, const rocksdb::DBOptions& options,
   try {
     log = SurveyLog(disk.path, options, families, marks);
   } catch (const StorageError& error) {
-    if (disk.opening == Opening::kReadOnly || !TrimUnsyncedZeros(manifest, marks)) {
-      throw StorageError(fmt::format("{}. {}", error.what(), kRestore));
-    }
-    log = SurveyLog(disk.path, options, families, marks);
+    files_ = HideUnsyncedZeros(*options.env, manifest, marks);
+    if (!files_) throw StorageError(fmt::format("{}. {}", error.what(), kRestore));
+    rocksdb::DBOptions without_zeros = options;
+    without_zeros.env = files_.get();
+    log = SurveyLog(disk.path, without_zeros, families, marks);
+  }
+  if (disk.opening == Opening::kSkipDamage) {
+    mode_ = rocksdb::WALRecoveryMode::kSkipAnyCorruptedRecords;
+    return;
   }
   const std::string fault =
       fmt::format("{} is damaged or incomplete after commit group {}", Quote(log.last_file), log.last_group);
@@ -119,6 +120,7 @@ Recovery::Recovery(const DiskOptions& disk, const rocksdb::DBOptions& options,
 }
 
 void Recovery::Direct(rocksdb::DBOptions& options) {
+  if (files_) options.env = files_.get();
   options.wal_recovery_mode = mode_;
   options.wal_filter = this;
   options.create_if_missing = is_new_;

@@ -13,6 +13,7 @@
 #include <rocksdb/wal_filter.h>
 
 #include <exception>
+#include <memory>
 #include <optional>
 #include <vector>
 
@@ -41,6 +42,7 @@ class Recovery final : private rocksdb::WalFilter {
                                      rocksdb::WriteBatch* replacement, bool* replaced) override;
 
   const Progress progress_;
+  std::unique_ptr<rocksdb::Env> files_;  // Only if the MANIFEST has to be read short.
   bool is_new_ = false;
   SyncedMarks marks_;
   rocksdb::WALRecoveryMode mode_ = rocksdb::WALRecoveryMode::kTolerateCorruptedTailRecords;

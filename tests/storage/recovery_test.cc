@@ -64,6 +64,12 @@ class Recovery : public testing::Test {
     WriteFile(path, bytes);
   }
 
+  void TearManifest() const {
+    const std::string manifest = Files("MANIFEST").back();
+    const std::string header("csum\x20\0\x01", 7);  // A checksum, a length of 32 and the type of a whole record.
+    WriteFile(manifest, ReadFile(manifest) + header + std::string(32, '\0'));
+  }
+
   // Returns how many keys it has.
   int64_t ExpectPrefix() {
     server_.Reopen();
@@ -159,10 +165,23 @@ TEST_F(Recovery, AManifestWhoseUnsyncedRecordEndsInZerosLosesNothing) {
   server_->store().FlushMemtables();
   Write();
   Kill();
-  const std::string manifest = Files("MANIFEST").back();
-  const std::string header("csum\x20\0\x01", 7);  // A checksum, a length of 32 and the type of a whole record.
-  WriteFile(manifest, ReadFile(manifest) + header + std::string(32, '\0'));
-  EXPECT_EQ(ExpectPrefix(), kKeys);
+  TearManifest();
+  const auto before = FilesUnder(rows_);
+  EXPECT_THAT(CheckDisk(Disk({.path = rows_, .opening = Opening::kReadOnly})), testing::IsEmpty());
+  EXPECT_TRUE(FilesUnder(rows_) == before);
+  for (int start = 0; start < 2; ++start) EXPECT_EQ(ExpectPrefix(), kKeys);
+}
+
+TEST_F(Recovery, SuchAManifestIsLeftAsItIsWhenTheLogIsRefused) {
+  server_->store().FlushMemtables();
+  Write();
+  server_->store().log().Sync();
+  Kill();
+  TearManifest();
+  ZeroLastPage(Files(".log").back());
+  ExpectRefusal(HasSubstr("scoria-admin repair --dir"), false);
+  EXPECT_NE(RepairLog(DataDirectory(server_.directory().path())), std::nullopt);
+  EXPECT_GT(ExpectPrefix(), kKeys - 10);
 }
 
 TEST_F(Recovery, ACrashInTheVeryFirstStartIsNoLoss) {
