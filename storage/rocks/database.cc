@@ -1,6 +1,7 @@
 #include "storage/rocks/database.h"
 
 #include <rocksdb/convenience.h>
+#include <rocksdb/listener.h>
 
 #include <algorithm>
 
@@ -11,6 +12,21 @@
 #include "storage/rocks/watched_files.h"
 
 namespace scoria {
+namespace {
+
+class FlushMarker final : public rocksdb::EventListener {
+ public:
+  explicit FlushMarker(SyncedMarksFile& marks) : marks_(marks) {}
+
+  void OnFlushCompleted(rocksdb::DB* /*db*/, const rocksdb::FlushJobInfo& flush) override {
+    marks_.NoteFlushed(flush.largest_seqno);
+  }
+
+ private:
+  SyncedMarksFile& marks_;
+};
+
+}  // namespace
 
 void Check(const rocksdb::Status& status) {
   if (status.IsNoSpace()) throw OutOfSpace(status.ToString());
@@ -47,6 +63,7 @@ Database::Database(const DiskOptions& options, const std::shared_ptr<rocksdb::Ca
     volume.ReleaseBallast();  // Opening needs room to turn the log into tables.
     env_ = WatchFiles(*db_options.env, options.path, marks.emplace(options.path, recovery_->marks()));
     db_options.env = env_.get();
+    db_options.listeners.push_back(std::make_shared<FlushMarker>(*marks));
   }
   const rocksdb::Status status = OpenRocksDb(db_options, options.path, families, read_only, handles, db);
   recovery_->Finish();

@@ -192,6 +192,7 @@ LogSurvey SurveyLog(const std::string& folder, rocksdb::DBOptions options,
   const bool needs_oldest_log = marks && marks->oldest_log != 0 && marks->oldest_log >= tables.first_needed_log;
   const bool lacks_oldest_log = needs_oldest_log && (survey.batches == 0 || walk.first_log > marks->oldest_log);
   const bool tables_have_lost_log = lacks_oldest_log && *walk.unflushed_from.rbegin() > marks->oldest_log;
+  if (marks) tables.last_sequence = std::max(tables.last_sequence, marks->flushed_sequence);
   const bool tables_pass_log =
       survey.batches > 0 && walk.last_sequence != 0 && tables.last_sequence > walk.last_sequence;
   survey.tables_disagree = tables_have_lost_log || tables_pass_log;

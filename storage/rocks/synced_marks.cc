@@ -1,5 +1,6 @@
 #include "storage/rocks/synced_marks.h"
 
+#include <algorithm>
 #include <array>
 #include <filesystem>
 #include <utility>
@@ -12,13 +13,14 @@
 namespace scoria {
 namespace {
 
-constexpr size_t kFileBytes = 5 * sizeof(uint64_t) + Checksum::kDigits;
+constexpr size_t kFileBytes = 6 * sizeof(uint64_t) + Checksum::kDigits;
 
 std::string PathIn(const std::string& folder) { return folder + "/SYNCED"; }
 
 std::string Encode(const SyncedMarks& marks) {
   std::string bytes;
-  for (const uint64_t mark : {marks.group, marks.oldest_log, marks.manifest.number, marks.manifest.bytes}) {
+  for (const uint64_t mark :
+       {marks.group, marks.oldest_log, marks.flushed_sequence, marks.manifest.number, marks.manifest.bytes}) {
     AppendU64(bytes, mark);
   }
   bytes += marks.manifest.checksum;
@@ -44,7 +46,7 @@ std::optional<SyncedMarks> SyncedMarks::Read(const std::string& folder) {
   std::array<char, kFileBytes> buffer{};
   const std::string_view bytes = File(PathIn(folder)).Read(buffer);
   ByteReader in({buffer.data(), buffer.size()});
-  const SyncedMarks marks{in.U64(), in.U64(), {in.U64(), in.U64(), std::string(in.Bytes(Checksum::kDigits))}};
+  const SyncedMarks marks{in.U64(), in.U64(), in.U64(), {in.U64(), in.U64(), std::string(in.Bytes(Checksum::kDigits))}};
   return bytes == Encode(marks) ? std::optional(marks) : std::nullopt;
 }
 
@@ -65,6 +67,12 @@ void SyncedMarksFile::NoteGroup(GroupId group) {
 void SyncedMarksFile::NoteManifest(ManifestMark manifest) {
   const MutexLock lock(mutex_);
   marks_.manifest = std::move(manifest);
+  Save();
+}
+
+void SyncedMarksFile::NoteFlushed(uint64_t sequence) {
+  const MutexLock lock(mutex_);
+  marks_.flushed_sequence = std::max(marks_.flushed_sequence, sequence);
   Save();
 }
 

@@ -2,8 +2,8 @@
 // tail, which is to be expected, from the loss of something that was promised. RocksDB's files cannot say: one that has
 // been cut short looks just like one that was never longer.
 //
-//   SYNCED   group:u64 oldest_log:u64 manifest:u64 manifest_bytes:u64 manifest_checksum:32 check:u64    (XXH3 of the
-//   rest)
+//   SYNCED   group:u64 oldest_log:u64 flushed_sequence:u64 manifest:u64 manifest_bytes:u64 manifest_checksum:32
+//            check:u64    (XXH3 of the rest)
 //
 // It is rewritten in place after each sync, and is not synced itself, so it costs no second fsync. A power cut can
 // therefore leave it behind the truth, but never ahead.
@@ -36,7 +36,9 @@ struct SyncedMarks {
 
   GroupId group = 0;
   uint64_t oldest_log = 0;  // The number of the first log that holds synced bytes and has not been deleted, or 0.
-  ManifestMark manifest;    // The last to be synced.
+  // RocksDB's number for the newest row in any table. A table forgets it once it is compacted to the last level.
+  uint64_t flushed_sequence = 0;
+  ManifestMark manifest;  // The last to be synced.
 };
 
 // Keeps the file up to date. Thread-safe. Only making one can throw: a mark that fails to advance is still true.
@@ -46,6 +48,7 @@ class SyncedMarksFile {
 
   void NoteGroup(GroupId group);
   void NoteManifest(ManifestMark manifest);
+  void NoteFlushed(uint64_t sequence);
   void NoteLog(uint64_t number);
   void NoteLogDeleted(uint64_t number);
 

@@ -187,7 +187,7 @@ class Trial {
       ASSERT_EQ(step.reply.value_or(reply), reply) << "step " << i + 1 << ": " << step.command[0];
     }
     SetClock(crashed_us);
-    EXPECT_EQ(Dump(*server_), Dump(reference));
+    EXPECT_EQ(Dump(*server_), Dump(reference)) << Story(survived);
     EXPECT_THAT(CheckStore(server_->store()), testing::IsEmpty());
   }
 
@@ -197,6 +197,12 @@ class Trial {
     int64_t time_us;
     std::optional<Value> reply;  // None if the crash came first.
   };
+
+  std::string Story(size_t steps) const {
+    std::string story;
+    for (size_t i = 0; i < steps; ++i) story += ToString(BulkArray(history_[i].command)) + '\n';
+    return story;
+  }
 
   void ArmFault() {
     switch (random_.Below(5)) {

@@ -5,6 +5,7 @@
 #include <filesystem>
 
 #include "base/errors.h"
+#include "storage/engine/engine.h"
 #include "storage/engine/store.h"
 #include "storage/maintenance/check.h"
 #include "storage/maintenance/repair.h"
@@ -136,6 +137,16 @@ TEST_F(Recovery, ZerosInPlaceOfSyncedBytesNeedARepair) {
   ExpectRefusal(AllOf(HasSubstr(Files(".log").back()), HasSubstr("scoria-admin repair --dir")), false);
   EXPECT_NE(RepairLog(DataDirectory(server_.directory().path())), std::nullopt);
   EXPECT_GT(ExpectPrefix(), kKeys - 10);
+}
+
+TEST_F(Recovery, ALogThatEndsBeforeACompactedTableIsRefused) {
+  Write();
+  server_->store().log().WaitUntilAllApplied();
+  server_->store().engine().disk.Compact(RowsOf(Family::kMetadata));
+  Kill();
+  const std::string log = Files(".log").front();
+  fs::resize_file(log, fs::file_size(log) / 2);
+  ExpectRefusal(AllOf(HasSubstr(log), HasSubstr("does not agree with the tables")));
 }
 
 TEST_F(Recovery, WithoutCurrentNothingIsTouchedAndTheRemedyWorks) {
