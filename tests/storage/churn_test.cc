@@ -144,7 +144,8 @@ TEST_F(Churn, LiveObjectsReachMaxdiskWhileOthersKeepDying) {
   int stored = 0;
   for (; stored < 200 && Run({"SET", std::to_string(stored), Noise(70'000)}) == Ok(); ++stored) {
     Run({"SET", "scratch", Noise(70'000)});
-    if (stored % 4 == 0) reclaimer().Step(Sample().urgency());
+    // The first step may find the reclaimer resting, which goes by real time. The second finds the clients quiet.
+    for (int step = 0; stored % 4 == 0 && step < 2; ++step) reclaimer().Step(Sample().urgency());
     Sample();
   }
   EXPECT_GT(stored, 40);
