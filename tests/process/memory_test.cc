@@ -63,7 +63,8 @@ TEST_F(Budget, SubscribersThatDoNotReadCannotFloodIt) {
   std::vector<std::unique_ptr<SocketClient>> deaf;
   for (int i = 0; i < 20; ++i) deaf.emplace_back(server_.Connect())->Run({"SUBSCRIBE", std::to_string(i)});
   for (int i = 0; i < 3000; ++i) client_->Run({"PUBLISH", std::to_string(i % 20), std::string(100'000, 'm')});
-  EXPECT_GT(Info("client_output_buffer_limit_disconnections"), 0);
+  // Where the flood is slow, they are closed for having stalled before they reach the limit.
+  EXPECT_GT(Info("client_output_buffer_limit_disconnections") + Info("evicted_clients"), 0);
   if (UsesJemalloc()) {
     EXPECT_LE(PeakResident(), 120 * kMb);
   }
