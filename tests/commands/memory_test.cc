@@ -50,6 +50,15 @@ TEST_F(MemoryTest, AMessageIsHeldOnceForAllItsSubscribers) {
   EXPECT_LT(Held(), kMb / 16);
 }
 
+TEST_F(MemoryTest, AFloodedSubscriberIsClosedBeforeItHasStalled) {
+  Run({"CONFIG", "SET", "client-output-buffer-limit", "pubsub 0 0 0"});  // Only the budget limits it.
+  auto deaf = Senders(1, "SUBSCRIBE news");
+  for (int i = 0; i < 300; ++i) Run({"PUBLISH", "news", std::string(100'000, 'm')});
+  deaf.clear();
+  EXPECT_EQ(Info("client_output_buffer_limit_disconnections"), 1);
+  EXPECT_EQ(Info("evicted_clients"), 0);
+}
+
 TEST_F(MemoryTest, LargeRepliesWaitTheirTurnAndSmallOnesDoNot) {
   Run("SETRANGE k 2999999 x");
   const auto clients = Senders(10, "GET k");
