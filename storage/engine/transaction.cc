@@ -111,8 +111,11 @@ void Transaction::Commit() {
   if (!writes_.rows().empty() || !catalog_change_.keyspaces.empty()) {
     depends_on_ = engine_.Commit(writes_.rows(), now_s(), catalog_change_, claim_->locks(), effects_);
   } else if (engine_.journal.recording() && std::ranges::any_of(effects_, &Effect::travels_alone)) {
-    // A message goes through the log only to reach the replicas. It promises nothing, so no reply waits for it.
-    engine_.committer.Expedite(engine_.Commit({}, now_s(), {}, {}, effects_));
+    // A message goes through the log only to reach the replicas. It promises nothing, so no reply waits for it. An
+    // audit does: the history must show a flush that was acknowledged, and at a time before its reply.
+    const GroupId group = engine_.Commit({}, now_s(), {}, {}, effects_);
+    if (std::ranges::any_of(effects_, &Effect::is_audit)) DependOn(group);
+    else engine_.committer.Expedite(group);
   }
 }
 

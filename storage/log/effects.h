@@ -49,8 +49,9 @@ struct Effect {
   std::vector<std::string> subkeys;  // The fields that an event of a hash concerns.
 
   bool is_message() const { return kind == Kind::kMessage || kind == Kind::kShardMessage; }
+  bool is_audit() const { return kind == Kind::kAudit; }
   // It reaches those who follow the store even if its transaction wrote nothing.
-  bool travels_alone() const { return is_message() || kind == Kind::kAudit; }
+  bool travels_alone() const { return is_message() || is_audit(); }
   bool is_miss() const { return kind == Kind::kKeyEvent && text == "keymiss"; }
 };
 
