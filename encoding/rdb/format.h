@@ -14,6 +14,8 @@ inline constexpr uint64_t kOldestVersionWritten = 6;
 inline constexpr uint64_t kFirstVersionWithChecksum = 5;
 inline constexpr uint64_t kFirstVersionWithModules = 8;
 inline constexpr uint64_t kFirstVersionWithFunctions = 10;
+inline constexpr uint64_t kFirstVersionWithActivity = 11;
+inline constexpr uint64_t kFirstVersionWithFieldDeadlines = 12;
 inline constexpr uint64_t kVersionOfRedis88 = 14;
 inline constexpr uint64_t kNewestVersion = kVersionOfRedis88;
 
