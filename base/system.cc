@@ -92,6 +92,19 @@ uint64_t ResidentBytes() {
 
 bool UsesJemalloc() { return &mallctl != nullptr; }
 
+AllocatorUsage MeasureAllocator() {
+  if (!UsesJemalloc()) return {};
+  uint64_t epoch = 1;
+  mallctl("epoch", nullptr, nullptr, &epoch, sizeof epoch);  // Brings the figures up to date.
+  const auto read = [](const char* name) {
+    size_t bytes = 0;
+    size_t size = sizeof bytes;
+    mallctl(name, &bytes, &size, nullptr, 0);
+    return bytes;
+  };
+  return {read("stats.allocated"), read("stats.active"), read("stats.resident")};
+}
+
 bool ReleaseFreePages() {
   static const std::string control = "arena." + std::to_string(MALLCTL_ARENAS_ALL) + ".purge";
   return UsesJemalloc() && mallctl(control.c_str(), nullptr, nullptr, nullptr, 0) == 0;

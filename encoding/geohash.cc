@@ -89,6 +89,19 @@ int LevelFor(double radius_meters, double latitude) {
   return std::clamp(level, 1, kFinestLevel);
 }
 
+// A ray to the east of a point that is inside crosses an odd number of sides.
+bool IsInside(const Position& point, const std::vector<Position>& corners) {
+  bool inside = false;
+  for (const Position* from = &corners.back(); const Position& to : corners) {
+    if ((from->latitude > point.latitude) != (to.latitude > point.latitude)) {
+      const double share = (point.latitude - to.latitude) / (from->latitude - to.latitude);
+      inside ^= point.longitude < to.longitude + share * (from->longitude - to.longitude);
+    }
+    from = &to;
+  }
+  return inside;
+}
+
 }  // namespace
 
 bool IsOnGrid(const Position& position) {
@@ -120,7 +133,33 @@ double MetersBetween(const Position& a, const Position& b) {
   return 2 * kEarthRadiusMeters * std::asin(std::sqrt(std::min(haversine, 1.0)));
 }
 
+GeoArea GeoArea::Polygon(std::vector<Position> corners) {
+  double x = 0;
+  double y = 0;
+  double z = 0;
+  for (const Position& corner : corners) {
+    x += std::cos(Radians(corner.latitude)) * std::cos(Radians(corner.longitude));
+    y += std::cos(Radians(corner.latitude)) * std::sin(Radians(corner.longitude));
+    z += std::sin(Radians(corner.latitude));
+  }
+  GeoArea area{.centre = {std::atan2(y, x) / kRadiansPerDegree, std::atan2(z, std::hypot(x, y)) / kRadiansPerDegree}};
+  // The farthest point of the polygon's bounds is one of their corners.
+  const auto [west, east] = std::ranges::minmax(corners, {}, &Position::longitude);
+  const auto [south, north] = std::ranges::minmax(corners, {}, &Position::latitude);
+  for (const double longitude : {west.longitude, east.longitude}) {
+    for (const double latitude : {south.latitude, north.latitude}) {
+      area.width = std::max(area.width, 2 * MetersBetween(area.centre, {longitude, latitude}));
+    }
+  }
+  area.height = area.width;
+  area.corners = std::move(corners);
+  return area;
+}
+
 std::optional<double> GeoArea::MetersTo(const Position& position) const {
+  if (!corners.empty()) {
+    return IsInside(position, corners) ? std::optional(MetersBetween(centre, position)) : std::nullopt;
+  }
   const double half_width = width * meters_per_unit / 2;
   if (is_box && (MetersAlongMeridian(position.latitude, centre.latitude) > height * meters_per_unit / 2 ||
                  MetersBetween(position, {centre.longitude, position.latitude}) > half_width)) {

@@ -26,13 +26,17 @@ std::string GeohashText(const Position& position);
 
 double MetersBetween(const Position& a, const Position& b);
 
-// A circle or a box. Its sizes are in the caller's unit.
+// A circle, a box or a polygon. Its sizes are in the caller's unit.
 struct GeoArea {
+  // As Valkey has it: the sides are straight in degrees, and the centre is the mean of the corners on the globe.
+  static GeoArea Polygon(std::vector<Position> corners);
+
   Position centre;
   bool is_box = false;
   double width = 0;  // Of a circle, both are its diameter.
   double height = 0;
   double meters_per_unit = 1;
+  std::vector<Position> corners;  // Of a polygon, which lies within the circle that the rest describes.
 
   // The distance from the centre, or nothing if the position is outside.
   std::optional<double> MetersTo(const Position& position) const;

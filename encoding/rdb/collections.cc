@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <bit>
 #include <cmath>
 #include <vector>
@@ -56,6 +57,20 @@ void ReadPlainFields(Input& in, Type type, FieldVisitor visit) {
   }
 }
 
+void ReadValkeyFields(Input& in, FieldVisitor visit) {
+  for (uint64_t left = in.Length(); left > 0; --left) {
+    const std::string field = in.String();
+    const std::string value = in.String();
+    const int64_t deadline_ms = SignedLittleEndian(in.Bytes(8));
+    Require(deadline_ms >= -1, "a field's deadline is out of range");
+    visit(field, value, deadline_ms == -1 ? kNoDeadline : std::max<int64_t>(deadline_ms, 1));
+  }
+}
+
+[[noreturn]] void RefuseType(int stored) {
+  throw CorruptData(fmt::format("Scoria lacks type {}, which may be an array", stored));
+}
+
 void ReadNode(StreamId node_id, PackedReader& node, EntryVisitor visit) {
   int64_t live = node.NextInteger();
   node.NextInteger();
@@ -81,6 +96,13 @@ void ReadNode(StreamId node_id, PackedReader& node, EntryVisitor visit) {
 
 }  // namespace
 
+Type TypeIn(uint64_t version, uint8_t stored) {
+  const bool is_valkeys_own = version == kVersionOfValkey9 && Type{stored} > kStreamWithActivity;
+  if (is_valkeys_own && Type{stored} == kHashWithAbsoluteDeadlines) return kValkeyHashWithDeadlines;
+  if (is_valkeys_own || Type{stored} == kValkeyHashWithDeadlines) RefuseType(stored);
+  return Type{stored};
+}
+
 ValueType ValueTypeOf(Type type) {
   // clang-format off
   switch (type) {
@@ -94,6 +116,7 @@ ValueType ValueTypeOf(Type type) {
       return ValueType::kSortedSet;
     case kHash: case kHashZipmap: case kHashZiplist: case kHashListpack: case kHashWithAbsoluteDeadlines:
     case kEarlyHashListpackWithDeadlines: case kHashWithDeadlines: case kHashListpackWithDeadlines:
+    case kValkeyHashWithDeadlines:
       return ValueType::kHash;
     case kStream: case kStreamWithHistory: case kStreamWithActivity: case kStreamWithProducers: case kStreamWithReturns:
       return ValueType::kStream;
@@ -101,7 +124,7 @@ ValueType ValueTypeOf(Type type) {
       break;
   }
   // clang-format on
-  throw CorruptData(fmt::format("Scoria lacks type {}, which may be an array or a module's", static_cast<int>(type)));
+  RefuseType(static_cast<int>(type));
 }
 
 void ReadElements(Input& in, Type type, absl::FunctionRef<void(std::string_view)> visit) {
@@ -128,6 +151,7 @@ void ReadScoredMembers(Input& in, Type type, absl::FunctionRef<void(std::string_
 }
 
 void ReadFields(Input& in, Type type, FieldVisitor visit) {
+  if (type == kValkeyHashWithDeadlines) return ReadValkeyFields(in, visit);
   if (type == kHash || type == kHashWithDeadlines || type == kHashWithAbsoluteDeadlines) {
     return ReadPlainFields(in, type, visit);
   }

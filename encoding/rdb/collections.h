@@ -13,6 +13,8 @@
 
 namespace scoria::rdb {
 
+// What a type's byte means in a file or a payload of that version.
+Type TypeIn(uint64_t version, uint8_t stored);
 // Throws for a type that Scoria lacks.
 ValueType ValueTypeOf(Type type);
 

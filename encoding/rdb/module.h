@@ -10,7 +10,10 @@
 namespace scoria::rdb {
 
 inline constexpr uint64_t kModuleEnd = 0;
+inline constexpr uint64_t kModuleSigned = 1;
 inline constexpr uint64_t kModuleUnsigned = 2;
+inline constexpr uint64_t kModuleFloat = 3;
+inline constexpr uint64_t kModuleDouble = 4;
 inline constexpr uint64_t kModuleString = 5;
 
 // An id is a name of nine of these, at six bits each, and then ten bits for the version of the encoding.
@@ -26,6 +29,20 @@ inline std::string ModuleName(uint64_t id) {
   std::string name;
   for (int shift = 58; shift >= 10; shift -= 6) name += kModuleLetters[id >> shift & 63];
   return name;
+}
+
+// Nine letters tell an operator little, so the types of the well-known modules come with the module's name.
+inline std::string DescribeModule(uint64_t id) {
+  constexpr std::pair<std::string_view, std::string_view> kMakers[] = {
+      {"MBbloom", "RedisBloom"},   {"CMSk-", "RedisBloom"},      {"TopK-", "RedisBloom"},
+      {"TDIS-", "RedisBloom"},     {"TSDB-", "RedisTimeSeries"}, {"ft_", "RediSearch"},
+      {"scdtype", "RediSearch"},   {"trietype", "RediSearch"},   {"graph", "RedisGraph"},
+      {"GearsType", "RedisGears"}, {"vectorset", "vector sets"}, {"bloomfltr", "valkey-bloom"}};
+  std::string name = ModuleName(id);
+  for (const auto& [prefix, maker] : kMakers) {
+    if (name.starts_with(prefix)) return "the module type " + name.append(" (").append(maker) + ')';
+  }
+  return "the module type " + name;
 }
 
 inline void WriteModuleUnsigned(Output& out, uint64_t number) {

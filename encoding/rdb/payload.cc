@@ -7,7 +7,7 @@ namespace scoria::rdb {
 namespace {
 
 constexpr size_t kVersionBytes = 2;
-constexpr size_t kChecksumBytes = 8;
+constexpr size_t kChecksumBytes = kPayloadTrailerBytes - kVersionBytes;
 
 uint64_t CrcOf(std::string_view bytes) {
   Crc crc;
@@ -24,12 +24,16 @@ std::string SealPayload(std::string body, uint64_t version) {
 }
 
 std::string_view OpenPayload(std::string_view payload) {
-  const size_t body_size = payload.size() - kVersionBytes - kChecksumBytes;
-  Require(body_size < payload.size() && LittleEndian(payload.substr(body_size, kVersionBytes)) <= kNewestVersion &&
+  const size_t body_size = payload.size() - kPayloadTrailerBytes;
+  Require(body_size < payload.size() && IsKnownVersion(VersionOfPayload(payload)) &&
               LittleEndian(payload.substr(body_size + kVersionBytes)) ==
                   CrcOf(payload.substr(0, body_size + kVersionBytes)),
           "DUMP payload version or checksum are wrong");
   return payload.substr(0, body_size);
+}
+
+uint64_t VersionOfPayload(std::string_view payload) {
+  return LittleEndian(payload.substr(payload.size() - kPayloadTrailerBytes, kVersionBytes));
 }
 
 std::string EncodeFunctionPayload(const std::vector<std::string_view>& sources) {

@@ -6,6 +6,7 @@
 
 #include "base/glob.h"
 #include "base/text.h"
+#include "server/spec/foreign_names.h"
 
 namespace scoria {
 namespace {
@@ -42,7 +43,9 @@ void Selector::Apply(std::string_view rule) {
     AddChannelRule(rule.substr(1));
   } else if (word.starts_with('+') || word.starts_with('-')) {
     ChangeCommands(word[0] == '+', word.substr(1));
-  } else {
+  } else if (word == "resetdbs" || word.starts_with("db=")) {
+    throw AclError("Scoria cannot confine a user to some databases. Confine it to some keys instead");
+  } else if (word != "alldbs") {  // Valkey writes that for every user.
     throw AclError(kSyntaxError);
   }
 }
@@ -89,7 +92,9 @@ void Selector::Allow(const CommandEntry& command, bool allowed) {
 
 void Selector::ChangeCommands(bool allowed, const std::string& name) {
   CheckOneWord(name);
-  if (name.starts_with('@')) {
+  if (IsForeignName(name)) {
+    // It is only remembered.
+  } else if (name.starts_with('@')) {
     const std::optional<Category> category = FindCategory(name.substr(1));
     if (!category) throw AclError(kUnknownName);
     for (const CommandEntry& command : AllCommands()) {

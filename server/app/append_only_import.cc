@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "encoding/rdb/header.h"
 #include "protocol/request_queue.h"
 #include "server/app/server.h"
 #include "server/clients/clients.h"
@@ -36,7 +37,7 @@ uint64_t LoadPreamble(Server& server, File& file, NoteOffset note) {
     offset += piece.size();
     return piece;
   };
-  if (!file.ReadAt(0, buffer).starts_with("REDIS")) return 0;
+  if (!rdb::StartsLikeFile(file.ReadAt(0, buffer))) return 0;
   const Limits limits = server.runtime().config.Get()->limits;
   rdb::Input in(next_piece, limits.memory.one_value());
   rdb::Load(server.store(), limits, in, rdb::DueKeys::kKept);
@@ -107,6 +108,7 @@ void ImportAppendOnlyFiles(const std::vector<std::string>& paths, const Config& 
   const NewDataDirectory target(config.dir);
   {
     Server server({.loglevel = config.loglevel,
+                   .renames = config.renames,
                    .dir = target.staging_path(),
                    .databases = config.databases,
                    .appendfsync = SyncPolicy::kNever,

@@ -48,7 +48,7 @@ void BackgroundJobs::Start() {
     TendClients();
     replicas_.Tend();
     runtime_.telemetry.stats.Sample(SteadyUs());
-    return 100ms;
+    return 1000ms / kHousekeepingsPerSecond;
   });
 }
 

@@ -18,6 +18,7 @@
 #include "server/net/network.h"
 #include "server/replication/shutdown.h"
 #include "storage/engine/store.h"
+#include "storage/maintenance/space_monitor.h"
 
 // jemalloc reads this. Few arenas, and prompt return of freed pages, keep resident memory near what is in use.
 // See JoinNextArena for more cores.
@@ -59,6 +60,11 @@ void Serve(Config config) try {
   Log(LogLevel::kNotice, "Scoria {} on RocksDB {}, with data in {} and a memory budget of {} MB", ScoriaVersion(),
       Store::EngineVersion(), Quote(server.store().directory().path()),
       server.runtime().config.Get()->limits.memory.total >> 20);
+  if (config.maxmemory_policy != EvictionPolicy::kNone) {
+    Log(LogLevel::kNotice,
+        "Keys will be evicted once the data on disk reaches {} MB, and not at 'maxmemory'. 'maxdisk' sets that size",
+        server.subsystems().space_monitor.report().limit >> 20);
+  }
   Shutdown& shutdown = server.subsystems().shutdown;
   shutdown.OnFinished([&] { network.Stop(); });
   server.Start();

@@ -67,7 +67,7 @@ void ImportRedisFiles(const Config& config, const Progress& progress) {
   const StoreOptions options{.directory = config.dir,
                              .databases = static_cast<DbIndex>(config.databases),
                              .tuning = {.memory = config.limits.memory}};
-  Log(LogLevel::kNotice, "Imported {} keys", rdb::Import(path, options, config.limits, progress));
+  Log(LogLevel::kNotice, "Imported {} keys", rdb::Import({path}, options, config.limits, progress));
 }
 
 }  // namespace scoria

@@ -39,7 +39,10 @@ void MemoryGovernor::Configure(const Config& config) {
 
 MemoryGovernor::Usage MemoryGovernor::Measure() {
   const CacheReport caches = store_.caches();
-  Usage usage{.resident = ResidentBytes(), .hot_tier = caches.hot_tier_bytes, .block_cache = caches.block_cache_bytes};
+  Usage usage{.resident = ResidentBytes(),
+              .hot_tier = caches.hot_tier_bytes,
+              .block_cache = caches.block_cache_bytes,
+              .resident_at_start = resident_at_start_};
   // The caches' sizes are estimates, which err on the high side.
   usage.needed = std::max(Excess(usage.resident, usage.hot_tier + usage.block_cache), resident_at_start_);
   peak_needed_ = usage.peak_needed = std::max<uint64_t>(peak_needed_, usage.needed);

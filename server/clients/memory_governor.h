@@ -23,6 +23,7 @@ class MemoryGovernor {
     uint64_t block_cache;
     uint64_t needed;  // What is resident, less the caches, which could be given back.
     uint64_t peak_needed;
+    uint64_t resident_at_start;
   };
 
   MemoryGovernor(Store& store, MemoryAccount& account);

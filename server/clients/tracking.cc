@@ -1,5 +1,7 @@
 #include "server/clients/tracking.h"
 
+#include <algorithm>
+
 namespace scoria {
 namespace {
 
@@ -49,21 +51,35 @@ void Tracking::NoteRead(ClientId client, const std::string& key, const Bounds& b
   }
 }
 
-void Tracking::Invalidate(const std::string& key, ClientId author, const PushTerms& terms) {
-  if (!read_.MayContain(key) && !prefixes_.MayMatch(key)) return;
+bool Tracking::Invalidate(const std::string& key, ClientId author, const PushTerms& terms) {
+  if (read_.MayContain(key)) {
+    const MutexLock lock(mutex_);
+    if (const auto entry = readers_.find(key); entry != readers_.end()) Drop(entry, author, terms);
+  }
+  return prefixes_.MayMatch(key);
+}
+
+void Tracking::Broadcast(std::vector<std::string_view> keys, ClientId author, const PushTerms& terms) {
+  std::ranges::sort(keys);
+  keys.erase(std::unique(keys.begin(), keys.end()), keys.end());
   const MutexLock lock(mutex_);
-  if (const auto entry = readers_.find(key); entry != readers_.end()) Drop(entry, author, terms);
   for (const auto& [client, options] : options_) {
-    // A client's prefixes do not overlap, so only the last one that sorts before the key can match.
-    const auto after = options.prefixes.upper_bound(key);
-    if (after == options.prefixes.begin() || !key.starts_with(*std::prev(after))) continue;
-    if (!options.no_loop || client != author) Tell(client, &key, terms);
+    if (options.prefixes.empty() || (options.no_loop && client == author)) continue;
+    for (auto first = keys.begin(); first != keys.end();) {
+      // A client's prefixes do not overlap, so only the last one that sorts before the key can match.
+      const auto after = options.prefixes.upper_bound(*first);
+      const bool has_one = after != options.prefixes.begin();
+      const auto last = std::find_if_not(
+          first, keys.end(), [&](std::string_view key) { return has_one && key.starts_with(*std::prev(after)); });
+      if (last != first) Tell(client, {first, last}, terms);
+      first = std::max(last, first + 1);
+    }
   }
 }
 
 void Tracking::InvalidateAll(const PushTerms& terms) {
   const MutexLock lock(mutex_);
-  for (const auto& [client, options] : options_) Tell(client, nullptr, terms);
+  for (const auto& [client, options] : options_) Tell(client, {}, terms);
   DropAll();
 }
 
@@ -77,7 +93,7 @@ void Tracking::Drop(Readers::iterator entry, ClientId author, const PushTerms& t
   for (const ClientId client : entry->second) {
     const auto found = options_.find(client);
     if (found == options_.end() || !found->second.prefixes.empty()) continue;
-    if (!found->second.no_loop || client != author) Tell(client, &entry->first, terms);
+    if (!found->second.no_loop || client != author) Tell(client, {{std::string_view(entry->first)}}, terms);
   }
   items_ -= entry->second.size();
   key_bytes_ -= kBytesPerKey + entry->first.size();
@@ -85,7 +101,7 @@ void Tracking::Drop(Readers::iterator entry, ClientId author, const PushTerms& t
   readers_.erase(entry);
 }
 
-void Tracking::Tell(ClientId client, const std::string* key, const PushTerms& terms) {
+void Tracking::Tell(ClientId client, std::span<const std::string_view> keys, const PushTerms& terms) {
   TrackingOptions& options = options_.at(client);
   const std::shared_ptr<Client> listener = clients_.Find(options.redirect != 0 ? options.redirect : client);
   if (!listener) {
@@ -108,7 +124,7 @@ void Tracking::Tell(ClientId client, const std::string* key, const PushTerms& te
     } else {
       return;  // RESP2 has no other way to say it.
     }
-    key == nullptr ? push.Null() : push.BulkArray(std::span(key, 1));
+    keys.empty() ? push.Null() : push.BulkArray(keys);
   });
 }
 

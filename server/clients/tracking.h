@@ -6,8 +6,10 @@
 #include <map>
 #include <optional>
 #include <set>
+#include <span>
 #include <string>
 #include <unordered_map>
+#include <vector>
 
 #include "base/mutex.h"
 #include "server/clients/client_registry.h"
@@ -18,7 +20,7 @@ namespace scoria {
 struct TrackingOptions {
   ClientId redirect = 0;
   bool no_loop = false;
-  std::set<std::string> prefixes;  // In broadcast mode, at least one.
+  std::set<std::string, std::less<>> prefixes;  // In broadcast mode, at least one.
   bool redirect_broken = false;
 };
 
@@ -44,7 +46,10 @@ class Tracking {
 
   // Past the bounds, other keys are invalidated to make room.
   void NoteRead(ClientId client, const std::string& key, const Bounds& bounds, const PushTerms& terms);
-  void Invalidate(const std::string& key, ClientId author, const PushTerms& terms);
+  // Tells those who read the key. Returns whether it may also be one for Broadcast.
+  [[nodiscard]] bool Invalidate(const std::string& key, ClientId author, const PushTerms& terms);
+  // Sends one message for each prefix, with all of a transaction's keys under it.
+  void Broadcast(std::vector<std::string_view> keys, ClientId author, const PushTerms& terms);
   void InvalidateAll(const PushTerms& terms);
 
   Totals totals();
@@ -56,7 +61,8 @@ class Tracking {
   void DropAll() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   void RemovePrefixesOf(ClientId client) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   // No key means all of them.
-  void Tell(ClientId client, const std::string* key, const PushTerms& terms) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  void Tell(ClientId client, std::span<const std::string_view> keys, const PushTerms& terms)
+      ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
 
   const ClientRegistry& clients_;
   Mutex mutex_;

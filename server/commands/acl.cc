@@ -113,7 +113,7 @@ void DryRun(Call& call) {
   const std::shared_ptr<const User> user = call.clients().access.Find(name);
   if (!user) throw Error("User '{}' not found", Excerpt(name));
   const Request request = call.args.Rest();
-  const CommandEntry* const command = FindCommand(request);
+  const CommandEntry* const command = FindCommand(request, call.config.renames);
   if (command == nullptr) throw Error("Command '{}' not found", Excerpt(request[0]));
   if (!command->accepts(request.size())) throw ArityError(command->name);
   const std::optional<Denial> denial = user->Check(*command, request);

@@ -158,10 +158,10 @@ void Document(Reply& reply, std::span<const CommandEntry* const> commands) {
   }
 }
 
-std::vector<const CommandEntry*> TopLevelCommands() {
+std::vector<const CommandEntry*> TopLevelCommands(const Call& call) {
   std::vector<const CommandEntry*> commands;
   for (const CommandEntry& command : AllCommands()) {
-    if (command.container == nullptr) commands.push_back(&command);
+    if (command.container == nullptr && !IsTakenAway(command, call.config.renames)) commands.push_back(&command);
   }
   return commands;
 }
@@ -169,8 +169,13 @@ std::vector<const CommandEntry*> TopLevelCommands() {
 // All of them if none is named. An unknown name gives a null.
 std::vector<const CommandEntry*> NamedCommands(Call& call) {
   std::vector<const CommandEntry*> commands =
-      call.args.empty() ? TopLevelCommands() : std::vector<const CommandEntry*>();
-  for (const auto name : call.args.Rest()) commands.push_back(FindCommand(name));
+      call.args.empty() ? TopLevelCommands(call) : std::vector<const CommandEntry*>();
+  for (const auto name : call.args.Rest()) {
+    const CommandEntry* const command = name.find('|') != std::string_view::npos
+                                            ? FindCommand(name)
+                                            : FindCommand(Request(&name, 1), call.config.renames);
+    commands.push_back(command);
+  }
   call.txn.Charge(8 * commands.size());
   return commands;
 }
@@ -188,7 +193,7 @@ void Docs(Call& call) {
   Document(call.reply, commands);
 }
 
-void CommandCount(Call& call) { call.reply.Integer(TopLevelCommands().size()); }
+void CommandCount(Call& call) { call.reply.Integer(TopLevelCommands(call).size()); }
 
 void CommandList(Call& call) {
   Arguments& args = call.args;
@@ -209,7 +214,7 @@ void CommandList(Call& call) {
   args.ExpectEnd();
   std::vector<std::string_view> names;
   for (const CommandEntry& command : AllCommands()) {
-    if (matches(command)) names.push_back(command.name);
+    if (matches(command) && !IsTakenAway(command, call.config.renames)) names.push_back(command.name);
   }
   call.reply.BulkArray(names);
 }
@@ -217,7 +222,7 @@ void CommandList(Call& call) {
 template <bool kWithFlags>
 void GetKeys(Call& call) {
   const Request request = call.args.Rest();
-  const CommandEntry* const command = FindCommand(request);
+  const CommandEntry* const command = FindCommand(request, call.config.renames);
   if (command == nullptr) throw Error("Invalid command specified");
   if (SpecsOf(*command).empty()) throw Error("The command has no key arguments");
   if (!command->accepts(request.size())) throw Error("Invalid number of arguments specified for command");

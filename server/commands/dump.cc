@@ -1,7 +1,9 @@
 #include "storage/values/dump.h"
 
+#include "encoding/rdb/collections.h"
 #include "encoding/rdb/payload.h"
 #include "server/commands/common/deadlines.h"
+#include "storage/values/inspect.h"
 #include "storage/values/load.h"
 
 namespace scoria {
@@ -15,25 +17,22 @@ void Dump(Call& call) {
 struct RestoreOptions {
   bool may_replace = false;
   TimeForm form = kMilliseconds;
+  std::optional<int64_t> idle_s;
+  std::optional<int64_t> frequency;
 };
 
-// [REPLACE] [ABSTTL] [IDLETIME seconds | FREQ frequency]. The last two are checked and dropped: only the hot tier
-// keeps such statistics.
+// [REPLACE] [ABSTTL] [IDLETIME seconds | FREQ frequency]
 RestoreOptions ParseRestoreOptions(Arguments& args) {
   RestoreOptions options;
-  bool has_idle_time = false;
-  bool has_frequency = false;
   while (!args.empty()) {
     if (args.Accept("REPLACE")) {
       options.may_replace = true;
     } else if (args.Accept("ABSTTL")) {
       options.form = kUnixMilliseconds;
-    } else if (!has_frequency && args.Accept("IDLETIME", 1)) {
-      has_idle_time = true;
-      if (args.NextInt64() < 0) throw Error("Invalid IDLETIME value, must be >= 0");
-    } else if (!has_idle_time && args.Accept("FREQ", 1)) {
-      has_frequency = true;
-      const int64_t frequency = args.NextInt64();
+    } else if (!options.frequency && args.Accept("IDLETIME", 1)) {
+      if (options.idle_s.emplace(args.NextInt64()) < 0) throw Error("Invalid IDLETIME value, must be >= 0");
+    } else if (!options.idle_s && args.Accept("FREQ", 1)) {
+      const int64_t frequency = options.frequency.emplace(args.NextInt64());
       if (frequency < 0 || frequency > UINT8_MAX) throw Error("Invalid FREQ value, must be >= 0 and <= 255");
     } else {
       throw SyntaxError();
@@ -48,9 +47,9 @@ std::string_view BodyOf(std::string_view payload) try {
   throw Error("{}", error.what());
 }
 
-Key LoadBody(Transaction& txn, std::string_view body) try {
-  rdb::Input in(body, txn.limits().memory.one_value());
-  const rdb::Type type{in.U8()};
+Key LoadPayload(Transaction& txn, std::string_view payload) try {
+  rdb::Input in(BodyOf(payload), txn.limits().memory.one_value());
+  const rdb::Type type = rdb::TypeIn(rdb::VersionOfPayload(payload), in.U8());
   Key value = rdb::LoadValue(txn, in, type);
   const bool may_have_expired = type >= rdb::Type::kHashWithAbsoluteDeadlines;
   rdb::Require(value.exists() || may_have_expired, "it is empty");
@@ -69,7 +68,7 @@ void Restore(Call& call) {
   const int64_t time = ToInt64(time_text);
   if (time < 0) throw Error("Invalid TTL value, must be >= 0");
   const int64_t deadline_ms = time == 0 ? kNoDeadline : ToDeadline(call, options.form, time);
-  Key value = LoadBody(call.txn, BodyOf(payload));
+  Key value = LoadPayload(call.txn, payload);
 
   if (value.exists() && (time == 0 || !IsAlreadyDue(deadline_ms, call.txn))) {
     const Key replaced = key;
@@ -78,6 +77,8 @@ void Restore(Call& call) {
     key.TakeFrom(value);
     key.Notify(kGenericEvent, "restore");
     replaced.NotifyOverwrite(key.metadata().type);
+    if (options.idle_s) call.AfterReply(SettingIdleSeconds(key, *options.idle_s));
+    if (options.frequency) call.AfterReply(SettingAccessFrequency(key, *options.frequency));
   } else if (key.exists()) {
     DeleteAndNotify(key);
   }

@@ -28,9 +28,9 @@ void FCall(Call& call) {
 
 // Returns the library's name.
 std::string AddLibrary(Call& call, Functions::Libraries& libraries, std::string_view source, bool may_replace) {
-  std::string name = ParseLibraryName(source);
-  if (!may_replace && libraries.contains(name)) throw Error("Library '{}' already exists", name);
   const auto standing = call.origin == Origin::kReplay ? Library::Standing::kAccepted : Library::Standing::kNew;
+  std::string name = Library::NameOf(source, standing);
+  if (!may_replace && libraries.contains(name)) throw Error("Library '{}' already exists", name);
   libraries[name] = std::make_shared<Library>(source, call.txn.limits().memory.one_script(), standing);
   size_t bytes = 0;
   for (const auto& [other_name, library] : libraries) bytes += library->bytes();
@@ -153,8 +153,9 @@ void Stats(Call& call) {
   reply.Map(1);
   reply.Bulk("LUA");
   reply.Map(2);
-  reply.Field("libraries_count", call.subsystems().functions.library_count());
-  reply.Field("functions_count", call.subsystems().functions.function_count());
+  const Functions::Totals totals = call.subsystems().functions.totals();
+  reply.Field("libraries_count", totals.libraries);
+  reply.Field("functions_count", totals.functions);
 }
 
 constexpr uint32_t kCalls = kNoScript | kStale | kSkipMonitor;

@@ -1,14 +1,13 @@
 // The commands of hashes that take a FIELDS list, most of which concern the deadlines of fields.
 #include <set>
 
+#include "encoding/rdb/format.h"
 #include "server/commands/common/collections.h"
 #include "server/commands/common/deadlines.h"
 #include "storage/types/hash.h"
 
 namespace scoria {
 namespace {
-
-constexpr int64_t kMaxDeadlineMs = (int64_t{1} << 46) - 1;  // Redis's limit.
 
 // The reply for each field.
 enum Outcome { kNoField = -2, kHasNoDeadline = -1, kNotChanged = 0, kChanged = 1, kDeleted = 2 };
@@ -17,7 +16,7 @@ int64_t ToFieldDeadline(const Call& call, TimeForm form, std::string_view text) 
   const int64_t time = ToInt64(text);
   if (time < 0) throw Error("invalid expire time, must be >= 0");
   const int64_t deadline_ms = ToDeadline(call, form, time);
-  if (deadline_ms > kMaxDeadlineMs) throw InvalidExpireTimeError(call);
+  if (deadline_ms > rdb::kLatestFieldDeadlineMs && !call.txn.is_replay()) throw InvalidExpireTimeError(call);
   return deadline_ms;
 }
 
@@ -163,7 +162,7 @@ void HTimeToLive(Call& call) {
     const auto value = hash.Get(field);
     if (value && value->deadline_ms == kNoDeadline) call.reply.Integer(kHasNoDeadline);
     else if (!value || IsAlreadyDue(value->deadline_ms, call.txn)) call.reply.Integer(kNoField);
-    else call.reply.Integer((value->deadline_ms - origin_ms + kForm.unit_ms - 1) / kForm.unit_ms);
+    else call.reply.Integer((value->deadline_ms - origin_ms - 1) / kForm.unit_ms + 1);
   }
 }
 

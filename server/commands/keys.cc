@@ -110,12 +110,16 @@ void ObjectFigure(Call& call) {
 int64_t ReferenceCount(const Key& /*key*/) { return 1; }  // No two keys share a value.
 
 void MemoryUsage(Call& call) {
+  constexpr uint64_t kLeastRows = 10'000;  // A few milliseconds.
   const auto name = call.args.Next();
+  uint64_t rows = kLeastRows;
   while (!call.args.empty()) {
-    if (!call.args.Accept("SAMPLES", 1) || call.args.NextInt64() < 0) throw SyntaxError();
+    const int64_t samples = call.args.Accept("SAMPLES", 1) ? call.args.NextInt64() : -1;
+    if (samples < 0) throw SyntaxError();
+    rows = samples == 0 ? UINT64_MAX : std::max<uint64_t>(samples, kLeastRows);
   }
   const Key key = Inspect(call, name);
-  key.exists() ? call.reply.Integer(StoredBytes(key)) : call.reply.Null();
+  key.exists() ? call.reply.Integer(StoredBytes(key, rows)) : call.reply.Null();
 }
 
 // clang-format off

@@ -53,7 +53,7 @@ TrackingMode ModeFor(const TrackingRequest& request, TrackingMode current) {
   return request.opt_in ? TrackingMode::kOptIn : request.opt_out ? TrackingMode::kOptOut : TrackingMode::kEveryRead;
 }
 
-void AddPrefix(std::set<std::string>& prefixes, const std::string& prefix) {
+void AddPrefix(std::set<std::string, std::less<>>& prefixes, const std::string& prefix) {
   const auto next = prefixes.lower_bound(prefix);
   if (next != prefixes.end() && *next == prefix) return;
   const bool overlaps_next = next != prefixes.end() && next->starts_with(prefix);

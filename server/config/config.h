@@ -11,6 +11,7 @@
 #include "base/address.h"
 #include "base/log.h"
 #include "server/config/keyspace_events.h"
+#include "server/spec/renames.h"
 #include "storage/backup/policy.h"
 #include "storage/engine/limits.h"
 #include "storage/log/durability.h"
@@ -109,6 +110,7 @@ struct Config {
   int64_t port = 6379;
   std::string unixsocket;
   int64_t unixsocketperm = 0;
+  std::string unixsocketgroup;
   int64_t tcp_backlog = 511;
   int64_t tcp_keepalive_s = 300;
   bool protected_mode = true;
@@ -143,6 +145,7 @@ struct Config {
   int64_t latency_monitor_threshold_ms = 0;
   std::vector<double> latency_percentiles = {50, 99, 99.9};
 
+  Renames renames;
   std::string dir;  // If it is empty, see DefaultDirectory.
   int64_t databases = 16;
   SyncPolicy appendfsync = SyncPolicy::kEverySecond;

@@ -14,6 +14,8 @@
 #include "base/text.h"
 #include "server/access/user.h"
 #include "server/config/text_file.h"
+#include "server/spec/command_error.h"
+#include "server/spec/foreign_names.h"
 
 namespace scoria {
 namespace {
@@ -45,10 +47,20 @@ void DeclareUser(std::span<const std::string> values, Config& config) {
   config.users.emplace_back(values.begin(), values.end());
 }
 
+// The new name may be meant as a secret, and so this is not a setting that CONFIG GET shows. A command that Scoria
+// lacks is out of reach already.
+void Rename(std::span<const std::string> values, Config& config) try {
+  if (values.size() != 2) throw ConfigError("'rename-command' takes a command and its new name, which may be \"\"");
+  if (!IsForeignName(values[0])) RenameCommand(config.renames, values[0], values[1]);
+} catch (const CommandError& error) {
+  throw ConfigError(fmt::format("'rename-command' of {}: {}", Quote(Excerpt(values[0])), error.what()));
+}
+
 // A message never repeats a value, which may be a password.
 void Apply(const std::string& name, std::span<const std::string> values, Config& config, int depth) {
   if (EqualsIgnoringCase(name, "include")) return Include(values, config, depth);
   if (EqualsIgnoringCase(name, "user")) return DeclareUser(values, config);
+  if (EqualsIgnoringCase(name, "rename-command")) return Rename(values, config);
   const Setting* const setting = FindSetting(name);
   if (setting == nullptr)
     throw ConfigError(fmt::format("unknown setting {}", Quote(name.substr(0, std::min<size_t>(name.find('='), 64)))));
@@ -84,8 +96,8 @@ bool IsFlag(const std::string& argument) { return argument.starts_with("--"); }
 // taking it would silently drop that setting, which may be the password.
 bool NamesSetting(const std::string& argument) {
   if (!IsFlag(argument)) return false;
-  const std::string name = argument.substr(2, argument.find_first_of(" \t") - 2);
-  return FindSetting(name) != nullptr || EqualsIgnoringCase(name, "user") || EqualsIgnoringCase(name, "include");
+  const std::string name = Lowercase(argument.substr(2, argument.find_first_of(" \t") - 2));
+  return FindSetting(name) != nullptr || name == "user" || name == "include" || name == "rename-command";
 }
 
 // Takes one flag and its values from the front, and returns them as the words of a line. The flag's own argument may

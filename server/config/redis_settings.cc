@@ -50,12 +50,13 @@ std::vector<Group> IgnoredGroups() {
         {"set-proc-title", "yes"}, {"enable-module-command", "no"},
         {"enable-protected-configs", "no"}, {"latency-tracking", "yes"}, {"lua-replicate-commands", "yes"},
         {"list-max-ziplist-entries"}, {"list-max-ziplist-value"}}},
-      {"Scoria replicates in its own way, and its replicas are always read-only.",
+      {"Scoria replicates in its own way.",
        {{"bind-source-addr"}, {"propagation-error-behavior", "ignore"}, {"repl-disable-tcp-nodelay", "no"},
         {"repl-diskless-load", "disabled"}, {"repl-diskless-sync", "yes"}, {"repl-diskless-sync-delay", "5"},
         {"repl-diskless-sync-max-replicas", "0"}, {"repl-rdb-channel", "yes"}, {"replica-full-sync-buffer-limit", "0"},
         {"replica-ignore-disk-write-errors", "no"}, {"replica-ignore-maxmemory", "yes", "slave-ignore-maxmemory"},
-        {"replica-lazy-flush", "no", "slave-lazy-flush"}, {"replica-read-only", "yes", "slave-read-only"}}},
+        {"replica-lazy-flush", "no", "slave-lazy-flush"}, {"dual-channel-replication-enabled", "no"},
+        {"repl-mptcp", "no"}}},
       {"Scoria has no cluster mode.",
        {{"cluster-allow-pubsubshard-when-down", "yes"}, {"cluster-allow-reads-when-down", "no"},
         {"cluster-allow-replica-migration", "yes"}, {"cluster-announce-bus-port", "0"}, {"cluster-announce-hostname"},
@@ -66,7 +67,19 @@ std::vector<Group> IgnoredGroups() {
         {"cluster-replica-no-failover", "no", "cluster-slave-no-failover"},
         {"cluster-replica-validity-factor", "10", "cluster-slave-validity-factor"},
         {"cluster-require-full-coverage", "yes"}, {"cluster-slot-migration-handoff-max-lag-bytes", "1048576"},
-        {"cluster-slot-migration-write-pause-timeout", "10000"}, {"cluster-slot-stats-enabled", "no"}}},
+        {"cluster-slot-migration-write-pause-timeout", "10000"}, {"cluster-slot-stats-enabled", "no"},
+        {"cluster-announce-client-ipv4"}, {"cluster-announce-client-ipv6"}, {"cluster-announce-client-port", "0"},
+        {"cluster-announce-client-tls-port", "0"}, {"cluster-blacklist-ttl", "60"},
+        {"cluster-config-save-behavior", "sync"}, {"cluster-databases", "1"},
+        {"cluster-manual-failover-timeout", "5000"}, {"cluster-slot-migration-log-max-len", "1000"},
+        {"slot-migration-max-failover-repl-bytes", "0"}}},
+      {"These tune parts of Valkey that Scoria does not have.",
+       {{"active-defrag-cycle-us", "500"}, {"availability-zone"}, {"commandlog-large-reply-max-len", "128"},
+        {"commandlog-large-request-max-len", "128"}, {"commandlog-reply-larger-than", "1048576"},
+        {"commandlog-request-larger-than", "1048576"}, {"events-per-io-thread", "2"},
+        {"extended-redis-compatibility", "no"}, {"hash-seed"}, {"log-format", "legacy"},
+        {"log-timestamp-format", "legacy"}, {"mptcp", "no"}, {"rdb-version-check", "strict"}, {"rdma-bind"},
+        {"rdma-completion-vector", "-1"}, {"rdma-rx-size", "1048576"}}},
       {"Scoria has no arrays, vector sets or idempotent producers.",
        {{"array-slice-size", "4096"}, {"array-sparse-kmax", "10"}, {"array-sparse-kmin", "5"},
         {"stream-idmp-duration", "100"}, {"stream-idmp-maxsize", "100"},
@@ -78,7 +91,9 @@ std::vector<Group> RefusedGroups() {
   return {
       {"Scoria has no cluster mode.", {{"cluster-enabled", "no"}}},
       {"Scoria cannot load modules.", {{"loadmodule"}}},
-      {"Scoria cannot rename commands. Take them away from users with ACL rules instead.", {{"rename-command"}}},
+      {"Scoria has no RDMA.", {{"rdma-port", "0"}}},
+      {"Scoria has no import mode. A replica of Redis or Valkey lets nothing expire.", {{"import-mode", "no"}}},
+      {"Scoria reads its certificates again only when one of their settings is set.", {{"tls-auto-reload-interval", "0"}}},
       {"Scoria cannot mark its sockets.", {{"socket-mark-id", "0"}}},
   };
 }
@@ -103,10 +118,21 @@ SettingValue OnlyUsual(const Known& known, std::string_view reason) {
           .is_list = true};
 }
 
+// A whole group often shares one file, so a line in it must not keep a primary from starting.
+Setting ReadOnlyReplicas() {
+  constexpr std::string_view kReason =
+      "A replica holds its primary's rows, and so cannot take writes of its own. "
+      "A file may say otherwise, to no effect.";
+  const Known known{"replica-read-only", "yes", "slave-read-only"};
+  SettingValue value = OnlyUsual(known, kReason);
+  value.parse_line = Remembered(known).parse;
+  return {known.name, value, kReason, Setting::Change::kChangeable, known.alias, Setting::Use::kRefused};
+}
+
 }  // namespace
 
 std::vector<Setting> RedisOnlySettings() {
-  std::vector<Setting> settings;
+  std::vector<Setting> settings = {ReadOnlyReplicas()};
   for (const auto& [reason, names] : IgnoredGroups()) {
     for (const Known& known : names) {
       settings.push_back(

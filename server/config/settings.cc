@@ -106,6 +106,8 @@ std::vector<Setting> OwnSettings() {
       {"unixsocket", Text(FIELD(unixsocket)), "A Unix socket to listen on as well.", kAtStartUp},
       {"unixsocketperm", Permissions(FIELD(unixsocketperm)), "Its mode in octal, or 0 to follow the umask.",
        kAtStartUp},
+      {"unixsocketgroup", Text(FIELD(unixsocketgroup)), "The group that it belongs to, if not the server's.",
+       kAtStartUp},
       {"tcp-backlog", Integer(FIELD(tcp_backlog), 0, INT32_MAX), "Connections that may wait to be accepted.",
        kAtStartUp},
       {"tcp-keepalive", Integer(FIELD(tcp_keepalive_s), 0, INT32_MAX),
@@ -166,8 +168,9 @@ std::vector<Setting> OwnSettings() {
       {"replicaof", Custom(FIELD(replication.primary), ParsePrimary, PrintPrimary, /*is_list=*/true),
        "The host and port of a Redis or a Scoria to follow. The command `REPLICAOF` changes it.", kAtStartUp,
        "slaveof"},
-      {"masteruser", Text(FIELD(replication.user)), "The user to log in to the primary as."},
-      {"masterauth", Text(FIELD(replication.password)), "The password to log in with."},
+      {"masteruser", Text(FIELD(replication.user)), "The user to log in to the primary as.", kChangeable,
+       "primaryuser"},
+      {"masterauth", Text(FIELD(replication.password)), "The password to log in with.", kChangeable, "primaryauth"},
       {"repl-timeout", Integer(FIELD(replication.timeout_s), 1, INT32_MAX), "Seconds of silence that end a link."},
       {"repl-ping-replica-period", Integer(FIELD(replication.ping_period_s), 1, INT32_MAX),
        "The most seconds that a primary leaves a replica without a word.", kChangeable, "repl-ping-slave-period"},
@@ -209,8 +212,10 @@ std::vector<Setting> OwnSettings() {
               {"user", "local0", "local1", "local2", "local3", "local4", "local5", "local6", "local7"}),
        "`user`, or `local0` to `local7`.", kAtStartUp},
       {"slowlog-log-slower-than", Integer(FIELD(slowlog_log_slower_than_us), -1),
-       "The microseconds that put a command in SLOWLOG, or -1 for never."},
-      {"slowlog-max-len", Integer(FIELD(slowlog_max_len), 0), "How many commands it keeps."},
+       "The microseconds that put a command in SLOWLOG, or -1 for never.", kChangeable,
+       "commandlog-execution-slower-than"},
+      {"slowlog-max-len", Integer(FIELD(slowlog_max_len), 0), "How many commands it keeps.", kChangeable,
+       "commandlog-slow-execution-max-len"},
       {"slowlog-entry-max-argc", Integer(FIELD(slowlog_entry_max_argc), 2, INT32_MAX), "How many words of each."},
       {"slowlog-entry-max-string-len", Bytes(FIELD(slowlog_entry_max_string_len), 1), "How many bytes of each word."},
       {"latency-monitor-threshold", Integer(FIELD(latency_monitor_threshold_ms), 0, INT32_MAX),
@@ -301,7 +306,8 @@ std::span<const Setting> AllSettings() {
 
 bool IsSecretSetting(std::string_view name) {
   const std::string lowercase = Lowercase(name);
-  return lowercase.ends_with("pass") || lowercase.ends_with("auth") || lowercase == "masteruser";
+  return lowercase.ends_with("pass") || lowercase.ends_with("auth") || lowercase == "masteruser" ||
+         lowercase == "primaryuser";
 }
 
 const Setting* FindSetting(std::string_view name) {

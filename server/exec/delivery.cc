@@ -38,11 +38,12 @@ void DeliverEffects(Clients& clients, const Config& config, const Transaction& t
   const PushTerms terms{author != nullptr ? author->last_group : txn.depends_on(), config};
   const ClientId author_id = author != nullptr ? author->id : 0;
   bool invalidated_all = false;
+  std::vector<std::string_view> to_broadcast;
   for (const Effect& effect : txn.effects()) {
     switch (effect.kind) {
       case Effect::Kind::kKeyChanged:
         clients.watches.BreakKey(effect.db, effect.key);
-        clients.tracking.Invalidate(effect.key, author_id, terms);
+        if (clients.tracking.Invalidate(effect.key, author_id, terms)) to_broadcast.push_back(effect.key);
         [[fallthrough]];
       case Effect::Kind::kKeyReady: clients.blocked.MarkReady(effect.db, effect.key, ready_keys); break;
       case Effect::Kind::kKeyRead:
@@ -68,6 +69,7 @@ void DeliverEffects(Clients& clients, const Config& config, const Transaction& t
         break;
     }
   }
+  if (!to_broadcast.empty()) clients.tracking.Broadcast(std::move(to_broadcast), author_id, terms);
 }
 
 }  // namespace scoria

@@ -149,7 +149,7 @@ std::optional<Pipeline::State> Pipeline::Obstacle(Thread thread) {
 std::optional<Pipeline::State> Pipeline::RunFront(Request request, Thread thread) {
   const CommandEntry* command = nullptr;
   try {
-    command = &ResolveCommand(request);
+    command = &ResolveCommand(request, executor_.config().renames);
     client_->last_command.store(command, std::memory_order_relaxed);
     if (!command->accepts(request.size())) throw ArityError(command->name);
     if (!client_->multi.open || command->has(kNotQueued)) return Execute(*command, request, thread);
@@ -239,7 +239,7 @@ void Pipeline::WantColdKeys() {
   const DbIndex db = client_->session.load().db;
   for (size_t i = 0; i < requests_.size(); ++i) {
     const Request request = requests_.At(i);
-    const CommandEntry* const command = FindCommand(request);
+    const CommandEntry* const command = FindCommand(request, executor_.config().renames);
     if (command == nullptr || !command->accepts(request.size())) continue;
     ForEachKey(*command, request, [&](std::string_view key, uint16_t /*use*/) {
       if (wanted_rows_.size() < kMaxWantedRows && key.size() <= kMaxWantedKeyBytes)

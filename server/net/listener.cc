@@ -1,5 +1,8 @@
 #include "server/net/listener.h"
 
+#include <grp.h>
+#include <unistd.h>
+
 #include <asio/ip/tcp.hpp>
 #include <asio/ip/v6_only.hpp>
 #include <asio/local/stream_protocol.hpp>
@@ -67,6 +70,13 @@ void ListenOnUnixSocket(asio::io_context& context, const Config& config, std::li
   throw std::runtime_error(fmt::format("cannot listen on {}: {}", Quote(config.unixsocket), error.code().message()));
 }
 
+void GiveToGroup(const std::string& path, const std::string& name) {
+  const group* const found = getgrnam(name.c_str());
+  if (found == nullptr) throw std::runtime_error("'unixsocketgroup': there is no group " + Quote(name));
+  if (chown(path.c_str(), static_cast<uid_t>(-1), found->gr_gid) != 0)
+    throw std::system_error(errno, std::generic_category());
+}
+
 }  // namespace
 
 Listener::Listener(asio::io_context& context, const Endpoint& endpoint, const Config& config, bool is_tls)
@@ -75,6 +85,7 @@ Listener::Listener(asio::io_context& context, const Endpoint& endpoint, const Co
   acceptor_.set_option(asio::socket_base::reuse_address(true));
   if (endpoint.protocol().family() == AF_INET6) acceptor_.set_option(asio::ip::v6_only(true));
   acceptor_.bind(endpoint);
+  if (is_unix_ && !config.unixsocketgroup.empty()) GiveToGroup(name_, config.unixsocketgroup);
   if (is_unix_ && config.unixsocketperm != 0) {
     std::filesystem::permissions(name_, static_cast<std::filesystem::perms>(config.unixsocketperm));
   }

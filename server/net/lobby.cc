@@ -68,7 +68,7 @@ void Lobby::Write(Place guest) {
 }
 
 void Lobby::Answer(Guest& guest, Request request, Reply& reply) {
-  const CommandEntry* const command = FindCommand(request);
+  const CommandEntry* const command = FindCommand(request, config_.renames);
   const std::string_view name = command != nullptr ? command->name : std::string_view();
   if (name == "auth" && (request.size() == 2 || request.size() == 3)) return LogIn(guest, request.subspan(1), reply);
   if (name != "info" && name != "shutdown") {

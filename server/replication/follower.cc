@@ -29,6 +29,8 @@ bool ShakeHands(Link& link, const Config& config) {
              std::to_string(settings.announced_port != 0 ? settings.announced_port : own_port)});
   if (!settings.announced_host.empty()) link.Call({"REPLCONF", "ip-address", settings.announced_host});
   link.Call({"REPLCONF", "capa", "eof", "capa", "psync2"});
+  // Without this, Valkey 9 sends a version that has no field deadlines, and fails at the first. Others refuse it.
+  link.Call({"REPLCONF", "version", "9.0.0"});
   const Value reply =
       link.Call({"REPLCONF", "scoria", Handshake{.databases = static_cast<uint32_t>(config.databases)}.Encode()});
   if (reply.kind != Value::Kind::kError) return true;

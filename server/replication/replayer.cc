@@ -13,6 +13,12 @@ bool IsBookkeeping(Request request) {
   return EqualsIgnoringCase(request[0], "XCFGSET") || EqualsIgnoringCase(request[0], "XIDMPRECORD");
 }
 
+// Redis passes a command on under the name that its client used, and its own under the usual ones.
+const CommandEntry& Resolve(Request request, const Renames& renames) {
+  const CommandEntry* const renamed = FindCommand(request, renames);
+  return renamed != nullptr ? *renamed : ResolveCommand(request, {});
+}
+
 // The stream may change data, and nothing else.
 void CheckBelongs(const CommandEntry& command, Request request) {
   if (!command.accepts(request.size())) throw ArityError(command.name);
@@ -37,7 +43,7 @@ Replayer::Replayer(const Runtime& runtime, Client& client, std::function<void(Tr
 }
 
 void Replayer::Feed(Request request) try {
-  const CommandEntry* const command = IsBookkeeping(request) ? nullptr : &ResolveCommand(request);
+  const CommandEntry* const command = IsBookkeeping(request) ? nullptr : &Resolve(request, executor_.config().renames);
   if (command == nullptr || command->replay == Replay::kIgnored) {
     if (!in_multi()) Run({});
   } else if (command->replay == Replay::kOpensQueue) {

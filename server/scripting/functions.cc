@@ -2,8 +2,6 @@
 
 #include <set>
 
-#include "server/scripting/shebang.h"
-
 namespace scoria {
 namespace {
 
@@ -48,7 +46,7 @@ void Functions::FollowRow(Transaction& txn) {
   txn.RequireGate();
   Libraries libraries;
   for (const std::string& source : LibrariesRow::Decode(row.value()).sources) {
-    const std::string name = ParseLibraryName(source);
+    const std::string name = Library::NameOf(source, Library::Standing::kAccepted);
     std::shared_ptr<Library>& library = libraries[name] = loaded[name];
     if (library && library->source() == source) continue;
     library = std::make_shared<Library>(source, txn.limits().memory.one_script(), Library::Standing::kAccepted);
@@ -82,14 +80,14 @@ void Functions::Adopt(Row row, Libraries libraries) {
   }
 }
 
-size_t Functions::library_count() const {
+Functions::Totals Functions::totals() const {
   const MutexLock lock(mutex_);
-  return libraries_.size();
-}
-
-size_t Functions::function_count() const {
-  const MutexLock lock(mutex_);
-  return by_function_.size();
+  Totals totals{.libraries = libraries_.size(), .functions = by_function_.size()};
+  for (const auto& [name, library] : libraries_) {
+    totals.source_bytes += library->source().size();
+    totals.interpreter_bytes += library->bytes();
+  }
+  return totals;
 }
 
 }  // namespace scoria

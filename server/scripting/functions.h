@@ -23,9 +23,14 @@ class Functions {
   // Takes the gate. Throws CommandError if two of the libraries have a function of the same name.
   void Replace(Transaction& txn, Libraries libraries);
 
+  struct Totals {
+    size_t libraries = 0;
+    size_t functions = 0;
+    size_t source_bytes = 0;
+    size_t interpreter_bytes = 0;
+  };
   // As of the last call to any of those.
-  size_t library_count() const;
-  size_t function_count() const;
+  Totals totals() const;
 
  private:
   void FollowRow(Transaction& txn);

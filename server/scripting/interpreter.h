@@ -40,8 +40,9 @@ class Interpreter {
   std::optional<std::string> Run(Supervisor& supervisor, size_t max_bytes, absl::FunctionRef<void(lua_State*)> body);
 
   size_t bytes() const { return bytes_; }
-  // A script has changed a setting of a library, which the next script must not inherit.
+  // A script may have changed a setting of a library, so that this one is no longer like the others.
   bool tainted() const { return tainted_; }
+  void Untaint() { tainted_ = false; }
 
   // ---- For C functions that Lua calls. ----
 

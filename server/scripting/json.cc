@@ -1,4 +1,6 @@
 // The `cjson` library: the stock one, within a script's limits.
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <cmath>
 
@@ -190,6 +192,26 @@ int OpenJson(lua_State* lua) {
   OpenStock(lua, luaopen_cjson);
   GuardJson(lua);
   return 1;
+}
+
+// Called without arguments, each function gives its values.
+std::string DescribeJsonSettings(lua_State* lua) {
+  std::string code;
+  lua_getglobal(lua, "cjson");
+  const int library = lua_gettop(lua);
+  for (const char* name : {"encode_sparse_array", "encode_max_depth", "decode_max_depth", "encode_number_precision",
+                           "encode_keep_buffer", "encode_invalid_numbers", "decode_invalid_numbers", kMarksArrays}) {
+    lua_getfield(lua, library, name);
+    lua_call(lua, 0, LUA_MULTRET);
+    code += fmt::format("cjson.{}(", name);
+    for (int index = library + 1; index <= lua_gettop(lua); ++index) {
+      if (lua_isboolean(lua, index)) code += lua_toboolean(lua, index) != 0 ? "true" : "false";
+      else code += fmt::format("'{}'", ToBytes(lua, index));
+      code += index < lua_gettop(lua) ? "," : ")";
+    }
+    lua_settop(lua, library);
+  }
+  return code;
 }
 
 }  // namespace scoria

@@ -1,6 +1,8 @@
 // The libraries that a script may use. Each function pushes its library's table.
 #pragma once
 
+#include <string>
+
 struct lua_State;
 
 namespace scoria {
@@ -20,5 +22,8 @@ int OpenJson(lua_State* lua);
 int OpenMessagePack(lua_State* lua);
 int OpenRedisApi(lua_State* lua);
 int OpenStruct(lua_State* lua);
+
+// Lua code that gives another interpreter's `cjson` the settings of this one's.
+std::string DescribeJsonSettings(lua_State* lua);
 
 }  // namespace scoria

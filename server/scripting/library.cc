@@ -1,8 +1,12 @@
 #include "server/scripting/library.h"
 
+#include <absl/cleanup/cleanup.h>
+
 #include <lua.hpp>
 
 #include "base/clock.h"
+#include "base/digest.h"
+#include "base/log.h"
 #include "server/scripting/conversions.h"
 #include "server/scripting/redis_api.h"
 #include "server/scripting/sandbox.h"
@@ -82,11 +86,28 @@ Library::Function ReadRegistration(lua_State* lua) {
 }  // namespace
 
 Library::Library(std::string_view source, size_t max_bytes, Standing standing)
-    : name_(ParseLibraryName(source)), source_(source) {
-  LoadTimer timer(standing == Standing::kNew ? kMaxLoadUs : INT64_MAX);
-  const auto error = interpreter_.Run(timer, max_bytes, [this](lua_State* lua) { Load(lua); });
-  if (error) throw Error("Error registering functions: ERR {}", *error);
-  if (functions_.empty()) throw Error("No functions registered");
+    : name_(NameOf(source, standing)), source_(source) {
+  try {
+    ParseLibraryName(source);
+    LoadTimer timer(standing == Standing::kNew ? kMaxLoadUs : INT64_MAX);
+    const auto error = interpreter_.Run(timer, max_bytes, [this](lua_State* lua) { Load(lua); });
+    if (error) throw Error("Error registering functions: ERR {}", *error);
+    if (functions_.empty()) throw Error("No functions registered");
+  } catch (const CommandError& error) {
+    if (standing == Standing::kNew) throw;
+    functions_.clear();
+    Log(LogLevel::kWarning, "The library {} does not load, and has no functions until it is replaced: {}", Quote(name_),
+        Quote(error.what()));
+  }
+  bytes_ = interpreter_.bytes();
+}
+
+// One whose first line we cannot read still needs a name, by which it can be deleted.
+std::string Library::NameOf(std::string_view source, Standing standing) try {
+  return ParseLibraryName(source);
+} catch (const CommandError&) {
+  if (standing == Standing::kNew) throw;
+  return "unknown_" + Sha1Hex(source).substr(0, 8);
 }
 
 // While the source runs, `redis` is a table that can register functions and cannot run commands.
@@ -97,7 +118,7 @@ void Library::Load(lua_State* lua) {
   lua_pushcclosure(lua, Register, 1);
   lua_setfield(lua, -2, "register_function");
   Seal(lua);
-  SetSealedGlobal(lua, "redis");
+  SetRedisGlobal(lua);
 
   if (!Compile(lua, WithoutShebang(source_), "@user_function"))
     throw Error("Error compiling function: {}", lua_tostring(lua, -1));
@@ -108,7 +129,7 @@ void Library::Load(lua_State* lua) {
     });
     lua_error(lua);
   }
-  SetSealedGlobal(lua, "redis");
+  SetRedisGlobal(lua);
 }
 
 int Library::Register(lua_State* lua) {
@@ -135,6 +156,7 @@ void Library::JoinAttempt(Call& call, lua_State* lua) {
 }
 
 void Library::Run(Call& call, const Function& function, Request keys, Request arguments) {
+  const absl::Cleanup measure = [this] { bytes_.store(interpreter_.bytes(), std::memory_order_relaxed); };
   ScriptRun(call, {.name = function.name, .flags = function.flags, .is_function = true})
       .Execute(interpreter_, [&](lua_State* lua) {
         if (attempt_.expired()) JoinAttempt(call, lua);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <map>
 #include <memory>
 #include <optional>
@@ -21,17 +22,19 @@ class Library : public std::enable_shared_from_this<Library> {
     int reference = 0;  // To the callback, in Lua's registry.
   };
 
-  // One that has been accepted, here or by a primary, must load however busy the machine is now.
+  // One that has been accepted, here or by a primary, must load however busy the machine is now. If it fails all the
+  // same, it is kept, with no functions, so that the others work and its source is not lost.
   enum class Standing { kNew, kAccepted };
 
   // Runs the source, which registers the functions. Throws CommandError.
   Library(std::string_view source, size_t max_bytes, Standing standing);
+  static std::string NameOf(std::string_view source, Standing standing);
 
   const std::string& name() const { return name_; }
   const std::string& source() const { return source_; }
   const std::map<std::string, Function>& functions() const { return functions_; }  // By name in lower case.
 
-  size_t bytes() const { return interpreter_.bytes(); }  // Under its lock.
+  size_t bytes() const { return bytes_; }  // Of its interpreter, when it last ran. Any thread may ask.
   // What stands for it among the locks of keys. A key of that name would only share its lock.
   const std::string& lock_name() const { return lock_name_; }
 
@@ -48,6 +51,7 @@ class Library : public std::enable_shared_from_this<Library> {
   std::string source_;
   std::map<std::string, Function> functions_;
   Interpreter interpreter_;
+  std::atomic<size_t> bytes_ = 0;
   std::weak_ptr<void> attempt_;  // Expires when the transaction of the last call ends, in either way.
   bool is_uncommitted_ = false;
 };

@@ -58,6 +58,7 @@ std::vector<std::string_view> RequestFromStack(lua_State* lua) {
 
 int RunCommand(lua_State* lua) {
   std::string_view resp = CurrentRun(lua).RunCommand(RequestFromStack(lua));
+  lua_settop(lua, 0);  // The arguments may have filled the stack.
   if (resp.starts_with('-')) throw CommandError(std::string(resp.substr(1, resp.size() - 3)));
   PushReply(lua, resp);
   return 1;
@@ -73,7 +74,7 @@ int SetResp(lua_State* lua) {
 
 int CheckPermission(lua_State* lua) {
   const std::vector<std::string_view> request = RequestFromStack(lua);
-  const CommandEntry* const command = FindCommand(request);
+  const CommandEntry* const command = CurrentRun(lua).Find(request);
   if (command == nullptr) throw Error("Invalid command passed to redis.acl_check_cmd()");
   if (!command->accepts(request.size())) throw Error("Wrong number of args for redis.acl_check_cmd()");
   lua_pushboolean(lua, CurrentRun(lua).IsPermitted(*command, request));
@@ -122,11 +123,13 @@ int ErrorReply(lua_State* lua) {
   return 1;
 }
 
-// Every write of a script goes to the log, so a wish to keep some out of it cannot be met.
+// Every write of a script goes to the log and to the replicas, whatever it asks for. Scripts ask in order to spare them
+// scratch keys, and come to no harm if they get those too.
 int SetReplication(lua_State* lua) {
   if (lua_gettop(lua) != 1) throw Error("redis.set_repl() requires one argument.");
-  if (lua_tonumber(lua, 1) != kReplicateToAll)
-    throw Error("Scoria logs every write of a script, so only REPL_ALL is allowed");
+  if ((lua_tointeger(lua, 1) & ~kReplicateToAll) != 0) {
+    throw Error("Invalid replication flags. Use REPL_AOF, REPL_REPLICA, REPL_ALL or REPL_NONE.");
+  }
   return 0;
 }
 

@@ -16,7 +16,7 @@ constexpr luaL_Reg kLibraries[] = {
     {"_G", OpenBase},       {"coroutine", OpenCoroutine}, {"string", OpenString},
     {"table", OpenTable},   {"math", OpenMath},           {"os", OpenOs},
     {"bit", OpenBit},       {"cjson", OpenJson},          {"cmsgpack", OpenMessagePack},
-    {"struct", OpenStruct}, {"redis", OpenRedisApi},
+    {"struct", OpenStruct},
 };
 
 int RefuseWrite(lua_State* lua) { return luaL_error(lua, "Attempt to modify a readonly table"); }
@@ -55,6 +55,12 @@ void SetSealedGlobal(lua_State* lua, const char* name) {
   lua_pop(lua, 1);
 }
 
+void SetRedisGlobal(lua_State* lua) {
+  lua_pushvalue(lua, -1);
+  SetSealedGlobal(lua, "redis");
+  SetSealedGlobal(lua, "server");
+}
+
 int OpenSandbox(lua_State* lua) {
   for (const auto& [name, open] : kLibraries) {
     lua_pushcfunction(lua, open);
@@ -79,6 +85,10 @@ int OpenSandbox(lua_State* lua) {
   lua_setmetatable(lua, -2);
   lua_setfield(lua, LUA_REGISTRYINDEX, kRealGlobals);
   lua_replace(lua, LUA_GLOBALSINDEX);
+
+  OpenRedisApi(lua);
+  Seal(lua);
+  SetRedisGlobal(lua);
   return 0;
 }
 

@@ -104,8 +104,10 @@ void ScriptRun::Tick() {
   if (threshold_ms > 0 && SteadyUs() - script_.started_us >= threshold_ms * 1000) running.MarkBusy(script_);
 }
 
+const CommandEntry* ScriptRun::Find(Request request) const { return FindCommand(request, call_.config.renames); }
+
 std::string_view ScriptRun::RunCommand(Request request) {
-  const CommandEntry* const command = FindCommand(request);
+  const CommandEntry* const command = Find(request);
   if (command == nullptr && is_replay_) lacking_command_ = Excerpt(request[0]);
   if (command == nullptr) throw Error("Unknown Redis command called from script");
   if (!command->accepts(request.size())) throw Error("Wrong number of args calling Redis command from script");

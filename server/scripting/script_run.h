@@ -37,6 +37,7 @@ class ScriptRun final : public Supervisor {
   static ScriptRun* Of(lua_State* lua);
   // Returns the reply in RESP, valid until the next command. Throws CommandError if a script may not run this one.
   std::string_view RunCommand(Request request);
+  const CommandEntry* Find(Request request) const;
   bool IsPermitted(const CommandEntry& command, Request request) const;
   void set_protocol(Protocol protocol) { session_.protocol = protocol; }
   // Holds back something with an effect outside, of about `bytes`, until the script can no longer be restarted.

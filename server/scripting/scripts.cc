@@ -7,6 +7,7 @@
 #include "base/digest.h"
 #include "server/config/config.h"
 #include "server/scripting/conversions.h"
+#include "server/scripting/libraries.h"
 #include "server/scripting/sandbox.h"
 #include "server/scripting/script_run.h"
 #include "server/scripting/shebang.h"
@@ -32,24 +33,57 @@ void PushCompiled(lua_State* lua, const Scripts::Script& script) {
   lua_setfield(lua, LUA_REGISTRYINDEX, script.sha.c_str());
 }
 
+std::unique_ptr<Interpreter> NewInterpreter(ScriptRun& run, const std::string& setup) {
+  auto interpreter = std::make_unique<Interpreter>();
+  const auto error = interpreter->Run(run, SIZE_MAX, [&](lua_State* lua) {
+    Compile(lua, setup, "=setup") ? lua_call(lua, 0, 0) : void(lua_error(lua));
+  });
+  if (error) throw Error("{}", *error);
+  interpreter->Untaint();
+  return interpreter;
+}
+
 }  // namespace
 
-void Scripts::WithInterpreter(absl::FunctionRef<void(Interpreter&)> work) {
+void Scripts::WithInterpreter(ScriptRun& run, absl::FunctionRef<void(Interpreter&)> work) {
+  MutexLock taking(mutex_);
+  const std::shared_ptr<const std::string> json_settings = json_settings_;
   std::unique_ptr<Interpreter> interpreter;
-  if (const MutexLock lock(mutex_); !idle_.empty()) {
+  if (!idle_.empty()) {
     interpreter = std::move(idle_.back());
     idle_.pop_back();
     idle_bytes_ -= interpreter->bytes();
   }
-  if (!interpreter) interpreter = std::make_unique<Interpreter>();
+  taking.Unlock();
+  if (!interpreter) interpreter = NewInterpreter(run, *json_settings);
   const absl::Cleanup give_back = [&] {
     if (interpreter->tainted() || interpreter->bytes() > kMaxIdleInterpreterBytes) return;
     const MutexLock lock(mutex_);
-    if (idle_bytes_ + interpreter->bytes() > kMaxIdleBytes) return;
+    if (json_settings != json_settings_ || idle_bytes_ + interpreter->bytes() > kMaxIdleBytes) return;
     idle_bytes_ += interpreter->bytes();
     idle_.push_back(std::move(interpreter));
   };
-  work(*interpreter);
+  try {
+    work(*interpreter);
+  } catch (const CommandError&) {
+    ShareJsonSettings(run, *interpreter, *json_settings);
+    throw;
+  }
+  ShareJsonSettings(run, *interpreter, *json_settings);
+}
+
+void Scripts::ShareJsonSettings(ScriptRun& run, Interpreter& interpreter, const std::string& before) {
+  if (!interpreter.tainted()) return;
+  std::string after = before;
+  interpreter.Run(run, SIZE_MAX, [&](lua_State* lua) { after = DescribeJsonSettings(lua); });
+  const MutexLock lock(mutex_);
+  if (after != before) SetJsonSettings(std::move(after));
+}
+
+void Scripts::SetJsonSettings(std::string code) {
+  json_settings_ = std::make_shared<std::string>(std::move(code));
+  idle_.clear();
+  idle_bytes_ = 0;
 }
 
 std::shared_ptr<const Scripts::Script> Scripts::Add(Call& call, std::string_view source, Keep keep) {
@@ -59,8 +93,8 @@ std::shared_ptr<const Scripts::Script> Scripts::Add(Call& call, std::string_view
 
   auto script = std::make_shared<const Script>(Script{sha, std::string(source), ParseScriptFlags(source)});
   const MemoryBudget& memory = call.config.limits.memory;
-  WithInterpreter([&](Interpreter& interpreter) {
-    ScriptRun compilation(call, {.name = sha});
+  ScriptRun compilation(call, {.name = sha});
+  WithInterpreter(compilation, [&](Interpreter& interpreter) {
     const auto error =
         interpreter.Run(compilation, memory.one_script(), [&](lua_State* lua) { PushCompiled(lua, *script); });
     if (error) throw Error("{}", *error);
@@ -102,7 +136,7 @@ void Scripts::Insert(const std::shared_ptr<const Script>& script, Keep keep, siz
 
 void Scripts::Run(Call& call, const Script& script, Request keys, Request arguments) {
   ScriptRun run(call, {.name = script.sha, .flags = script.flags});
-  WithInterpreter([&](Interpreter& interpreter) {
+  WithInterpreter(run, [&](Interpreter& interpreter) {
     run.Execute(interpreter, [&](lua_State* lua) {
       PushWords(lua, keys);
       SetSealedGlobal(lua, "KEYS");
@@ -119,13 +153,12 @@ void Scripts::Flush() {
   entries_.clear();
   evictable_.clear();
   bytes_ = 0;
-  idle_.clear();
-  idle_bytes_ = 0;
+  SetJsonSettings("");
 }
 
-size_t Scripts::size() {
+Scripts::Totals Scripts::totals() {
   const MutexLock lock(mutex_);
-  return entries_.size();
+  return {.count = entries_.size(), .source_bytes = bytes_, .interpreter_bytes = idle_bytes_};
 }
 
 }  // namespace scoria

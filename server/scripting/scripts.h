@@ -13,8 +13,10 @@
 
 namespace scoria {
 
-// The scripts of EVAL, by SHA-1. Scripts keep no state, so each run borrows any idle interpreter, and runs on different
-// keys go in parallel. Thread-safe.
+class ScriptRun;
+
+// The scripts of EVAL, by SHA-1. Scripts keep no state but the settings of `cjson`, which every interpreter is made
+// with. So each run borrows any idle one, and runs on different keys go in parallel. Thread-safe.
 class Scripts {
  public:
   struct Script {
@@ -32,7 +34,13 @@ class Scripts {
   std::shared_ptr<const Script> Find(std::string_view sha);
   void Run(Call& call, const Script& script, Request keys, Request arguments);
   void Flush();
-  size_t size();
+
+  struct Totals {
+    size_t count;
+    size_t source_bytes;
+    size_t interpreter_bytes;  // Of the idle ones. A running script counts as its client's.
+  };
+  Totals totals();
 
  private:
   struct Entry {
@@ -40,7 +48,9 @@ class Scripts {
     std::optional<std::list<std::string>::iterator> place;  // In evictable_.
   };
 
-  void WithInterpreter(absl::FunctionRef<void(Interpreter&)> work);
+  void WithInterpreter(ScriptRun& run, absl::FunctionRef<void(Interpreter&)> work);
+  void ShareJsonSettings(ScriptRun& run, Interpreter& interpreter, const std::string& before);
+  void SetJsonSettings(std::string code) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   std::shared_ptr<const Script> Touch(const std::string& sha, Keep keep);
   void Insert(const std::shared_ptr<const Script>& script, Keep keep, size_t max_bytes);
 
@@ -50,6 +60,8 @@ class Scripts {
   size_t bytes_ ABSL_GUARDED_BY(mutex_) = 0;
   std::vector<std::unique_ptr<Interpreter>> idle_ ABSL_GUARDED_BY(mutex_);
   size_t idle_bytes_ ABSL_GUARDED_BY(mutex_) = 0;
+  // See DescribeJsonSettings. The idle interpreters have run this code.
+  std::shared_ptr<const std::string> json_settings_ ABSL_GUARDED_BY(mutex_) = std::make_shared<std::string>();
 };
 
 }  // namespace scoria

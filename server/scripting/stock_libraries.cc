@@ -15,7 +15,7 @@ namespace scoria {
 namespace {
 
 constexpr int64_t kMaxUnpackedValues = 8000;
-constexpr int kMaxPatternNesting = 200;  // The matcher recurses for each, on the C stack.
+constexpr size_t kMaxPatternNesting = 2000;  // The matcher recurses for each, on the C stack.
 constexpr double kMatchStepsPerUnit = 4000;
 constexpr int64_t kMovesPerUnit = 64;
 
@@ -37,6 +37,15 @@ int Pairs(lua_State* lua) {
   luaL_getmetafield(lua, 1, "__index");
   lua_pushcclosure(lua, next, 1);
   return 1;
+}
+
+// For `next` and `rawget`, which only read, and show nothing of the table but its contents.
+int BehindSeal(lua_State* lua) {
+  if (IsSealed(lua, 1)) {
+    luaL_getmetafield(lua, 1, "__index");
+    lua_replace(lua, 1);
+  }
+  return Original(lua);
 }
 
 // As in Redis, the error of a failed redis.call is caught as a string.
@@ -67,13 +76,30 @@ int ToHex(lua_State* lua) {
   return Original(lua);
 }
 
+// The pattern without its escapes and sets, within which a symbol stands for itself.
+std::string OperatorsIn(std::string_view pattern) {
+  std::string operators;
+  for (size_t at = 0; at < pattern.size(); ++at) {
+    if (pattern[at] == '%') {
+      at += pattern.substr(at).starts_with("%b") ? 3 : 1;
+    } else if (pattern[at] == '[') {
+      at += pattern.substr(at).starts_with("[^") ? 2 : 1;
+      do at += at < pattern.size() && pattern[at] == '%' ? 2 : 1;  // The first may be a bracket.
+      while (at < pattern.size() && pattern[at] != ']');
+    } else if (std::string_view("*+-?()").find(pattern[at]) != std::string_view::npos) {
+      operators += pattern[at];
+    }
+  }
+  return operators;
+}
+
 // Matching backtracks and cannot be interrupted, so it is charged for its worst case.
 int Matching(lua_State* lua) {
-  const std::string_view pattern = ToBytes(lua, 2);
+  const std::string operators = OperatorsIn(ToBytes(lua, 2));
   const auto count = [&](std::string_view symbols) {
-    return std::ranges::count_if(pattern, [&](char c) { return symbols.find(c) != std::string_view::npos; });
+    return std::ranges::count_if(operators, [&](char c) { return symbols.find(c) != std::string_view::npos; });
   };
-  if (count("*+-?(") > kMaxPatternNesting) return luaL_error(lua, "pattern too complex");
+  if (operators.size() > kMaxPatternNesting) return luaL_error(lua, "pattern too complex");
   const double steps = std::pow(ToBytes(lua, 1).size() + 1.0, count("*+-") + 1.0) * std::exp2(count("?"));
   Interpreter::Of(lua).Charge(static_cast<uint64_t>(std::min(steps / kMatchStepsPerUnit, 1e9)));
   return Original(lua);
@@ -193,6 +219,7 @@ int OpenBase(lua_State* lua) {
   Guard(lua, "rawset", UnlessSealed);
   Guard(lua, "setmetatable", UnlessSealed);
   Guard(lua, "pairs", Pairs);
+  for (const char* name : {"next", "rawget"}) Guard(lua, name, BehindSeal);
   Guard(lua, "pcall", ProtectedCall);
   Guard(lua, "unpack", Unpack);
   Guard(lua, "collectgarbage", Tainting);

@@ -13,6 +13,7 @@ namespace scoria {
 namespace {
 
 constexpr size_t kMaxNameBytes = 48;
+constexpr size_t kMaxNewNameBytes = 1024;
 
 constexpr CategoryName kCategoryNames[] = {
     {kKeyspaceCategory, "keyspace"},
@@ -124,7 +125,10 @@ CommandError UnknownCommandError(Request request) {
                arguments.empty() ? "" : ", with args beginning with: ", arguments);
 }
 
-const CommandEntry* FindTopLevel(std::string_view name) {
+const CommandEntry* FindTopLevel(std::string_view name, const Renames& renames) {
+  if (!renames.empty() && name.size() <= kMaxNewNameBytes) {
+    if (const auto renamed = renames.find(Lowercase(name)); renamed != renames.end()) return renamed->second;
+  }
   const CommandEntry* const command = FindCommand(name);
   return command != nullptr && command->container == nullptr ? command : nullptr;
 }
@@ -140,16 +144,33 @@ std::span<const CommandEntry> AllCommands() { return TheTable().entries(); }
 
 const CommandEntry* FindCommand(std::string_view name) { return TheTable().Find(name); }
 
-const CommandEntry* FindCommand(Request request) {
-  const CommandEntry* const command = FindTopLevel(request[0]);
+const CommandEntry* FindCommand(Request request, const Renames& renames) {
+  const CommandEntry* const command = FindTopLevel(request[0], renames);
   if (command == nullptr || command->subcommands.empty() || request.size() == 1) return command;
   return FindCommand(fmt::format("{}|{}", command->name, request[1].substr(0, kMaxNameBytes)));
 }
 
-const CommandEntry& ResolveCommand(Request request) {
-  if (const CommandEntry* const command = FindCommand(request)) return *command;
-  if (FindTopLevel(request[0]) == nullptr) throw UnknownCommandError(request);
+const CommandEntry& ResolveCommand(Request request, const Renames& renames) {
+  if (const CommandEntry* const command = FindCommand(request, renames)) return *command;
+  if (FindTopLevel(request[0], renames) == nullptr) throw UnknownCommandError(request);
   throw Error("unknown subcommand '{}'. Try {} HELP.", Excerpt(request[1]), Uppercase(request[0]));
+}
+
+void RenameCommand(Renames& renames, std::string_view name, std::string_view new_name) {
+  const CommandEntry* const command = FindTopLevel(name, renames);
+  if (command == nullptr) throw CommandError("there is no such command");
+  if (new_name.size() > kMaxNewNameBytes)
+    throw CommandError(fmt::format("a name has at most {} bytes", kMaxNewNameBytes));
+  renames[Lowercase(name)] = nullptr;
+  if (new_name.empty()) return;
+  if (FindTopLevel(new_name, renames) != nullptr) throw CommandError("another command has the new name");
+  renames[Lowercase(new_name)] = command;
+}
+
+bool IsTakenAway(const CommandEntry& command, const Renames& renames) {
+  const CommandEntry* const top = command.container != nullptr ? command.container : &command;
+  return renames.contains(std::string(top->name)) &&
+         std::ranges::none_of(renames, [&](const auto& entry) { return entry.second == top; });
 }
 
 std::span<const CategoryName> AllCategories() { return kCategoryNames; }

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "server/spec/command.h"
+#include "server/spec/renames.h"
 
 namespace scoria {
 
@@ -30,10 +31,14 @@ std::span<const CommandEntry> AllCommands();
 // By a name such as "GET" or "config|get", in any case. Null if there is none.
 const CommandEntry* FindCommand(std::string_view name);
 // The command or subcommand that a request names, whatever its arity. Null if there is none.
-const CommandEntry* FindCommand(Request request);
+const CommandEntry* FindCommand(Request request, const Renames& renames);
 
 // The same, but throws Redis's errors for an unknown name.
-const CommandEntry& ResolveCommand(Request request);
+const CommandEntry& ResolveCommand(Request request, const Renames& renames);
+
+// An empty `new_name` takes the command away. Throws CommandError.
+void RenameCommand(Renames& renames, std::string_view name, std::string_view new_name);
+bool IsTakenAway(const CommandEntry& command, const Renames& renames);
 
 struct CategoryName {
   Category category;

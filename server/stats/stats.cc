@@ -111,10 +111,18 @@ void Stats::RecordTransaction(const TransactionTally& tally) {
 void Stats::Sample(int64_t steady_us) {
   const MutexLock lock(mutex_);
   if (steady_us - sampled_at_us_ < kSampleIntervalUs) return;
-  const uint64_t now = commands();
-  commands_per_second_ = (now - std::min(now, sampled_commands_)) * 1'000'000 / (steady_us - sampled_at_us_);
-  sampled_commands_ = now;
+  const Rates totals{commands(), Get(Counter::kBytesReceived), Get(Counter::kBytesSent)};
+  for (const auto figure : {&Rates::commands, &Rates::bytes_received, &Rates::bytes_sent}) {
+    const uint64_t growth = totals.*figure - std::min(totals.*figure, sampled_totals_.*figure);
+    rates_.*figure = growth * 1'000'000 / (steady_us - sampled_at_us_);
+  }
+  sampled_totals_ = totals;
   sampled_at_us_ = steady_us;
+}
+
+Stats::Rates Stats::rates() const {
+  const MutexLock lock(mutex_);
+  return rates_;
 }
 
 void Stats::Reset() {

@@ -15,6 +15,9 @@ namespace scoria {
 struct CommandEntry;
 struct TransactionTally;
 
+// How often idle clients are looked for, and the rates brought up to date.
+inline constexpr int kHousekeepingsPerSecond = 10;
+
 enum class Counter {
   kConnectionsAccepted,
   kConnectionsRejected,
@@ -68,13 +71,18 @@ class Stats {
   void RecordRejection(const CommandEntry& command);
   void RecordError(std::string_view text);
   void RecordTransaction(const TransactionTally& tally);
-  // Call it several times a second, to keep `commands_per_second` current.
+  // Call it several times a second, to keep `rates` current.
   void Sample(int64_t steady_us);
   void Reset();
 
   uint64_t Get(Counter counter) const;
   uint64_t commands() const;
-  uint64_t commands_per_second() const { return commands_per_second_; }
+  struct Rates {  // In a second.
+    uint64_t commands = 0;
+    uint64_t bytes_received = 0;
+    uint64_t bytes_sent = 0;
+  };
+  Rates rates() const;
   CommandTotals TotalsOf(const CommandEntry& command) const;
   std::map<std::string, uint64_t> ErrorsByCode() const;
 
@@ -86,8 +94,8 @@ class Stats {
   mutable Mutex mutex_;
   std::map<std::string, uint64_t> errors_ ABSL_GUARDED_BY(mutex_);
   int64_t sampled_at_us_ ABSL_GUARDED_BY(mutex_) = 0;
-  uint64_t sampled_commands_ ABSL_GUARDED_BY(mutex_) = 0;
-  std::atomic<uint64_t> commands_per_second_ = 0;
+  Rates sampled_totals_ ABSL_GUARDED_BY(mutex_);
+  Rates rates_ ABSL_GUARDED_BY(mutex_);
 };
 
 }  // namespace scoria

@@ -13,6 +13,8 @@ namespace {
 
 constexpr int kShardBits = 6;
 constexpr size_t kShards = 1 << kShardBits;
+constexpr int kUsesBits = 24;
+constexpr uint32_t kMaxUses = (1 << kUsesBits) - 1;
 constexpr uint8_t kMaxCredit = 3;
 constexpr uint8_t kCreditToPromote = 2;
 constexpr uint64_t kCapacityBytesPerGhost = 512;
@@ -22,8 +24,8 @@ constexpr size_t kSmallTable = 256;
 struct Slot {
   mutable Row row;  // Replaced only by a row with the same key.
   mutable uint32_t last_used_s = 0;
-  mutable uint16_t uses = 0;
-  mutable uint8_t credit = 0;  // Recent uses, each of which saves the row from eviction once.
+  mutable uint32_t uses : kUsesBits = 0;
+  mutable uint8_t credit : 2 = 0;  // Recent uses, each of which saves the row from eviction once.
   mutable bool in_main : 1 = false;
   mutable bool offered : 1 = false;  // And not used since.
 };
@@ -63,7 +65,7 @@ class alignas(64) HotTier::Shard {
     if (now_s != 0) {
       slot->last_used_s = now_s;
       slot->offered = false;
-      slot->uses += !was_offered && slot->uses < UINT16_MAX;
+      slot->uses += !was_offered && slot->uses < kMaxUses;
       slot->credit += !was_offered && slot->credit < kMaxCredit;
     }
     return Found{slot->row, was_offered};
@@ -86,6 +88,14 @@ class alignas(64) HotTier::Shard {
     const MutexLock lock(mutex_);
     const auto slot = slots_.find(probe);
     return slot == slots_.end() ? RowUsage{} : RowUsage{slot->last_used_s, slot->uses};
+  }
+
+  void SetUsage(const HashedKey& probe, RowUsage usage) {
+    const MutexLock lock(mutex_);
+    const auto slot = slots_.find(probe);
+    if (slot == slots_.end()) return;
+    slot->last_used_s = usage.last_used_s;
+    slot->uses = std::min(usage.uses, kMaxUses);
   }
 
   void Insert(Row row, uint32_t now_s, GroupId applied) {
@@ -223,6 +233,11 @@ size_t HotTier::Warm(std::span<const uint64_t> hashes) {
 RowUsage HotTier::Usage(std::string_view row_key) {
   const HashedKey key = HashedKey::Of(row_key);
   return ShardFor(key.hash).Usage(key);
+}
+
+void HotTier::SetUsage(std::string_view row_key, RowUsage usage) {
+  const HashedKey key = HashedKey::Of(row_key);
+  ShardFor(key.hash).SetUsage(key, usage);
 }
 
 void HotTier::Resize(uint64_t capacity_bytes) {

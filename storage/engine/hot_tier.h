@@ -44,6 +44,7 @@ class HotTier {
   size_t Warm(std::span<const uint64_t> hashes);
 
   RowUsage Usage(std::string_view row_key);
+  void SetUsage(std::string_view row_key, RowUsage usage);  // If the row is there.
   void Resize(uint64_t capacity_bytes);
   // Evicts the rows that were pinned when their shard last tried to, which it would not do again until its next insert.
   void Trim();

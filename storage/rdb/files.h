@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <string>
+#include <vector>
 
 #include "base/progress.h"
 #include "encoding/rdb/io.h"
@@ -19,12 +20,13 @@ struct Loaded {
   DbIndex stream_db = 0;  // Which Redis had selected, for the commands that follow the file.
 };
 
-// Reads one file from the front of `in`, into an empty store that nothing else is using.
+// Reads one file from the front of `in`, into a store that nothing else is using, and that has none of its keys.
 Loaded Load(Store& store, const Limits& limits, Input& in, DueKeys due_keys);
 
 // Fills `options.directory`, which must hold no data, and still holds none if this fails or is stopped. Keys and fields
-// that are due are left out. CorruptData names the offset, and the key if there is one.
-uint64_t Import(const std::string& path, StoreOptions options, const Limits& limits,
+// that are due are left out. Several files, such as a cluster's shards, may share libraries but no key. CorruptData
+// names the file, the offset, and the key if there is one.
+uint64_t Import(const std::vector<std::string>& paths, StoreOptions options, const Limits& limits,
                 const Progress& progress = IgnoreProgress);
 
 struct ExportOptions {

@@ -1,10 +1,13 @@
 #include <fmt/core.h>
 
+#include <deque>
 #include <filesystem>
 
 #include "base/errors.h"
 #include "base/numbers.h"
 #include "base/text.h"
+#include "encoding/rdb/collections.h"
+#include "encoding/rdb/header.h"
 #include "storage/rdb/files.h"
 #include "storage/rocks/new_data_directory.h"
 #include "storage/values/load.h"
@@ -17,13 +20,16 @@ constexpr size_t kMaxShownKeyBytes = 100;
 
 class Importer {
  public:
-  Importer(Store& store, const Limits& limits, Input& in, DueKeys due_keys)
-      : store_(store), limits_(limits), in_(in), due_keys_(due_keys) {}
+  Importer(Store& store, const Limits& limits, Input& in, DueKeys due_keys, std::string file_name)
+      : store_(store), limits_(limits), in_(in), due_keys_(due_keys), file_name_(std::move(file_name)) {}
 
   Loaded Run() try {
-    const uint64_t version = ReadHeader();
+    version_ = ReadHeader(in_);
+    Transact([&](Transaction& txn) {
+      for (std::string& source : LibrariesRow::Decode(txn.Libraries().value()).sources) AddLibrary(std::move(source));
+    });
     while (ReadRecord()) continue;
-    if (version >= kFirstVersionWithChecksum) VerifyChecksum();
+    if (version_ >= kFirstVersionWithChecksum) VerifyChecksum();
     Transact([&](Transaction& txn) { txn.Put(SystemRowKey(SystemTag::kLibraries), libraries_.Encode()); });
     store_.log().Sync();
     return loaded_;
@@ -36,14 +42,7 @@ class Importer {
  private:
   std::string Located(const std::exception& error) const {
     const std::string key = name_ ? ", in the key " + Quote(name_->substr(0, kMaxShownKeyBytes)) : "";
-    return fmt::format("cannot import the file, at offset {}{}: {}", in_.offset(), key, error.what());
-  }
-
-  uint64_t ReadHeader() {
-    Require(in_.Bytes(5) == "REDIS", "it is not an RDB file");
-    const uint64_t version = ParseUint64(in_.Bytes(4)).value_or(0);
-    if (version >= 1 && version <= kNewestVersion) return version;
-    throw CorruptData(fmt::format("it has version {}, and this release reads 1 to {}", version, kNewestVersion));
+    return fmt::format("cannot import {}, at offset {}{}: {}", file_name_, in_.offset(), key, error.what());
   }
 
   void VerifyChecksum() {
@@ -61,11 +60,13 @@ class Importer {
       case Opcode::kDeadlineSeconds: deadline_ms_ = 1000 * SignedLittleEndian(in_.Bytes(4)); break;
       case Opcode::kFunction: AddLibrary(in_.String()); break;
       case Opcode::kAuxiliary: ReadAuxiliary(); break;
+      case Opcode::kModuleAuxiliary: SkipEmptyModuleRecord(in_); break;
+      case Opcode::kSlotImport: throw CorruptData("it was saved while slots were moving in, and has only part of them");
       case Opcode::kFrequency: in_.U8(); break;
       case Opcode::kIdle: SkipLengths(1); break;
       case Opcode::kSizeHint: SkipLengths(2); break;
       case Opcode::kSlotInfo: SkipLengths(3); break;
-      default: ReadKey(Type{first});
+      default: ReadKey(first);
     }
     return true;
   }
@@ -87,20 +88,27 @@ class Importer {
     return db;
   }
 
+  // The first line holds a library's name.
   void AddLibrary(std::string source) {
+    const std::string first_line = source.substr(0, source.find('\n') + 1);
+    for (const std::string& known : libraries_.sources) {
+      if (known == source) return;
+      if (first_line.empty() || !known.starts_with(first_line)) continue;
+      throw CorruptData("it has another version of the library " + Quote(first_line.substr(0, kMaxShownKeyBytes)));
+    }
     library_bytes_ += sizeof(std::string) + source.size();
     if (library_bytes_ > limits_.memory.script_sources()) throw LimitExceeded("its functions need a larger maxmemory");
     libraries_.sources.push_back(std::move(source));
   }
 
-  void ReadKey(Type type) {
-    Require(static_cast<uint8_t>(type) < kFirstOpcode, "it has a module's data, or a record that is unknown");
+  void ReadKey(uint8_t type) {
+    Require(type < kFirstOpcode, "it has a record that is unknown");
     const std::string& name = name_.emplace(in_.String());
     const std::optional<int64_t> deadline_ms = std::exchange(deadline_ms_, std::nullopt);
     Transact([&](Transaction& txn) {
       Key key(txn, db_, name);
       Require(!key.exists(), "the key is there twice");
-      Key value = LoadValue(txn, in_, type);
+      Key value = LoadValue(txn, in_, TypeIn(version_, type));
       if (!value.exists() || (deadline_ms && *deadline_ms <= txn.expiry_clock_ms())) return;
       if (deadline_ms) value.SetDeadline(*deadline_ms);
       key.TakeFrom(value);
@@ -122,6 +130,8 @@ class Importer {
   const Limits& limits_;
   Input& in_;
   const DueKeys due_keys_;
+  const std::string file_name_;
+  uint64_t version_ = 0;
   DbIndex db_ = 0;
   std::optional<int64_t> deadline_ms_;  // Of the next key.
   std::optional<std::string> name_;     // Of the key being read.
@@ -130,31 +140,41 @@ class Importer {
   Loaded loaded_;
 };
 
-uint64_t ImportInto(Store&& store, const std::string& path, const Limits& limits, const Progress& progress) {
-  File file(path);
-  const uint64_t size = std::filesystem::file_size(path);
+uint64_t ImportInto(Store&& store, const std::vector<std::string>& paths, const Limits& limits,
+                    const Progress& progress) {
+  std::deque<File> files;  // All at once, so that a mistyped name does not come to light an hour later.
+  uint64_t total = 0;
+  for (const std::string& path : paths) {
+    files.emplace_back(path);
+    total += std::filesystem::file_size(path);
+  }
   std::string buffer(kPieceBytes, '\0');
   uint64_t done = 0;
-  const auto next_piece = [&] {
-    progress("importing", done, size);
-    const std::string_view piece = file.Read(buffer);
-    done += piece.size();
-    return piece;
-  };
-  Input in(next_piece, limits.memory.one_value());
-  return Load(store, limits, in, DueKeys::kLeftOut).keys;
+  uint64_t keys = 0;
+  for (size_t i = 0; i < files.size(); ++i) {
+    const auto next_piece = [&] {
+      progress("importing", done, total);
+      const std::string_view piece = files[i].Read(buffer);
+      done += piece.size();
+      return piece;
+    };
+    Input in(next_piece, limits.memory.one_value());
+    keys += Importer(store, limits, in, DueKeys::kLeftOut, paths.size() > 1 ? Quote(paths[i]) : "the file").Run().keys;
+  }
+  return keys;
 }
 
 }  // namespace
 
 Loaded Load(Store& store, const Limits& limits, Input& in, DueKeys due_keys) {
-  return Importer(store, limits, in, due_keys).Run();
+  return Importer(store, limits, in, due_keys, "the file").Run();
 }
 
-uint64_t Import(const std::string& path, StoreOptions options, const Limits& limits, const Progress& progress) {
+uint64_t Import(const std::vector<std::string>& paths, StoreOptions options, const Limits& limits,
+                const Progress& progress) {
   const NewDataDirectory target(options.directory);
   options.directory = target.staging_path();
-  const uint64_t keys = ImportInto(Store(options), path, limits, progress);
+  const uint64_t keys = ImportInto(Store(options), paths, limits, progress);
   target.Publish();
   return keys;
 }

@@ -144,11 +144,11 @@ void SortedSet::Unpack() {
   SaveOrder(order);
 }
 
-void SortedSet::Put(const ScoredMember& entry, std::optional<double> previous) {
+void SortedSet::Put(const ScoredMember& entry, std::optional<double> previous, NegativeZero zero) {
   assert(!std::isnan(entry.score));
   const uint64_t coming_size = std::max(size() + 1, expected_size_);
   if (is_packed() && (previous || txn().limits().sorted_set.Allow(coming_size, entry.member.size()))) {
-    const std::string score = EncodeScore(WithoutNegativeZero(entry.score));  // Redis's small form has no -0.
+    const std::string score = EncodeScore(zero == NegativeZero::kKept ? entry.score : WithoutNegativeZero(entry.score));
     scores_.Put(
         {entry.member, score}, [](uint64_t) { return Backing::kInline; }, PackedOrder);
     return;

@@ -30,6 +30,9 @@ struct MemberBound {
   std::string_view member;
 };
 
+// What becomes of a score of -0 in a packed set. Redis turns it into 0, unless it loads the set packed already.
+enum class NegativeZero { kDropped, kKept };
+
 class SortedSet {
  public:
   // The entry is valid during the call. The visitor must not change the set.
@@ -61,7 +64,7 @@ class SortedSet {
   // Says that `count` members are coming. If they are too many to pack, the set is unpacked at once, as in Redis.
   void Expect(uint64_t count);
   // `previous` is what Score gives for the member. The new score is not NaN, which has no place in the order.
-  void Put(const ScoredMember& entry, std::optional<double> previous);
+  void Put(const ScoredMember& entry, std::optional<double> previous, NegativeZero zero = NegativeZero::kDropped);
   // Returns true if the member was there. The key goes with its last member.
   bool Erase(std::string_view member);
   void Erase(RankRange range);

@@ -14,10 +14,10 @@ void SortedSetBuilder::ForEach(SortedSet::Visitor visit) {
   by_score_.ForEach([&](std::string_view key, std::string_view value) { visit(ScoredMember::InOrder(key, value)); });
 }
 
-Key SortedSetBuilder::Build() {
+Key SortedSetBuilder::Build(NegativeZero zero) {
   if (size() > 0 && !txn_.limits().sorted_set.Allow(size(), longest_member_)) return BuildLarge();
   SortedSet set(Key::Scratch(txn_));
-  ForEach([&](const ScoredMember& entry) { set.Put(entry, std::nullopt); });
+  ForEach([&](const ScoredMember& entry) { set.Put(entry, std::nullopt, zero); });
   return set.key();
 }
 

@@ -18,7 +18,7 @@ class SortedSetBuilder {
   void ForEach(SortedSet::Visitor visit);
 
   // Each returns a scratch key. The first packs a set that is small enough.
-  Key Build();
+  Key Build(NegativeZero zero = NegativeZero::kDropped);
   Key BuildLarge();
 
  private:

@@ -192,11 +192,12 @@ void DumpSortedSet(const Key& key, Type /*type*/, Output& out) {
 void DumpHash(const Key& key, Type type, Output& out) {
   Hash hash(key);
   const bool has_deadlines = type == Type::kHashWithDeadlines;
-  const int64_t first_ms = has_deadlines ? FirstFieldDeadline(hash) : kNoDeadline;
+  const int64_t first_ms = has_deadlines ? std::min(FirstFieldDeadline(hash), kLatestFieldDeadlineMs) : kNoDeadline;
   if (has_deadlines) out.Fixed(first_ms, 8);
   out.Length(hash.size());
   hash.ForEachWithDeadline([&](const MemberEntry& entry, int64_t deadline_ms) {
-    if (has_deadlines) out.Length(deadline_ms == kNoDeadline ? 0 : deadline_ms - first_ms + 1);
+    if (has_deadlines)
+      out.Length(deadline_ms == kNoDeadline ? 0 : std::min(deadline_ms, kLatestFieldDeadlineMs) - first_ms + 1);
     out.String(entry.member);
     out.String(entry.value);
   });

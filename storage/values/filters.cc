@@ -99,7 +99,7 @@ void DumpFilter(const Key& key, Type /*type*/, Output& out) {
 Key LoadFilter(Transaction& txn, Input& in, Type /*type*/) {
   const uint64_t module = in.Length();
   if (module != kBloomModule && module != kCuckooModule) {
-    throw CorruptData(fmt::format("Scoria lacks the module type {}", ModuleName(module)));
+    throw CorruptData(fmt::format("Scoria lacks {}", DescribeModule(module)));
   }
   const uint64_t items = ReadModuleUnsigned(in);
   const std::string header = ReadModuleString(in);

@@ -118,7 +118,8 @@ Key LoadSortedSet(Transaction& txn, Input& in, Type type) {
   ReadScoredMembers(in, type, [&](std::string_view member, double score) { scores.Add({member, score}); });
   SortedSetBuilder members(txn);
   scores.AddAllTo(members, [](double, double) -> double { throw CorruptData(kRepeated); });
-  return members.Build();
+  const bool was_packed = type == Type::kSortedSetZiplist || type == Type::kSortedSetListpack;
+  return members.Build(was_packed ? NegativeZero::kKept : NegativeZero::kDropped);
 }
 
 Key LoadHash(Transaction& txn, Input& in, Type type) {

@@ -63,7 +63,7 @@ class SaveTest : public BackupTest {
  protected:
   Value AskFile(std::string_view command, std::string_view name = "dump.rdb") const {
     const TempDirectory target;
-    rdb::Import(directory() / name, {.directory = target.path()}, {});
+    rdb::Import({directory() / name}, {.directory = target.path()}, {});
     return AskCopy(target.path(), command);
   }
 

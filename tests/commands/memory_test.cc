@@ -118,6 +118,7 @@ TEST_F(MemoryTest, AScriptCannotMultiplyAValuePastItsLimit) {
     EXPECT_THAT(Eval(fmt::format("cjson.encode_sparse_array({}) return cjson.encode({{[1e9] = 1}})", setting)).text,
                 HasSubstr("the JSON would be larger"));
   }
+  Run("SCRIPT FLUSH");
   EXPECT_THAT(Eval("return cjson.encode({[2e9] = 1})").text, HasSubstr("excessively sparse"));
   EXPECT_EQ(Eval("cjson.encode_sparse_array(true) return cjson.encode({[2e9] = 1})"), Bulk(R"({"2000000000":1})"));
   EXPECT_THAT(Eval("return cjson.encode(('\\0'):rep(2^20))").text, HasSubstr("the JSON would be larger"));

@@ -139,5 +139,13 @@ TEST_F(TrackingTest, FullTableInvalidatesAKeyToMakeRoom) {
   EXPECT_EQ(InfoField(Run("INFO"), "tracking_total_keys"), "1");
 }
 
+TEST_F(TrackingTest, BroadcastSendsATransactionsKeysInOneMessageForEachPrefix) {
+  listener_->Run("CLIENT TRACKING ON BCAST PREFIX user: PREFIX cart:");
+  for (const char* command : {"MULTI", "MSET user:2 v other v cart:1 v user:1 v", "DEL user:2", "EXEC"}) Run(command);
+  EXPECT_EQ(listener_->Receive(), Push(Array({Bulk("invalidate"), BulkArray({"cart:1"})})));
+  EXPECT_EQ(listener_->Receive(), Push(Array({Bulk("invalidate"), BulkArray({"user:1", "user:2"})})));
+  EXPECT_EQ(listener_->TryReceive(), std::nullopt);
+}
+
 }  // namespace
 }  // namespace scoria

@@ -86,14 +86,13 @@ TEST_F(ScriptingTest, SandboxHasNoWayOutAndNothingCarriesOver) {
        {"return io", "return os.execute('true')", "return require('x')", "return dofile('x')", "return debug",
         "return getfenv()", "return loadstring('\\27Lua')()", "table.insert(_G, 1)",
         "getmetatable('').__index.rep = nil", "getmetatable(_G).__index = {}", "loadstring('x = 1')()",
-        "return (('a'):rep(300)):find(('a?'):rep(300))", "local function f() return 1 + f() end f()",
+        "return (('a'):rep(3000)):find(('a?'):rep(3000))", "local function f() return 1 + f() end f()",
         "local t = {} t[1] = t return cjson.encode(t)", "return cmsgpack.unpack(('\\145'):rep(100000))",
         "return cjson.decode(('['):rep(100000))", "return unpack({1, 2}, -2147483647)",
         "return unpack({1, 2}, -2147483647, nil)", "table.insert({}, -2^31, 1)"}) {
     EXPECT_EQ(Eval(script).kind, Value::Kind::kError) << script;
   }
-  Eval("cjson.encode_number_precision(2)");
-  EXPECT_EQ(Eval("return cjson.encode(1.2345)"), Bulk("1.2345"));
+  EXPECT_EQ(Eval("return collectgarbage('setpause', 9000)"), Eval("return collectgarbage('setpause', 9000)"));
 }
 
 TEST_F(ScriptingTest, MemoryIsBounded) {

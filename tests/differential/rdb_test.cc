@@ -110,7 +110,7 @@ class RdbTest : public testing::Test {
   // Scoria imports the file that Redis holds, and Redis then loads what Scoria exports.
   void ExpectRoundTrip() {
     const TempDirectory files;
-    rdb::Import(redis_file(), {.directory = files / "data"}, {});
+    rdb::Import({redis_file()}, {.directory = files / "data"}, {});
     TestServer server(Clock::System(), "--dir " + Quote(files / "data"));
     LocalClient ours(*server);
     EXPECT_THAT(CheckStore(server->store()), IsEmpty());
@@ -191,7 +191,7 @@ TEST_F(RdbTest, AFileThatCannotBeImportedLeavesNothing) {
   const auto refusal = [&](const std::string& bytes) -> std::string {
     WriteFile(files / "in.rdb", bytes);
     try {
-      return std::to_string(rdb::Import(files / "in.rdb", {.directory = files / "data"}, {}));
+      return std::to_string(rdb::Import({files / "in.rdb"}, {.directory = files / "data"}, {}));
     } catch (const std::runtime_error& error) {
       EXPECT_FALSE(DataDirectory::HoldsData(files / "data"));
       return error.what();

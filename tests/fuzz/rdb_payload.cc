@@ -17,7 +17,7 @@ void UnlessRefused(absl::FunctionRef<void()> read) try {
 
 Key Restore(Transaction& txn, std::string_view body) {
   rdb::Input in(body, txn.limits().memory.one_value());
-  const rdb::Type type{in.U8()};
+  const rdb::Type type{in.U8()};  // Any byte, so that the types of both dialects are tried.
   return rdb::LoadValue(txn, in, type);
 }
 

@@ -109,6 +109,11 @@ std::string NewestRedis() {
   return program != nullptr ? program : "";
 }
 
+std::string NewestValkey() {
+  const char* const program = std::getenv("SCORIA_TEST_VALKEY");
+  return program != nullptr ? program : "";
+}
+
 Writer::Writer(uint64_t seed, bool newest)
     : generator_(seed, WriterVocabulary()), patterns_(std::begin(kPatterns), std::end(kPatterns)) {
   if (newest) patterns_.insert(patterns_.end(), std::begin(kNewestPatterns), std::end(kNewestPatterns));

@@ -40,6 +40,7 @@ class Node {
 Words Scoria(std::string_view flags = "");
 Words Redis(const std::string& program, std::string_view flags = "");
 std::string NewestRedis();
+std::string NewestValkey();
 
 // Random writes of every type, with small and large values, deadlines, MULTI and scripts.
 class Writer {

@@ -14,7 +14,9 @@ enum class ExitCode { kDone, kFailed, kBadUsage, kFoundDamage };
 
 // Each command reads those that it has flags for.
 struct AdminOptions {
-  ServerAddress server;
+  ServerAddress server;  // Or the source.
+  ServerAddress target;
+  int64_t patience_s = 10;
   RepositoryOptions repository;
   bool no_lock = false;
   std::string directory;
@@ -23,6 +25,7 @@ struct AdminOptions {
   std::string era;
   uint64_t keep = 0;
   std::string file;
+  std::vector<std::string> files;
   bool skip_filters = false;
   uint32_t databases = 16;
   uint64_t maxmemory = 1 << 30;
@@ -45,5 +48,9 @@ ExitCode CheckData(const AdminOptions& options);
 ExitCode RepairData(const AdminOptions& options);
 ExitCode ImportData(const AdminOptions& options);
 ExitCode ExportData(const AdminOptions& options);
+
+// Each has a file of its own.
+ExitCode RunPreflight(const AdminOptions& options);
+ExitCode CompareServers(const AdminOptions& options);
 
 }  // namespace scoria

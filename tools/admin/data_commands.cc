@@ -82,7 +82,7 @@ ExitCode RepairData(const AdminOptions& options) {
 
 ExitCode ImportData(const AdminOptions& options) {
   const uint64_t keys =
-      rdb::Import(options.file, StoreOptionsFor(options), {.memory = {options.maxmemory}}, ShowProgress);
+      rdb::Import(options.files, StoreOptionsFor(options), {.memory = {options.maxmemory}}, ShowProgress);
   PrintLine(fmt::format("Imported {} keys into {}.", keys, Quote(options.directory)));
   return ExitCode::kDone;
 }

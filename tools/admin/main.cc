@@ -3,6 +3,7 @@
 #include <CLI/CLI.hpp>
 
 #include "base/log.h"
+#include "base/numbers.h"
 #include "base/system.h"
 #include "base/text.h"
 #include "base/version.h"
@@ -21,20 +22,51 @@ using AdminCommand = ExitCode (*)(const AdminOptions&);
 
 void AddServerFlags(CLI::App& command, ServerAddress& server) {
   command.set_help_flag("--help", "Print this help message and exit");  // As in redis-cli, -h is the host.
-  command.add_option("-h,--host", server.host, "The server's address on this machine")->capture_default_str();
-  command.add_option("-p,--port", server.port, "Its port")->capture_default_str();
+  command.add_option("-h,--host", server.address.host, "The server's address on this machine")->capture_default_str();
+  command.add_option("-p,--port", server.address.port, "Its port")->check(CLI::Range(0, 65535))->capture_default_str();
   command.add_option("-s,--socket", server.socket, "Its Unix socket, instead of those");
   command.add_option("--user", server.user, "An ACL user that may run CHECKPOINT")->capture_default_str();
   command.add_option("-a,--password,--pass", server.password, "The user's password")->envname("REDISCLI_AUTH");
+}
+
+// HOST:PORT, with brackets around an IPv6 address.
+Address ParseAddress(const std::string& flag, const std::string& text) {
+  const size_t colon = text.rfind(':');
+  std::string host = text.substr(0, colon);
+  if (host.starts_with('[') && host.ends_with(']')) host = host.substr(1, host.size() - 2);
+  const uint64_t port = colon == std::string::npos ? 0 : ParseUint64(text.substr(colon + 1)).value_or(0);
+  if (!IsHostName(host) || port == 0 || port > UINT16_MAX) throw CLI::ValidationError(flag, "expected HOST:PORT");
+  return {host, static_cast<int64_t>(port)};
+}
+
+// `flag` is --source or --target.
+void AddRemoteFlags(CLI::App& command, const std::string& flag, ServerAddress& server) {
+  const auto set_address = [flag, &server](const std::string& text) {
+    server.address = ParseAddress(flag, text);
+    server.timeout = std::chrono::minutes(1);
+  };
+  command.add_option_function<std::string>(flag, set_address, "HOST:PORT of a Redis, a Valkey or a Scoria")->required();
+  command.add_option(flag + "-user", server.user, "An ACL user there");
+  command.add_option(flag + "-password", server.password, "Its password")
+      ->envname(Uppercase(flag.substr(2)) + "_PASSWORD");
+  CLI::Option* const tls =
+      command.add_option(flag + "-cacert", server.tls.ca_cert_file, "Use TLS, and trust the authorities in this file");
+  CLI::Option* const cert =
+      command.add_option(flag + "-cert", server.tls.cert_file, "A certificate to show it")->needs(tls);
+  command.add_option(flag + "-key", server.tls.key_file, "The certificate's private key")->needs(cert);
+}
+
+void AddMemoryFlag(CLI::App& command, AdminOptions& options) {
+  command.add_option("--maxmemory", options.maxmemory, "The budget for RAM, 1gb by default")
+      ->transform(CLI::AsSizeValue(/*kb_is_1000=*/false))
+      ->check(CLI::Range(MemoryBudget::kMinimum, uint64_t{INT64_MAX}));
 }
 
 void AddStoreFlags(CLI::App& command, AdminOptions& options) {
   command.add_option("--databases", options.databases, "As the server's")
       ->check(CLI::Range(1, 4096))
       ->capture_default_str();
-  command.add_option("--maxmemory", options.maxmemory, "The budget for RAM, 1gb by default")
-      ->transform(CLI::AsSizeValue(/*kb_is_1000=*/false))
-      ->check(CLI::Range(MemoryBudget::kMinimum, uint64_t{INT64_MAX}));
+  AddMemoryFlag(command, options);
 }
 
 // Makes the refusal of a value a mistake of usage.
@@ -101,8 +133,17 @@ void AddCommands(CLI::App& app, AdminOptions& options, AdminCommand& chosen) {
   add_directory(add("check", CheckData, "Check every checksum, count, index and tree of a stopped server"));
   add_directory(add("repair", RepairData, "Cut a damaged write-ahead log, and say which writes that loses"));
 
-  CLI::App& importing = add("import", ImportData, "Load Redis's RDB file into a directory that holds no data");
-  importing.add_option("file", options.file, "The RDB file")->required();
+  CLI::App& preflight = add("preflight", RunPreflight, "Say what of a live Redis or Valkey would not carry over");
+  AddRemoteFlags(preflight, "--source", options.server);
+  AddMemoryFlag(preflight, options);
+  CLI::App& compare = add("compare", CompareServers, "Check that two live servers hold the same data");
+  AddRemoteFlags(compare, "--source", options.server);
+  AddRemoteFlags(compare, "--target", options.target);
+  compare.add_option("--patience", options.patience_s, "For how many seconds to look again at keys that differ")
+      ->check(CLI::Range(0, 86400))
+      ->capture_default_str();
+  CLI::App& importing = add("import", ImportData, "Load RDB files into a directory that holds no data");
+  importing.add_option("file", options.files, "The RDB file, or one for each shard of a cluster")->required();
   add_directory(importing);
   AddStoreFlags(importing, options);
   CLI::App& exporting = add("export", ExportData, "Write a stopped server's data, or a checkpoint's, as an RDB file");
@@ -114,8 +155,8 @@ void AddCommands(CLI::App& app, AdminOptions& options, AdminCommand& chosen) {
 }
 
 ExitCode Main(int argc, char** argv) try {
-  CLI::App app("Backs up, restores, checks, repairs, imports and exports Scoria's data.", "scoria-admin");
-  app.footer("Exit codes: 0 done, 1 failed, 2 bad usage, 3 found damage.");
+  CLI::App app("Backs up, restores, checks, repairs and moves Scoria's data.", "scoria-admin");
+  app.footer("Exit codes: 0 done, 1 failed, 2 bad usage, 3 found damage, a difference or an obstacle.");
   app.set_version_flag("--version", fmt::format("Scoria {}", ScoriaVersion()));
   app.require_subcommand(1);
   AdminOptions options;

@@ -29,6 +29,15 @@ void ParseBox(Arguments& args, GeoArea& area) {
   area.meters_per_unit = ParseUnit(args);
 }
 
+// count longitude latitude ...
+GeoArea ParsePolygon(Arguments& args) {
+  const uint64_t count = ToInt64In(args.Next(), 0, INT64_MAX, "invalid number of vertices");
+  if (count < 3 || count > args.size() / 2) throw Error("GEOSEARCH BYPOLYGON must have at least 3 vertices");
+  std::vector<Position> corners(count);
+  for (Position& corner : corners) corner = ParsePosition(args);
+  return GeoArea::Polygon(std::move(corners));
+}
+
 // GEOSEARCH gives its area among its options. Either way of giving a part may be repeated, but not mixed with the
 // other.
 class AreaOptions {
@@ -38,6 +47,7 @@ class AreaOptions {
     else if (Choose(args, "FROMLONLAT", 2, centre_)) area.centre = ParsePosition(args);
     else if (Choose(args, "BYRADIUS", 2, shape_)) ParseCircle(args, area);
     else if (Choose(args, "BYBOX", 3, shape_)) ParseBox(args, area);
+    else if (centre_.empty() && Choose(args, "BYPOLYGON", 1, shape_)) area = ParsePolygon(args), centre_ = shape_;
     else return false;
     return true;
   }

@@ -9,6 +9,8 @@
 namespace scoria {
 namespace {
 
+constexpr size_t kCornersPerUnit = 128;
+
 struct Match {
   double meters;
   ScoredMember entry;
@@ -22,13 +24,14 @@ Match DecodeMatch(std::string_view bytes) {
   return {DecodeScore(bytes), {bytes.substr(2 * kScoreBytes), DecodeScore(bytes.substr(kScoreBytes))}};
 }
 
-void FindMatches(const SortedSet& places, const GeoQuery& query, Sorter& matches) {
+void FindMatches(Transaction& txn, const SortedSet& places, const GeoQuery& query, Sorter& matches) {
   const auto wants_more = [&] { return !query.any || matches.size() < query.count; };
   for (const GeoScoreRange& cell : CellsCovering(query.area)) {
     if (!wants_more()) return;
     const RankRange range =
         places.Between(ScoreBound{static_cast<double>(cell.begin)}, ScoreBound{static_cast<double>(cell.end), false});
     places.Walk(range, End::kFront, [&](const ScoredMember& entry) {
+      txn.Charge(query.area.corners.size() / kCornersPerUnit);
       if (const std::optional<double> meters = query.area.MetersTo(PositionOf(entry.score))) {
         matches.Add(query.order ? EncodeScore(*meters) : "", Encode({*meters, entry}));
       }
@@ -50,7 +53,7 @@ void Search(Call& call, GeoForm form) {
   const SortedSet places(call.Read(call.args.Next()));
   const GeoQuery query = ParseGeoQuery(call, form, places);
   Sorter matches(call.txn, query.order.value_or(End::kFront));
-  FindMatches(places, query, matches);
+  FindMatches(call.txn, places, query, matches);
   const uint64_t count = std::min(query.count, matches.size());
   const auto for_each_match = [&](absl::FunctionRef<void(Match)> visit) {
     matches.ForEach([&](std::string_view /*sort_key*/, std::string_view bytes) { visit(DecodeMatch(bytes)); }, 0,

@@ -13,6 +13,7 @@
 #include "server/commands/info/report.h"
 #include "server/commands/subsystems.h"
 #include "server/config/live_config.h"
+#include "server/config/setting.h"
 #include "server/exec/call.h"
 #include "server/replication/shutdown.h"
 #include "server/stats/telemetry.h"
@@ -27,18 +28,25 @@ void ServerSection(Report& report) {
   const int64_t uptime_s = (report.txn.now_ms() - report.runtime.store.opened_ms()) / 1000;
   std::error_code ignored;
   report.Add("redis_version", kRedisVersion);
+  report.Add("redis_git_sha1", "00000000");  // What Redis says when it was not built from its repository.
+  report.Add("redis_git_dirty", 0);
   report.Add("scoria_version", ScoriaVersion());
   report.Add("rocksdb_version", Store::EngineVersion());
   report.Add("redis_mode", "standalone");
   report.Add("os", fmt::format("{} {} {}", system.sysname, system.release, system.machine));
   report.Add("arch_bits", 8 * sizeof(void*));
   report.Add("multiplexing_api", "epoll");
+  report.Add("gcc_version", fmt::format("{}.{}.{}", __GNUC__, __GNUC_MINOR__, __GNUC_PATCHLEVEL__));
   report.Add("process_id", getpid());
+  report.Add("process_supervised", report.config.supervised == Supervision::kSystemd ? "systemd" : "no");
   report.Add("run_id", report.runtime.subsystems.run_id);
   report.Add("tcp_port", report.config.port != 0 ? report.config.port : report.config.tls.port);
   report.Add("server_time_usec", report.txn.now_us());
   report.Add("uptime_in_seconds", uptime_s);
   report.Add("uptime_in_days", uptime_s / 86400);
+  report.Add("hz", kHousekeepingsPerSecond);
+  report.Add("configured_hz", FindSetting("hz")->value.print(report.config));
+  report.Add("lru_clock", report.txn.now_ms() / 1000 % (1 << 24));
   if (const auto time_left = report.runtime.subsystems.shutdown.time_left()) {
     report.Add("shutdown_in_milliseconds", time_left->count());
   }
@@ -56,11 +64,15 @@ void ClientsSection(Report& report) {
   }
   report.Add("connected_clients",
              std::ranges::count_if(clients, [](const auto& client) { return client->kind != ClientKind::kReplica; }));
+  report.Add("cluster_connections", 0);
   report.Add("maxclients", report.config.maxclients);
   report.Add("client_recent_max_input_buffer", largest_input);
   report.Add("client_recent_max_output_buffer", largest_output);
   report.Add("blocked_clients", report.runtime.clients.blocked.size());
   report.Add("tracking_clients", report.runtime.clients.tracking.totals().clients);
+  report.Add("clients_in_timeout_table", std::ranges::count_if(clients, [](const auto& client) {
+               return client->state() == ClientState::kBlocked && client->blocked_until_ms != kNoDeadline;
+             }));
   report.Add("pubsub_clients",
              std::ranges::count_if(clients, [](const auto& client) { return client->subscribed.load(); }));
   report.Add("watching_clients",
@@ -72,7 +84,10 @@ void ClientsSection(Report& report) {
 void StatsSection(Report& report) {
   report.Add("total_connections_received", Counter::kConnectionsAccepted);
   report.Add("total_commands_processed", report.runtime.telemetry.stats.commands());
-  report.Add("instantaneous_ops_per_sec", report.runtime.telemetry.stats.commands_per_second());
+  const Stats::Rates rates = report.runtime.telemetry.stats.rates();
+  report.Add("instantaneous_ops_per_sec", rates.commands);
+  report.AddRatio("instantaneous_input_kbps", rates.bytes_received, 1024);
+  report.AddRatio("instantaneous_output_kbps", rates.bytes_sent, 1024);
   report.Add("total_net_input_bytes", Counter::kBytesReceived);
   report.Add("total_net_output_bytes", Counter::kBytesSent);
   report.Add("rejected_connections", Counter::kConnectionsRejected);
@@ -99,6 +114,10 @@ void StatsSection(Report& report) {
   report.Add("acl_access_denied_cmd", report.runtime.clients.denials.total(Denial::Reason::kCommand));
   report.Add("acl_access_denied_key", report.runtime.clients.denials.total(Denial::Reason::kKey));
   report.Add("acl_access_denied_channel", report.runtime.clients.denials.total(Denial::Reason::kChannel));
+  report.AddZeros({"latest_fork_usec", "total_forks", "migrate_cached_sockets", "slave_expires_tracked_keys",
+                   "expired_time_cap_reached_count", "active_defrag_hits", "active_defrag_misses",
+                   "active_defrag_key_hits", "active_defrag_key_misses", "total_active_defrag_time",
+                   "current_active_defrag_time"});
 }
 
 void CpuSection(Report& report) {
@@ -106,6 +125,7 @@ void CpuSection(Report& report) {
   getrusage(RUSAGE_SELF, &usage);
   report.Add("used_cpu_sys", fmt::format("{}.{:06}", usage.ru_stime.tv_sec, usage.ru_stime.tv_usec));
   report.Add("used_cpu_user", fmt::format("{}.{:06}", usage.ru_utime.tv_sec, usage.ru_utime.tv_usec));
+  report.AddZeros({"used_cpu_sys_children", "used_cpu_user_children"});
 }
 
 void CommandStatsSection(Report& report) {

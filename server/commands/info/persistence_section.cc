@@ -44,6 +44,13 @@ void PersistenceSection(Report& report) {
   report.Add("aof_enabled", 1);
   report.Add("aof_rewrite_in_progress", 0);
   report.Add("aof_last_write_status", "ok");
+  report.Add("aof_last_bgrewrite_status", "ok");
+  report.Add("aof_last_rewrite_time_sec", -1);
+  report.Add("aof_current_rewrite_time_sec", -1);
+  report.AddZeros({"aof_rewrite_scheduled", "aof_rewrites", "aof_rewrites_consecutive_failures", "aof_pending_rewrite",
+                   "aof_buffer_length", "aof_pending_bio_fsync", "aof_delayed_fsync", "aof_last_cow_size",
+                   "rdb_last_cow_size", "current_cow_peak", "current_cow_size", "current_cow_size_age",
+                   "current_fork_perc", "module_fork_in_progress", "module_fork_last_cow_size"});
   AddBackups(report);
   AddArchive(report);
 }

@@ -32,6 +32,11 @@ struct Report {
 
   void Add(std::string_view name, Counter counter) { Add(name, runtime.telemetry.stats.Get(counter)); }
 
+  // For the things that Redis does and Scoria never does. Monitors index these fields, and 0 is the truth.
+  void AddZeros(std::initializer_list<std::string_view> names) {
+    for (const std::string_view name : names) Add(name, 0);
+  }
+
   void AddRatio(std::string_view name, uint64_t dividend, uint64_t divisor) {
     Add(name,
         fmt::format("{:.4f}", static_cast<double>(dividend) / static_cast<double>(std::max<uint64_t>(divisor, 1))));
