@@ -37,7 +37,8 @@ target_link_libraries(scoria_base PUBLIC fmt::fmt absl::function_ref absl::strin
 set_property(SOURCE base/version.cc PROPERTY COMPILE_DEFINITIONS SCORIA_VERSION="${PROJECT_VERSION}")
 
 scoria_layer(encoding)
-target_link_libraries(scoria_encoding PUBLIC scoria_base PRIVATE scoria_messages nlohmann_json::nlohmann_json)
+target_link_libraries(scoria_encoding PUBLIC scoria_base
+                      PRIVATE scoria_messages absl::flat_hash_map nlohmann_json::nlohmann_json simdjson::simdjson)
 
 scoria_layer(protocol)
 target_link_libraries(scoria_protocol PUBLIC scoria_encoding)
@@ -46,7 +47,7 @@ scoria_layer(storage)
 target_link_libraries(scoria_storage
                       PUBLIC scoria_encoding absl::inlined_vector absl::flat_hash_map absl::flat_hash_set absl::btree
                              absl::cleanup absl::time
-                      PRIVATE RocksDB::rocksdb-shared PkgConfig::curl PkgConfig::pugixml PkgConfig::sodium)
+                      PRIVATE RocksDB::rocksdb-shared PkgConfig::curl PkgConfig::pugixml PkgConfig::re2 PkgConfig::sodium)
 
 scoria_layer(server)
 target_link_libraries(scoria_server PUBLIC scoria_protocol scoria_storage

@@ -1,7 +1,8 @@
 # Compiling a small file is nearly all reading headers, so the sources of a folder are compiled together, as one unit.
 
 # A folder too big to rebuild quickly is cut into several units. Each of these paths starts one, in alphabetical order.
-set(SCORIA_UNIT_STARTS server/commands/d server/commands/m tests/commands/h tests/commands/p tests/storage/m)
+set(SCORIA_UNIT_STARTS server/commands/d server/commands/m tests/commands/h tests/commands/j tests/commands/k
+                       tests/commands/p tests/storage/m)
 
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
   add_compile_options(-Wno-subobject-linkage) # It takes the files of a unit for headers.

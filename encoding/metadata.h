@@ -16,8 +16,8 @@
 namespace scoria {
 
 // Each has a row in storage/values/type_table.cc.
-enum class ValueType : uint8_t { kString, kList, kSet, kSortedSet, kHash, kStream, kBloomFilter, kCuckooFilter };
-inline constexpr size_t kValueTypes = static_cast<size_t>(ValueType::kCuckooFilter) + 1;
+enum class ValueType : uint8_t { kString, kList, kSet, kSortedSet, kHash, kStream, kBloomFilter, kCuckooFilter, kJson };
+inline constexpr size_t kValueTypes = static_cast<size_t>(ValueType::kJson) + 1;
 
 // Where the value is kept. The row records it, so that a changed threshold harms no old row.
 enum class Backing : uint8_t {
@@ -40,7 +40,7 @@ struct Metadata {
   int64_t member_deadline_ms = kNoDeadline;  // No member of the value is due before this.
   int64_t filed_ms = kNoDeadline;            // The time of the key's entry in `expiry`: no later than either deadline.
   ObjectId object = 0;                       // Owns the rest of the value's rows, if it has any.
-  uint64_t size = 0;                         // Bytes of a string, elements of anything else.
+  uint64_t size = 0;                         // Bytes of a string or of JSON, elements of anything else.
   uint64_t removals = 0;                     // Of members from the object, each of which has left a tombstone.
   std::string_view payload;                  // Belongs to the type: a small value, or the root of a large one.
 };

@@ -24,6 +24,7 @@ foreach(suite unit storage commands differential process replication backup inte
   gtest_discover_tests(${suite}_test DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES PROPERTIES LABELS ${suite} TIMEOUT 600)
 endforeach()
 
+target_link_libraries(commands_test PRIVATE nlohmann_json::nlohmann_json)
 target_link_libraries(storage_test PRIVATE RocksDB::rocksdb-shared PkgConfig::lzf)
 add_dependencies(process_test scoria-server scoria-admin)
 add_dependencies(integration_test scoria-server)

@@ -9,7 +9,7 @@ build_packages=(
   libabsl-dev libasio-dev libfast-float-dev libgmock-dev libgtest-dev libjemalloc-dev libprotobuf-dev librocksdb-dev
   libspdlog-dev libssl-dev libxxhash-dev
   libboost-dev libcli11-dev liblua5.1-0-dev liblzf-dev lua-bitop-dev lua-cjson-dev nlohmann-json3-dev
-  libcurl4-openssl-dev libpugixml-dev libsodium-dev
+  libcurl4-openssl-dev libpugixml-dev libre2-dev libsimdjson-dev libsodium-dev
 )
 
 # shellcheck disable=SC2034  # For the scripts that source this.

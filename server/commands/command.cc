@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "base/glob.h"
+#include "server/commands/common/modules.h"
 #include "server/exec/call.h"
 #include "server/spec/syntax.h"
 
@@ -208,7 +209,9 @@ void CommandList(Call& call) {
         return category && (command.categories & *category);
       };
     } else if (args.Accept("MODULE")) {
-      return call.reply.Array(0);
+      matches = [is_json = args.Next() == kJsonModule](const CommandEntry& command) {
+        return is_json && (command.categories & kJsonCategory);
+      };
     }
   }
   args.ExpectEnd();

@@ -3,6 +3,7 @@
 #include "server/clients/clients.h"
 #include "server/commands/common/client_labels.h"
 #include "server/commands/common/databases.h"
+#include "server/commands/common/modules.h"
 #include "server/exec/admission.h"
 #include "storage/engine/store.h"
 
@@ -37,7 +38,7 @@ void DescribeServer(Call& call) {
   reply.Field("mode", "standalone");
   reply.Field("role", call.txn.store().is_replica() ? "replica" : "master");
   reply.Bulk("modules");
-  reply.Array(0);
+  ReplyWithModules(reply);
 }
 
 void Hello(Call& call) {

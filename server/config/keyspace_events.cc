@@ -7,8 +7,7 @@
 namespace scoria {
 namespace {
 
-// Redis's classes for types that Scoria lacks. They are accepted, and no event has them.
-constexpr uint32_t kModuleEvent = 1 << 30;
+// Redis's class for a type that Scoria lacks. It is accepted, and no event has it.
 constexpr uint32_t kArrayEvent = 1U << 31;
 
 constexpr uint32_t kAllUsual = kGenericEvent | kStringEvent | kListEvent | kSetEvent | kHashEvent | kSortedSetEvent |

@@ -72,13 +72,14 @@ enum Category : uint32_t {
   kDangerousCategory = 1 << 13,
   kBloomCategory = 1 << 14,
   kCuckooCategory = 1 << 15,
-  kReadCategory = 1 << 16,
-  kWriteCategory = 1 << 17,
-  kPubSubCategory = 1 << 18,
-  kAdminCategory = 1 << 19,
-  kFastCategory = 1 << 20,
-  kSlowCategory = 1 << 21,
-  kBlockingCategory = 1 << 22,
+  kJsonCategory = 1 << 16,
+  kReadCategory = 1 << 17,
+  kWriteCategory = 1 << 18,
+  kPubSubCategory = 1 << 19,
+  kAdminCategory = 1 << 20,
+  kFastCategory = 1 << 21,
+  kSlowCategory = 1 << 22,
+  kBlockingCategory = 1 << 23,
 };
 
 // What a command does with a key, in the terms of Redis's key specifications: one of the first four, and any others.

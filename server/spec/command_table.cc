@@ -39,6 +39,7 @@ constexpr CategoryName kCategoryNames[] = {
     {kScriptingCategory, "scripting"},
     {kBloomCategory, "bloom"},
     {kCuckooCategory, "cuckoo"},
+    {kJsonCategory, "json"},
 };
 
 uint32_t ImpliedCategories(const CommandEntry& command) {

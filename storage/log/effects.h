@@ -26,6 +26,7 @@ enum EventClass : uint32_t {
   kNewKeyEvent = 1 << 10,
   kOverwrittenEvent = 1 << 11,
   kTypeChangedEvent = 1 << 12,
+  kModuleEvent = 1 << 13,
 };
 
 // Something that others must hear of if, and only if, the transaction commits.

@@ -8,6 +8,8 @@
 #include "encoding/bloom.h"
 #include "encoding/cuckoo.h"
 #include "encoding/hash_rows.h"
+#include "encoding/json/chunks.h"
+#include "encoding/json/parse.h"
 #include "encoding/packed_members.h"
 #include "encoding/score.h"
 #include "encoding/stream_rows.h"
@@ -135,6 +137,26 @@ void CheckCuckooFilter(ValueChecker& value) {
                     [&](std::string_view page) { items += page.size() - std::ranges::count(page, '\0'); });
   }
   VerifyCount("items", items, value.metadata.size);
+}
+
+void CheckJson(ValueChecker& value) {
+  std::string text(value.has_rows() ? "" : value.metadata.payload);
+  json::ScanState state;
+  for (ByteReader entries(value.has_rows() ? value.metadata.payload : ""); !entries.empty();) {
+    json::ChunkEntry entry = json::ReadChunkEntry(entries);
+    const Row row =
+        value.disk.Get(NumberedRowKey(json::kChunkFamily, value.metadata.object, std::exchange(entry.number, 0)));
+    Verify(row.exists(), "it has lost a chunk");
+    Verify(json::DescribeChunk(row.value(), state) == entry, "a chunk and its entry disagree");
+    ++value.used_rows(json::kChunkFamily);
+    text += row.value();
+  }
+  VerifyCount("bytes", text.size(), value.metadata.size);
+  try {
+    Verify(json::Parse(text).text == text, "its JSON is not canonical");
+  } catch (const json::Invalid& error) {
+    throw CorruptData(fmt::format("it is not JSON: {}", error.what()));
+  }
 }
 
 }  // namespace scoria

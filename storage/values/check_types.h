@@ -13,5 +13,6 @@ void CheckHash(ValueChecker& value);
 void CheckStream(ValueChecker& value);
 void CheckBloomFilter(ValueChecker& value);
 void CheckCuckooFilter(ValueChecker& value);
+void CheckJson(ValueChecker& value);
 
 }  // namespace scoria

@@ -96,8 +96,7 @@ void DumpFilter(const Key& key, Type /*type*/, Output& out) {
   out.Length(kModuleEnd);
 }
 
-Key LoadFilter(Transaction& txn, Input& in, Type /*type*/) {
-  const uint64_t module = in.Length();
+Key LoadFilter(Transaction& txn, Input& in, uint64_t module) {
   if (module != kBloomModule && module != kCuckooModule) {
     throw CorruptData(fmt::format("Scoria lacks {}", DescribeModule(module)));
   }

@@ -16,7 +16,7 @@ namespace scoria::rdb {
 
 void DumpFilter(const Key& key, Type type, Output& out);
 
-// Returns a scratch key. Throws CorruptData, which names the module if it is another.
-Key LoadFilter(Transaction& txn, Input& in, Type type);
+// Reads what follows the module's id into a scratch key. Throws CorruptData, which names the module if it is another.
+Key LoadFilter(Transaction& txn, Input& in, uint64_t module);
 
 }  // namespace scoria::rdb

@@ -1,6 +1,7 @@
 #include "storage/values/load.h"
 
 #include "encoding/rdb/collections.h"
+#include "encoding/rdb/module.h"
 #include "storage/types/hash.h"
 #include "storage/types/list.h"
 #include "storage/types/set.h"
@@ -8,6 +9,7 @@
 #include "storage/types/stream.h"
 #include "storage/types/string.h"
 #include "storage/values/filters.h"
+#include "storage/values/json.h"
 #include "storage/values/type_table.h"
 
 namespace scoria::rdb {
@@ -143,8 +145,13 @@ Key LoadStream(Transaction& txn, Input& in, Type type) {
   return stream.key();
 }
 
+Key LoadModuleValue(Transaction& txn, Input& in, Type /*type*/) {
+  const uint64_t module = in.Length();
+  return ModuleName(module) == kJsonModuleName ? LoadJson(txn, in, module) : LoadFilter(txn, in, module);
+}
+
 Key LoadValue(Transaction& txn, Input& in, Type type) {
-  return type == Type::kModule ? LoadFilter(txn, in, type) : RowOf(ValueTypeOf(type)).load(txn, in, type);
+  return type == Type::kModule ? LoadModuleValue(txn, in, type) : RowOf(ValueTypeOf(type)).load(txn, in, type);
 }
 
 }  // namespace scoria::rdb

@@ -17,5 +17,6 @@ Key LoadSet(Transaction& txn, Input& in, Type type);
 Key LoadSortedSet(Transaction& txn, Input& in, Type type);
 Key LoadHash(Transaction& txn, Input& in, Type type);
 Key LoadStream(Transaction& txn, Input& in, Type type);
+Key LoadModuleValue(Transaction& txn, Input& in, Type type);
 
 }  // namespace scoria::rdb

@@ -7,6 +7,7 @@
 #include "storage/types/list.h"
 #include "storage/values/check_types.h"
 #include "storage/values/filters.h"
+#include "storage/values/json.h"
 #include "storage/values/load.h"
 
 namespace scoria {
@@ -72,10 +73,13 @@ const std::array<TypeRow, kValueTypes> kRows = {{
      .choose_form = rdb::FormOfStream, .dump = rdb::DumpStream, .load = rdb::LoadStream},
     {.type = ValueType::kBloomFilter, .name = "MBbloom--", .families = {kBloomBlocks}, .may_be_empty = true,
      .encoding = ModuleEncoding, .check = CheckBloomFilter,
-     .choose_form = kAsModule, .dump = rdb::DumpFilter, .load = rdb::LoadFilter},
+     .choose_form = kAsModule, .dump = rdb::DumpFilter, .load = rdb::LoadModuleValue},
     {.type = ValueType::kCuckooFilter, .name = "MBbloomCF", .families = {kCuckooBuckets}, .may_be_empty = true,
      .encoding = ModuleEncoding, .check = CheckCuckooFilter,
-     .choose_form = kAsModule, .dump = rdb::DumpFilter, .load = rdb::LoadFilter},
+     .choose_form = kAsModule, .dump = rdb::DumpFilter, .load = rdb::LoadModuleValue},
+    {.type = ValueType::kJson, .name = rdb::kJsonModuleName, .families = {kStringChunks},
+     .encoding = ModuleEncoding, .check = CheckJson,
+     .choose_form = kAsModule, .dump = rdb::DumpJson, .load = rdb::LoadModuleValue},
 }};
 // clang-format on
 

@@ -135,6 +135,17 @@ TEST_F(CheckTest, FindsTreesThatDisagreeWithWhatTheyIndex) {
               HasSubstr("wrong hash"));
 }
 
+TEST_F(CheckTest, FindsDamageToJson) {
+  Run("JSON.SET small $ [1]");
+  EXPECT_THAT(ProblemsWith(Edited("small", [](Metadata& key) { key.payload = "[1,"; })), HasSubstr("it is not JSON"));
+  EXPECT_THAT(ProblemsWith(Edited("small", [](Metadata& key) { key.payload = "[ ]"; })), HasSubstr("not canonical"));
+  Run({"JSON.SET", "large", "$", '"' + std::string(10'000, 'x') + '"'});
+  const auto chunk = [&](uint64_t number) { return NumberedRowKey(Family::kStringChunks, ObjectOf("large"), number); };
+  EXPECT_THAT(ProblemsWithout(chunk(2)), HasSubstr("lost a chunk"));
+  EXPECT_THAT(ProblemsWith({chunk(2), "x"}), HasSubstr("a chunk and its entry disagree"));
+  EXPECT_THAT(ProblemsWith({chunk(3), "x"}), HasSubstr("rows in string_chunks"));
+}
+
 TEST_F(CheckTest, FindsAChangedByteInATableFile) {
   ASSERT_EQ(Run("COMPACT"), Ok());
   std::filesystem::path largest;

@@ -61,7 +61,8 @@ void Fuzz(std::string_view input) {
 // ---- Making one. Changing bytes at random seldom gets past a parser, so most changes are of whole lines. ----
 
 // clang-format off
-const Words kKeys = {"text", "number", "list", "set", "integers", "zset", "hash", "timed-hash", "stream", "missing"};
+const Words kKeys = {"text", "number", "list", "set", "integers", "zset", "hash", "timed-hash", "stream", "json",
+                     "missing"};
 const Words kWords = {"0", "1", "1", "2", "3", "-1", "-2", "100", "70000", "2147483648", "9223372036854775807",
                       "-9223372036854775808", "0.5", "-inf", "1e308", "a", "b", "''", "*", "-", "+", "$", ">", "(1", "[a",
                       "1-1", "2-0", "u8", "i64", "km", "group", "\"\\xff\\x00\"", std::string(300, 'L')};

@@ -49,6 +49,14 @@ TEST(Upstream, OurLimitOnStringsBindsOnlyOurClients) {
   EXPECT_EQ(scoria.Run("APPEND a x").kind, Value::Kind::kError);
 }
 
+TEST(Upstream, JsonCommandsAreFollowed) {
+  Importer scoria({{"JSON.SET", "k", "$", R"({"a":[1]})"},
+                   {"JSON.ARRAPPEND", "k", "$.a", "2"},
+                   {"JSON.SET", "k", "$.a", "0", "NX"},
+                   {"JSON.NUMINCRBY", "k", "$.a[*]", "0.5"}});
+  EXPECT_EQ(scoria.Run("JSON.GET k"), Bulk(R"({"a":[1.5,2.5]})"));
+}
+
 TEST(Upstream, ALibraryThatIsSlowToLoadIsNotTimedAgain) {
   const std::string library =
       "#!lua name=slow\nlocal start = os.clock() while os.clock() < start + 0.7 do end\n"

@@ -2,6 +2,7 @@
 #include "storage/types/bloom_filter.h"
 #include "storage/types/cuckoo_filter.h"
 #include "storage/types/hash.h"
+#include "storage/types/json/document.h"
 #include "storage/types/set.h"
 #include "storage/types/stream.h"
 #include "tests/support/store_test.h"
@@ -69,6 +70,21 @@ TEST_F(TypeFormatTest, BloomFilterWithOneItem) {
     EXPECT_EQ(key.row().value().substr(0, 3), "\x01\x61\x18");
     EXPECT_EQ(key.metadata().payload, "\x3f\xd0\0\0\0\0\0\0" "\x02\x03" "\x04\x01\x03\x03"s);
     EXPECT_EQ(txn.Get(PageRowKey(Family::kBloomBlocks, key.metadata().object, 0, 0)).value(), "\x04\0\x28"s);
+  });
+}
+
+TEST_F(TypeFormatTest, JsonSmallAndLarge) {
+  Transact([](Transaction& txn) {
+    json::Meter meter(txn);
+    const auto stored = [&](const std::string& text) {
+      json::Document(meter, Key(txn, 0, "j")).Assign(json::Parse(text).text);
+      return std::string(Key(txn, 0, "j").row().value());
+    };
+    EXPECT_EQ(stored(R"({"a": 1})"), "\x01\x80\x10\x07" R"({"a":1})");
+
+    const std::string large = R"({"a":[")" + std::string(8192, 'x') + R"(",1,2],"b":3})";
+    EXPECT_EQ(stored(large), "\x01\x81\x18\x11\x94\x40" "\x01\x8a\x20\0\0\0\0" "\x02\x8a\x20\x02\x01\0\0"s);
+    EXPECT_EQ(txn.Get(NumberedRowKey(Family::kStringChunks, 0x11, 2)).value(), large.substr(4106));
   });
 }
 

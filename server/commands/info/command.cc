@@ -3,6 +3,7 @@
 #include "base/version.h"
 #include "server/clients/clients.h"
 #include "server/clients/memory_governor.h"
+#include "server/commands/common/modules.h"
 #include "server/commands/info/info.h"
 #include "server/commands/subsystems.h"
 #include "server/config/config.h"
@@ -43,7 +44,7 @@ void Lolwut(Call& call) {
       ScoriaVersion(), kRedisVersion));
 }
 
-void ModuleList(Call& call) { call.reply.Array(0); }
+void ModuleList(Call& call) { ReplyWithModules(call.reply); }
 
 // clang-format off
 constexpr Command kInfoCommands[] = {
@@ -54,7 +55,7 @@ constexpr Command kInfoCommands[] = {
     {.name = "memory|doctor", .arity = Exactly(2), .run = MemoryDoctor, .summary = "Compares memory with its budget."},
     {.name = "memory|stats", .arity = Exactly(2), .run = MemoryStats, .summary = "Says what memory is used for."},
     {.name = "module|list", .arity = Exactly(2), .flags = kAdmin | kNoScript, .run = ModuleList,
-     .summary = "Lists the modules, of which there are none."},
+     .summary = "Lists ReJSON, whose commands are built in."},
 };
 // clang-format on
 

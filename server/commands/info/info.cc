@@ -10,6 +10,7 @@
 #include "base/text.h"
 #include "base/version.h"
 #include "server/clients/clients.h"
+#include "server/commands/common/modules.h"
 #include "server/commands/info/report.h"
 #include "server/commands/subsystems.h"
 #include "server/config/live_config.h"
@@ -120,6 +121,11 @@ void StatsSection(Report& report) {
                    "current_active_defrag_time"});
 }
 
+void ModulesSection(Report& report) {
+  report.Add("module", fmt::format("name={},ver={},api=1,filters=0,usedby=[],using=[],options=[]", kJsonModule,
+                                   kJsonModuleVersion));
+}
+
 void CpuSection(Report& report) {
   rusage usage{};
   getrusage(RUSAGE_SELF, &usage);
@@ -187,7 +193,7 @@ constexpr Section kSections[] = {
     {"Stats", StatsSection},
     {"Replication", ReplicationSection},
     {"CPU", CpuSection},
-    {"Modules", [](Report& /*report*/) {}},
+    {"Modules", ModulesSection},
     {"Commandstats", CommandStatsSection, false},
     {"Errorstats", ErrorStatsSection},
     {"Latencystats", LatencyStatsSection, false},
