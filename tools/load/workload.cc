@@ -6,6 +6,7 @@
 #include <cmath>
 #include <functional>
 #include <iomanip>
+#include <span>
 #include <sstream>
 #include <stdexcept>
 
@@ -20,6 +21,7 @@ constexpr uint64_t kNoiseBytes = 64 << 20;
 // A prime above any count of keys, so that multiplying by it shuffles them: popular keys are not neighbours.
 constexpr uint64_t kScatter = 2'654'435'761;
 static_assert(kScatter > Workload::kMaxKeys);
+constexpr std::string_view kBase64Digits = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-_";
 
 }  // namespace
 
@@ -36,7 +38,7 @@ Workload::Workload(const std::vector<std::string>& templates, uint64_t keys, Key
 
 Workload::Piece Workload::ParsePlaceholder(std::string_view text) {
   if (text == "{k}") return {Piece::Kind::kKey};
-  for (const auto kind : {Piece::Kind::kKey, Piece::Kind::kNumber, Piece::Kind::kBytes}) {
+  for (const auto kind : {Piece::Kind::kKey, Piece::Kind::kNumber, Piece::Kind::kBytes, Piece::Kind::kCharacters}) {
     if (!text.starts_with(std::string{'{', static_cast<char>(kind), ':'}) || !text.ends_with('}')) continue;
     const uint64_t size = ParseUint64(text.substr(3, text.size() - 4)).value_or(0);
     if (size > 0 && (kind == Piece::Kind::kNumber || size < kNoiseBytes)) return {kind, size};
@@ -47,8 +49,8 @@ Workload::Piece Workload::ParsePlaceholder(std::string_view text) {
 Workload::Word Workload::ParseWord(std::string_view text) {
   Word word;
   while (!text.empty()) {
-    const bool is_placeholder = text.front() == '{';
-    const size_t length = is_placeholder ? std::min(text.find('}'), text.size() - 1) + 1 : text.find('{');
+    const bool is_placeholder = text.front() == '{' && !text.starts_with("{\"");
+    const size_t length = is_placeholder ? std::min(text.find('}'), text.size() - 1) + 1 : text.find('{', 1);
     const std::string_view piece = text.substr(0, length);
     word.push_back(is_placeholder ? ParsePlaceholder(piece) : Piece{Piece::Kind::kText, 0, std::string(piece)});
     text.remove_prefix(piece.size());
@@ -76,7 +78,10 @@ void Workload::AppendPiece(const Piece& piece, uint64_t key, std::string& out) {
     case Piece::Kind::kKey: append_number(key, piece.size); break;
     case Piece::Kind::kNumber: append_number(random_() % piece.size, 0); break;
     case Piece::Kind::kBytes:
+    case Piece::Kind::kCharacters:
       out.append(reinterpret_cast<const char*>(noise_.data()) + random_() % (kNoiseBytes - piece.size), piece.size);
+      if (piece.kind == Piece::Kind::kBytes) break;
+      for (char& c : std::span(out).last(piece.size)) c = kBase64Digits[c & 63];
       break;
   }
 }

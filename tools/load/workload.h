@@ -24,15 +24,16 @@ class Workload {
   static constexpr uint64_t kMaxKeys = 2'000'000'000;
 
   // A request is one of `templates`, at random. Spaces part its words, except within double quotes. In a word, {k} is
-  // the key's number, {k:N} the same with at least N digits, {r:N} a number below N, and {v:N} N random bytes.
-  // Throws std::invalid_argument.
+  // the key's number, {k:N} the same with at least N digits, {r:N} a number below N, {v:N} N random bytes,
+  // and {t:N} N random characters that JSON need not escape. A brace before a quote is itself, so that JSON can be
+  // written. Throws std::invalid_argument.
   Workload(const std::vector<std::string>& templates, uint64_t keys, KeyOrder order);
 
   void AppendRequest(std::string& out);
 
  private:
   struct Piece {
-    enum class Kind : char { kText, kKey = 'k', kNumber = 'r', kBytes = 'v' };
+    enum class Kind : char { kText, kKey = 'k', kNumber = 'r', kBytes = 'v', kCharacters = 't' };
     Kind kind;
     uint64_t size = 0;
     std::string text;
