@@ -8,6 +8,7 @@
 #include <span>
 #include <vector>
 
+#include "encoding/json/chunks.h"
 #include "encoding/json/scalars.h"
 
 namespace scoria::json {
@@ -18,8 +19,8 @@ namespace ondemand = simdjson::ondemand;
 // Prints what simdjson reads. That checks a value only when it is asked for, so this asks for every one.
 class Rewriter {
  public:
-  Rewriter(std::string_view json, std::optional<FloatFormat> array_floats)
-      : has_escapes_(json.find('\\') != std::string_view::npos), array_floats_(array_floats) {
+  Rewriter(std::string_view json, std::optional<FloatFormat> array_floats, uint64_t max_bytes)
+      : has_escapes_(json.find('\\') != std::string_view::npos), array_floats_(array_floats), max_bytes_(max_bytes) {
     out_.reserve(json.size());
   }
 
@@ -63,6 +64,12 @@ class Rewriter {
     return depth + 1;
   }
 
+  // Numbers can come out four times as long as they went in.
+  void EndChild() {
+    out_ += ',';
+    CheckDocumentSize(out_.size(), max_bytes_);
+  }
+
   // Takes the place of the comma that follows the last child.
   void Close(char bracket) {
     if (out_.back() == ',') out_.back() = bracket;
@@ -88,7 +95,7 @@ class Rewriter {
       } else {
         Write(element, depth);
       }
-      out_ += ',';
+      EndChild();
     }
     Close(']');
   }
@@ -102,7 +109,7 @@ class Rewriter {
       const size_t name_bytes = out_.size() - begin;
       out_ += ':';
       Write(field.value(), depth);
-      out_ += ',';
+      EndChild();
       members_.push_back({begin, name_bytes, out_.size() - begin});
     }
     DropRepeats(std::span(members_).subspan(first));
@@ -135,6 +142,7 @@ class Rewriter {
 
   const bool has_escapes_;
   const std::optional<FloatFormat> array_floats_;
+  const uint64_t max_bytes_;
   std::string out_;
   std::vector<Member> members_;  // Of each object that is open.
   int max_depth_ = 0;
@@ -144,7 +152,7 @@ Invalid NotUtf8() { return Invalid("Couldn't parse as UTF-8 string"); }
 
 }  // namespace
 
-Parsed Parse(std::string_view json, std::optional<FloatFormat> array_floats) {
+Parsed Parse(std::string_view json, std::optional<FloatFormat> array_floats, uint64_t max_bytes) {
   // simdjson needs a copy with room after it anyway. The brackets spare us its second interface, for lone scalars.
   std::string padded;
   padded.reserve(json.size() + 2 + simdjson::SIMDJSON_PADDING);
@@ -156,7 +164,7 @@ Parsed Parse(std::string_view json, std::optional<FloatFormat> array_floats) {
   if (error == simdjson::UTF8_ERROR) throw NotUtf8();
   if (error != simdjson::SUCCESS) throw Invalid(fmt::format("expected JSON: {}", simdjson::error_message(error)));
   try {
-    Rewriter rewriter(json, array_floats);
+    Rewriter rewriter(json, array_floats, max_bytes);
     int values = 0;
     for (ondemand::value value : document.get_array()) {
       if (++values > 1) break;

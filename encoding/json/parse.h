@@ -1,6 +1,7 @@
 // Turns any JSON into canonical JSON (see scalars.h). All other code reads only that, and trusts it.
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <stdexcept>
 #include <string>
@@ -29,8 +30,9 @@ struct Parsed {
 };
 
 // Of members with one name, the first gives the place and the last the value. The numbers that an array starts with are
-// rounded to `array_floats`, if that is given. Throws Invalid.
-Parsed Parse(std::string_view json, std::optional<FloatFormat> array_floats = std::nullopt);
+// rounded to `array_floats`, if that is given. Throws Invalid, or LimitExceeded once the result has passed `max_bytes`.
+Parsed Parse(std::string_view json, std::optional<FloatFormat> array_floats = std::nullopt,
+             uint64_t max_bytes = UINT64_MAX);
 
 // Throws Invalid.
 void RequireUtf8(std::string_view bytes);

@@ -63,6 +63,18 @@ TEST_F(LargeJson, NoEditOutgrowsTheBudget) {
   EXPECT_EQ(Run("JSON.GET k"), Bulk(Records(100)));
 }
 
+TEST_F(LargeJson, APatternIsHeldOnlyWhileItIsInUse) {
+  Run({"JSON.SET", "k", "$", R"(["ab","c"])"});
+  Words command(500, "k");
+  command.front() = "JSON.MGET";
+  command.back() = "$[?(@=~'^a.$')]";
+  EXPECT_EQ(Run(command), BulkArray(Words(498, R"(["ab"])")));
+
+  std::string classes;
+  for (int i = 0; i < 5000; ++i) classes += R"(\\pL)";
+  EXPECT_THAT(Run({"JSON.GET", "k", "$[?(@=~'" + classes + "')]"}).text, HasSubstr("steps that are allowed"));
+}
+
 TEST_F(LargeJson, GoesOutAsTextAndComesBack) {
   const std::string large = Records(300);
   ASSERT_EQ(Restore(3, large), Bulk(large));

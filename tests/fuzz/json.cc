@@ -15,9 +15,16 @@ void Insist(bool holds) {
   if (!holds) std::abort();
 }
 
+bool HasExponentOfTwentyDigits(std::string_view json) {
+  for (size_t e = json.find_first_of("eE"); e != std::string_view::npos; e = json.find_first_of("eE", e + 1)) {
+    if (std::min(json.find_first_not_of("+-0123456789", e + 1), json.size()) - e > 20) return true;
+  }
+  return false;
+}
+
 std::optional<std::string> Canonical(std::string_view json) {
-  // The other parser stops at a zero, and has no limit on depth.
-  const bool is_comparable = json.find('\0') == std::string_view::npos;
+  // The other parser stops at a zero, and has no limit on depth or on the length of an exponent.
+  const bool is_comparable = json.find('\0') == std::string_view::npos && !HasExponentOfTwentyDigits(json);
   try {
     std::string text = Parse(json).text;
     Insist(nlohmann::json::parse(json) == nlohmann::json::parse(text) && Parse(text).text == text);

@@ -11,11 +11,10 @@ Parsed ParseValue(Meter& meter, std::string_view json, std::optional<FloatFormat
 }
 
 Path ParsePath(Meter& meter, std::string_view text) try {
-  constexpr size_t kCostPerByte = 32;  // In steps, and in bytes of memory.
-  const size_t cost = std::min(text.size(), kMaxPathBytes) * kCostPerByte;
-  meter.AllowFor(text.size());
-  meter.Spend(cost);
-  meter.Hold(cost);
+  const size_t bytes = std::min(text.size(), kMaxPathBytes);
+  meter.AllowFor(bytes);
+  meter.Spend(128 * bytes);  // Every few bytes can be a test, with allocations of its own.
+  meter.Hold(32 * bytes);
   return Path::Parse(text);
 } catch (const Invalid& error) {
   throw Error("{}", error.what());

@@ -24,14 +24,18 @@ void Meter::Hold(size_t bytes) {
   held_bytes_ += bytes;
 }
 
+void Meter::Release(size_t bytes) {
+  txn_.Release(bytes);
+  held_bytes_ -= bytes;
+}
+
 Parsed Meter::Parse(std::string_view json, std::optional<FloatFormat> array_floats) {
   AllowFor(json.size());
   Spend(json.size() * (array_floats ? 32 : 6));
   const size_t working_bytes = 4 * json.size();  // A padded copy, an index of its tokens, its strings, and the result.
   Hold(working_bytes);
-  Parsed parsed = json::Parse(json, array_floats);
-  txn_.Release(working_bytes);
-  held_bytes_ -= working_bytes;
+  Parsed parsed = json::Parse(json, array_floats, txn_.limits().memory.one_value());
+  Release(working_bytes);
   Hold(parsed.text.size());
   return parsed;
 }

@@ -33,10 +33,11 @@ class Meter final : public std::pmr::memory_resource {
     steps_ += steps;
     if (steps_ - charged_steps_ >= kStepsPerUnit) Charge();
   }
-  // For memory that comes from elsewhere, and is kept until the command ends.
+  // For memory that comes from elsewhere, and is kept until it is released or the command ends.
   void Hold(size_t bytes);
+  void Release(size_t bytes);
 
-  // json::Parse, counted.
+  // json::Parse, counted, and held to the limit on a document.
   Parsed Parse(std::string_view json, std::optional<FloatFormat> array_floats = std::nullopt);
 
  private:

@@ -19,6 +19,8 @@ class Pattern {
     meter.txn().RequireWorker();  // What it costs to compile a pattern is known only afterwards.
     meter.Hold(kMaxBytes);
   }
+  Pattern(const Pattern&) = delete;
+  ~Pattern() { meter_.Release(kMaxBytes); }
 
   // A pattern that is malformed or too large matches nothing.
   bool IsFoundIn(std::string_view source, std::string_view string) {
@@ -33,10 +35,17 @@ class Pattern {
   static constexpr uint64_t kStepsPerInstruction = 256;
 
   void Compile(std::string_view source) {
-    meter_.Spend(source.size() * 16 * kStepsPerInstruction);  // Five bytes can name a class of hundreds of ranges.
+    // RE2's limit leaves out the tree that it parses a pattern into, where `\pL` alone is hundreds of ranges.
+    size_t tree_bytes = source.size() * 64;
+    for (size_t i = 1; i < source.size(); ++i) {
+      if (source[i - 1] == '\\' && (source[i] == 'p' || source[i] == 'P')) tree_bytes += 16 << 10;
+    }
+    meter_.Spend(4 * tree_bytes);
+    meter_.Hold(tree_bytes);
     RE2::Options options(RE2::Quiet);
     options.set_max_mem(kMaxBytes);
     compiled_ = std::make_unique<RE2>(re2::StringPiece(source.data(), source.size()), options);
+    meter_.Release(tree_bytes);
     const bool is_too_large = compiled_->error_code() == RE2::ErrorPatternTooLarge;
     meter_.Spend((is_too_large ? kMaxBytes / 16 : std::max(compiled_->ProgramSize(), 0)) * kStepsPerInstruction);
   }
