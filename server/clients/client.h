@@ -58,6 +58,9 @@ struct Greeting {
   bool is_scoria = false;
   bool takes_end_mark = false;  // In place of the length of an RDB file.
   bool wants_only_file = false;
+  bool wants_only_functions = false;
+  bool is_redis_8 = false;     // Or later. No Redis gives its version, but these have a capability of their own.
+  int64_t valkey_version = 0;  // The major one, which Valkey gives from 8 on.
 };
 
 // A client's MULTI and WATCH.
