@@ -7,6 +7,33 @@
 #include "encoding/byte_order.h"
 
 namespace scoria {
+namespace {
+
+void AppendId(std::string& out, StreamId id) {
+  AppendOrdered(out, id.ms);
+  AppendOrdered(out, id.sequence);
+}
+
+void AppendNode(std::string& out, const StreamNode& node) {
+  AppendVarint(out, node.entries);
+  if (!node.is_measured()) return;
+  AppendId(out, node.first_id);
+  AppendId(out, node.last_id);
+  AppendVarint(out, node.bytes);
+  AppendU64(out, node.fields_hash);
+}
+
+StreamNode ReadNodeRecord(ByteReader& reader) {
+  const uint64_t entries = reader.Varint();
+  if (entries == 0) return {};
+  return {.entries = entries,
+          .first_id = ReadStreamId(reader),
+          .last_id = ReadStreamId(reader),
+          .bytes = reader.Varint(),
+          .fields_hash = reader.U64()};
+}
+
+}  // namespace
 
 std::optional<StreamId> StreamId::Successor() const {
   if (*this == Max()) return std::nullopt;
@@ -30,8 +57,7 @@ uint64_t ReadOrdered(ByteReader& reader) { return BigEndian(reader.Bytes(reader.
 
 std::string EncodeStreamId(StreamId id) {
   std::string bytes;
-  AppendOrdered(bytes, id.ms);
-  AppendOrdered(bytes, id.sequence);
+  AppendId(bytes, id);
   return bytes;
 }
 
@@ -42,14 +68,46 @@ StreamId DecodeStreamId(std::string_view bytes) {
   return ReadStreamId(reader);
 }
 
-void AppendStreamHistory(std::string& out, const StreamHistory& history) {
-  out += EncodeStreamId(history.last_id);
-  out += EncodeStreamId(history.max_deleted_id);
-  AppendVarint(out, history.entries_added);
+std::string EncodeStreamNode(const StreamNode& node) {
+  std::string value;
+  AppendNode(value, node);
+  return value;
 }
 
-StreamHistory ReadStreamHistory(ByteReader& reader) {
-  return {.last_id = ReadStreamId(reader), .max_deleted_id = ReadStreamId(reader), .entries_added = reader.Varint()};
+StreamNode DecodeStreamNode(std::string_view value) {
+  ByteReader reader(value);
+  return ReadNodeRecord(reader);
+}
+
+std::string EncodeStreamRecord(const StreamRecord& record) {
+  std::string out;
+  out.reserve(sizeof record + record.nodes_root.size() + record.groups_root.size() + record.entries_root.size());
+  AppendId(out, record.history.last_id);
+  AppendId(out, record.history.max_deleted_id);
+  AppendVarint(out, record.history.entries_added);
+  AppendU8(out, 0);
+  AppendNode(out, record.open_node);
+  AppendSized(out, record.nodes_root);
+  AppendVarint(out, record.last_tree);
+  AppendSized(out, record.groups_root);
+  out += record.entries_root;
+  return out;
+}
+
+StreamRecord DecodeStreamRecord(std::string_view payload) {
+  ByteReader reader(payload);
+  StreamRecord record{.history = {.last_id = ReadStreamId(reader),
+                                  .max_deleted_id = ReadStreamId(reader),
+                                  .entries_added = reader.Varint()}};
+  if (reader.rest().starts_with('\0')) {
+    reader.U8();
+    record.open_node = ReadNodeRecord(reader);
+    record.nodes_root = reader.Sized();
+  }
+  record.last_tree = reader.Varint();
+  record.groups_root = reader.Sized();
+  record.entries_root = reader.rest();
+  return record;
 }
 
 void AppendGroupPosition(std::string& out, const GroupPosition& position) {

@@ -2,9 +2,10 @@
 //
 //   ordered  := length:u8 bytes                       (a number, most significant byte first, without leading zeros)
 //   id       := ms:ordered sequence:ordered
-//   stream   := last_id:id max_deleted_id:id entries_added:varint last_tree:varint groups_root:sized entries_root
-//   fields   := (field:sized value:sized)*
-//   group    := last_delivered_id:id entries_read+1:varint last_turn:varint root:sized{4}
+//   stream   := last_id:id max_deleted_id:id entries_added:varint nodes? last_tree:varint groups_root:sized
+//   entries_root nodes    := 0x00 open:node nodes_root:sized       (not in format 1. `last_tree` is never 0) node :=
+//   entries:varint (first_id:id last_id:id bytes:varint fields_hash:u64)?      (unless `entries` is 0) fields   :=
+//   (field:sized value:sized)* group    := last_delivered_id:id entries_read+1:varint last_turn:varint root:sized{4}
 //   consumer := seen_ms:varint active_ms+1:varint
 //   pending  := delivered_ms:varint turn:varint deliveries:varint has_owner:u8 owner
 #pragma once
@@ -19,9 +20,10 @@
 
 namespace scoria {
 
-// The trees that every stream has. Its groups' are numbered after these.
+// The trees that every stream has. Its groups' are numbered from 2.
 inline constexpr uint64_t kEntriesTree = 0;
 inline constexpr uint64_t kGroupsTree = 1;
+inline constexpr uint64_t kNodesTree = UINT64_MAX;  // In format 1, any small number may be a group's.
 
 struct StreamId {
   uint64_t ms = 0;
@@ -49,8 +51,33 @@ struct StreamHistory {
   StreamId max_deleted_id;  // Trimming does not count.
   uint64_t entries_added = 0;
 };
-void AppendStreamHistory(std::string& out, const StreamHistory& history);
-StreamHistory ReadStreamHistory(ByteReader& reader);
+
+// What one of Redis's nodes would hold, deleted entries included. See storage/types/stream_nodes.h.
+struct StreamNode {
+  uint64_t entries = 0;
+  StreamId first_id;
+  StreamId last_id;
+  uint64_t bytes = 0;        // Of its listpack, without the count at its front.
+  uint64_t fields_hash = 0;  // Of the first entry's fields.
+
+  // If not, it stands for any number of entries that were stored in format 1.
+  bool is_measured() const { return entries != 0; }
+};
+std::string EncodeStreamNode(const StreamNode& node);
+StreamNode DecodeStreamNode(std::string_view value);
+
+// The payload of a stream's key.
+struct StreamRecord {
+  StreamHistory history;
+  StreamNode open_node;
+  std::string_view nodes_root;
+  uint64_t last_tree = kGroupsTree;
+  std::string_view groups_root;
+  std::string_view entries_root;
+};
+std::string EncodeStreamRecord(const StreamRecord& record);
+// The roots are views into `payload`.
+StreamRecord DecodeStreamRecord(std::string_view payload);
 
 // How far a consumer group has read.
 struct GroupPosition {

@@ -40,14 +40,18 @@ std::string ProgressRow::Encode() const {
   message.set_group(group);
   message.set_next_id(next_id);
   message.set_time_us(time_us);
+  message.set_command_offset(command_offset);
   message.set_offset(offset);
   return message.SerializeAsString();
 }
 
 ProgressRow ProgressRow::Decode(std::string_view value) {
   const auto message = Parse<pb::Progress>(value);
-  return {
-      .group = message.group(), .next_id = message.next_id(), .offset = message.offset(), .time_us = message.time_us()};
+  return {.group = message.group(),
+          .next_id = message.next_id(),
+          .offset = message.offset(),
+          .time_us = message.time_us(),
+          .command_offset = message.command_offset()};
 }
 
 bool HistoryRow::Extends(std::string_view id, uint64_t offset, uint64_t end) const {

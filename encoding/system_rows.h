@@ -28,6 +28,7 @@ struct ProgressRow {
   uint64_t next_id = 1;
   uint64_t offset = 0;
   int64_t time_us = 0;
+  uint64_t command_offset = 0;
 
   std::string Encode() const;
   static ProgressRow Decode(std::string_view value);

@@ -111,6 +111,9 @@ void BitOp(Call& call) {
   const auto operator_name = call.args.Next();
   const auto name = call.args.Next();
   const BitOperator op = ParseOperator(operator_name, call.args.size());
+  using enum BitOperator;
+  // Only Redis 8.2 and later have these.
+  call.txn.set_rewriting(op == kOnlyFirst || op == kOnlyOthers || op == kFirstAndOther || op == kExactlyOne);
   std::vector<String> sources;
   for (const auto source : call.args.Rest()) sources.emplace_back(call.Read(source));
   String result(Key::Scratch(call.txn));

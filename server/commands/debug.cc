@@ -40,6 +40,7 @@ void Populate(Call& call) {
     std::string value = fmt::format("value:{}", i);
     if (size > 0) value.resize(size);
     String::Assign(key, value, kNoDeadline);
+    key.Describe("SET", value);
   }
   call.reply.Ok();
 }
@@ -98,7 +99,7 @@ void Debug(Call& call) {
 
 // clang-format off
 constexpr Command kDebugCommands[] = {
-    {.name = "debug", .arity = AtLeast(2), .flags = kAdmin | kNoScript | kAnyTime | kMayWrite | kOnWorker | kFindsKeys,
+    {.name = "debug", .arity = AtLeast(2), .flags = kAdmin | kNoScript | kAnyTime | kMayWrite | kOnWorker | kFindsKeys | kRewritten,
      .replay = Replay::kNever, .run = Debug,
      .syntax = "<ERROR text | HELP | LOG text | OBJECT key | POPULATE count [prefix] [size] | SLEEP seconds>",
      .summary = "Tools for tests, if `enable-debug-command` allows them."},

@@ -75,6 +75,7 @@ void Restore(Call& call) {
     key.Delete();
     value.SetDeadline(deadline_ms);
     key.TakeFrom(value);
+    rdb::DescribeValue(key);  // A replica may not read the version that the payload came in.
     key.Notify(kGenericEvent, "restore");
     replaced.NotifyOverwrite(key.metadata().type);
     if (options.idle_s) call.AfterReply(SettingIdleSeconds(key, *options.idle_s));
@@ -91,10 +92,10 @@ constexpr std::string_view kRestoreSyntax = "key ttl payload [REPLACE] [ABSTTL] 
 constexpr Command kDumpCommands[] = {
     {.name = "dump", .arity = Exactly(2), .flags = kReadOnly, .keys = {KeyAt(1, kReads)}, .run = Dump, .syntax = "key",
      .summary = "Gives a key's value as a payload that Redis also reads."},
-    {.name = "restore", .arity = AtLeast(4), .flags = kWrite | kGrows, .categories = kDangerousCategory,
+    {.name = "restore", .arity = AtLeast(4), .flags = kWrite | kGrows | kRewritten, .categories = kDangerousCategory,
      .keys = {KeyAt(1, kReplaces)}, .run = Restore, .syntax = kRestoreSyntax,
      .summary = "Makes a key from the payload of a DUMP."},
-    {.name = "restore-asking", .arity = AtLeast(4), .flags = kWrite | kGrows, .categories = kDangerousCategory,
+    {.name = "restore-asking", .arity = AtLeast(4), .flags = kWrite | kGrows | kRewritten, .categories = kDangerousCategory,
      .keys = {KeyAt(1, kReplaces)}, .run = Restore, .syntax = kRestoreSyntax,
      .summary = "The same as RESTORE. MIGRATE on a node of a Redis cluster sends it."},
 };

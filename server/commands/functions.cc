@@ -102,12 +102,13 @@ void FunctionList(Call& call) {
   for (const auto& [name, library] : libraries) DescribeLibrary(call.reply, *library, with_source);
 }
 
-void FunctionDump(Call& call) {
+std::string PayloadOf(const Functions::Libraries& libraries) {
   std::vector<std::string_view> sources;
-  const Functions::Libraries libraries = Open(call);
   for (const auto& [name, library] : libraries) sources.push_back(library->source());
-  call.reply.Bulk(rdb::EncodeFunctionPayload(sources));
+  return rdb::EncodeFunctionPayload(sources);
 }
+
+void FunctionDump(Call& call) { call.reply.Bulk(PayloadOf(Open(call))); }
 
 void FunctionRestore(Call& call) try {
   if (call.args.size() > 2) throw SubcommandSyntaxError(call.request);
@@ -122,6 +123,8 @@ void FunctionRestore(Call& call) try {
   for (const std::string& source : rdb::DecodeFunctionPayload(payload, call.txn.limits().memory.script_sources())) {
     AddLibrary(call, libraries, source, may_replace);
   }
+  // A replica may not read the version that the payload came in.
+  if (call.txn.rewriting()) call.txn.Describe(call.session.db, "FUNCTION", "RESTORE", PayloadOf(libraries), "FLUSH");
   call.subsystems().functions.Replace(call.txn, std::move(libraries));
   call.reply.Ok();
 } catch (const CorruptData& error) {
@@ -179,7 +182,7 @@ constexpr Command kFunctionCommands[] = {
      .syntax = "[LIBRARYNAME pattern] [WITHCODE]", .summary = "Describes the libraries."},
     {.name = "function|load", .arity = AtLeast(3), .flags = kChanges | kGrows, .run = FunctionLoad, .syntax = "[REPLACE] code",
      .summary = "Stores a library of functions, durably."},
-    {.name = "function|restore", .arity = AtLeast(3), .flags = kChanges | kGrows, .run = FunctionRestore,
+    {.name = "function|restore", .arity = AtLeast(3), .flags = kChanges | kGrows | kRewritten, .run = FunctionRestore,
      .syntax = "payload [FLUSH | APPEND | REPLACE]", .summary = "Stores the libraries of a FUNCTION DUMP."},
     {.name = "function|stats", .arity = Exactly(2), .flags = kNoScript | kAllowBusy, .run = Stats,
      .summary = "Describes the running function, and counts the others."},

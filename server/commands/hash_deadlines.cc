@@ -51,7 +51,7 @@ Request TakeCounted(Arguments& args, size_t words_each, std::string_view bad_cou
   return args.Take(count * words_each);
 }
 
-// Changes the deadlines of fields, and then publishes what that came to.
+// Changes the deadlines of fields, and then publishes and describes what that came to.
 class Retimer {
  public:
   explicit Retimer(Hash& hash) : hash_(hash) {}
@@ -64,6 +64,7 @@ class Retimer {
     }
     hash_.Set(field, value, deadline_ms);
     Note("hexpire", field);
+    deadline_ms_ = deadline_ms;
     return kChanged;
   }
 
@@ -75,7 +76,9 @@ class Retimer {
   }
 
   void Notify() {
-    if (!event_.empty()) NotifyRemoval(hash_.key(), kHashEvent, event_, fields_);
+    if (event_.empty()) return;
+    event_ == "hdel" ? hash_.key().Describe("HDEL", fields_) : hash_.DescribeDeadline(fields_, deadline_ms_);
+    NotifyRemoval(hash_.key(), kHashEvent, event_, fields_);
   }
 
  private:
@@ -86,6 +89,7 @@ class Retimer {
 
   Hash& hash_;
   std::string_view event_;
+  int64_t deadline_ms_ = kNoDeadline;
   FieldList fields_;
 };
 
@@ -236,7 +240,9 @@ void HSetEx(Call& call) {
   for (const auto& [field, value] : pairs) {
     fields.push_back(field);
     const auto old = option.has_keyword ? hash.Get(field) : std::nullopt;
-    hash.Set(field, value, old ? old->deadline_ms : kNoDeadline);
+    const int64_t deadline_ms = old ? old->deadline_ms : kNoDeadline;
+    hash.Set(field, value, deadline_ms);
+    hash.DescribeField(field, value, deadline_ms);
   }
   hash.NoteBatch(pairs.size());
   hash.key().Notify(kHashEvent, "hset", fields);
@@ -259,33 +265,35 @@ void HGetDel(Call& call) {
     value ? call.reply.Bulk(value->bytes) : call.reply.Null();
     if (value && hash.Erase(field)) removed.push_back(field);
   }
-  if (!removed.empty()) NotifyRemoval(hash.key(), kHashEvent, "hdel", removed);
+  if (removed.empty()) return;
+  hash.key().Describe("HDEL", removed);
+  NotifyRemoval(hash.key(), kHashEvent, "hdel", removed);
 }
 
 // clang-format off
 constexpr Command kHashDeadlineCommands[] = {
-    {.name = "hexpire", .arity = AtLeast(6), .flags = kWrite | kFast, .keys = {KeyAt(1, kUpdates)},
+    {.name = "hexpire", .arity = AtLeast(6), .flags = kWrite | kFast | kRewritten, .keys = {KeyAt(1, kUpdates)},
      .run = HExpire<kSeconds>, .syntax = "key seconds [NX | XX | GT | LT] FIELDS numfields field...",
      .summary = "Makes fields expire after some seconds."},
-    {.name = "hexpireat", .arity = AtLeast(6), .flags = kWrite | kFast, .keys = {KeyAt(1, kUpdates)},
+    {.name = "hexpireat", .arity = AtLeast(6), .flags = kWrite | kFast | kRewritten, .keys = {KeyAt(1, kUpdates)},
      .run = HExpire<kUnixSeconds>, .syntax = "key unix-time-seconds [NX | XX | GT | LT] FIELDS numfields field...",
      .summary = "Makes fields expire at a time in seconds."},
     {.name = "hexpiretime", .arity = AtLeast(5), .flags = kReadOnly | kFast, .keys = {KeyAt(1, kReads)},
      .run = HTimeToLive<kUnixSeconds>, .syntax = "key FIELDS numfields field...",
      .summary = "Gives the deadlines of fields in seconds."},
-    {.name = "hgetdel", .arity = AtLeast(5), .flags = kWrite | kFast, .keys = {KeyAt(1, kDeletes | kAccess)},
+    {.name = "hgetdel", .arity = AtLeast(5), .flags = kWrite | kFast | kRewritten, .keys = {KeyAt(1, kDeletes | kAccess)},
      .run = HGetDel, .syntax = "key FIELDS numfields field...", .summary = "Reads fields and removes them."},
-    {.name = "hgetex", .arity = AtLeast(5), .flags = kWrite | kFast, .keys = {KeyAt(1, kUpdates | kAccess)},
+    {.name = "hgetex", .arity = AtLeast(5), .flags = kWrite | kFast | kRewritten, .keys = {KeyAt(1, kUpdates | kAccess)},
      .run = HGetEx,
      .syntax = "key [EX seconds | PX milliseconds | EXAT unix-time-seconds | PXAT unix-time-milliseconds | PERSIST] "
                "FIELDS numfields field...",
      .summary = "Reads fields and changes their deadlines."},
-    {.name = "hpersist", .arity = AtLeast(5), .flags = kWrite | kFast, .keys = {KeyAt(1, kUpdates)}, .run = HPersist,
+    {.name = "hpersist", .arity = AtLeast(5), .flags = kWrite | kFast | kRewritten, .keys = {KeyAt(1, kUpdates)}, .run = HPersist,
      .syntax = "key FIELDS numfields field...", .summary = "Takes away the deadlines of fields."},
-    {.name = "hpexpire", .arity = AtLeast(6), .flags = kWrite | kFast, .keys = {KeyAt(1, kUpdates)},
+    {.name = "hpexpire", .arity = AtLeast(6), .flags = kWrite | kFast | kRewritten, .keys = {KeyAt(1, kUpdates)},
      .run = HExpire<kMilliseconds>, .syntax = "key milliseconds [NX | XX | GT | LT] FIELDS numfields field...",
      .summary = "Makes fields expire after some milliseconds."},
-    {.name = "hpexpireat", .arity = AtLeast(6), .flags = kWrite | kFast, .keys = {KeyAt(1, kUpdates)},
+    {.name = "hpexpireat", .arity = AtLeast(6), .flags = kWrite | kFast | kRewritten, .keys = {KeyAt(1, kUpdates)},
      .run = HExpire<kUnixMilliseconds>,
      .syntax = "key unix-time-milliseconds [NX | XX | GT | LT] FIELDS numfields field...",
      .summary = "Makes fields expire at a time in milliseconds."},
@@ -295,7 +303,7 @@ constexpr Command kHashDeadlineCommands[] = {
     {.name = "hpttl", .arity = AtLeast(5), .flags = kReadOnly | kFast, .keys = {KeyAt(1, kReads)},
      .run = HTimeToLive<kMilliseconds>, .syntax = "key FIELDS numfields field...",
      .summary = "Gives the milliseconds that fields have left."},
-    {.name = "hsetex", .arity = AtLeast(6), .flags = kWrite | kGrows | kFast, .keys = {KeyAt(1, kUpdates)},
+    {.name = "hsetex", .arity = AtLeast(6), .flags = kWrite | kGrows | kFast | kRewritten, .keys = {KeyAt(1, kUpdates)},
      .run = HSetEx,
      .syntax = "key [FNX | FXX] [EX seconds | PX milliseconds | EXAT unix-time-seconds | "
                "PXAT unix-time-milliseconds | KEEPTTL] FIELDS numfields <field value ...>",

@@ -110,7 +110,9 @@ void HIncrByFloat(Call& call) {
   const auto value = hash.Get(field);
   const std::string sum =
       FormatLongDouble(CheckedSum(value ? ToLongDouble(value->bytes, "hash value is not a float") : 0, increment));
-  hash.Set(field, sum, value ? value->deadline_ms : kNoDeadline);
+  const int64_t deadline_ms = value ? value->deadline_ms : kNoDeadline;
+  hash.Set(field, sum, deadline_ms);
+  hash.DescribeField(field, sum, deadline_ms);
   hash.key().Notify(kHashEvent, "hincrbyfloat", {&field, 1});
   call.reply.Bulk(sum);
 }
@@ -157,7 +159,7 @@ constexpr Command kHashCommands[] = {
      .syntax = "key", .summary = "Reads every field and value."},
     {.name = "hincrby", .arity = Exactly(4), .flags = kWrite | kGrows | kFast, .keys = {KeyAt(1, kUpdates | kAccess)},
      .run = HIncrBy, .syntax = "key field increment", .summary = "Adds to an integer in a field."},
-    {.name = "hincrbyfloat", .arity = Exactly(4), .flags = kWrite | kGrows | kFast,
+    {.name = "hincrbyfloat", .arity = Exactly(4), .flags = kWrite | kGrows | kFast | kRewritten,
      .keys = {KeyAt(1, kUpdates | kAccess)}, .run = HIncrByFloat, .syntax = "key field increment",
      .summary = "Adds to a floating-point number in a field."},
     {.name = "hkeys", .arity = Exactly(2), .flags = kReadOnly | kSortedInReplay,

@@ -1,6 +1,7 @@
 // Commands for a key of any type.
 #include "server/commands/common/databases.h"
 #include "server/commands/common/deadlines.h"
+#include "storage/values/dump.h"
 #include "storage/values/inspect.h"
 
 namespace scoria {
@@ -31,6 +32,13 @@ void Type(Call& call) {
   call.reply.Status(key.exists() ? TypeName(key.metadata().type) : "none");
 }
 
+// A replica that is a Redis has no filter to rename, move or copy, and must only lose what that has replaced.
+void RewriteIfFilter(Key& target) {
+  if (!rdb::IsFilter(target.metadata().type)) return;
+  target.txn().set_rewriting(true);
+  rdb::DescribeValue(target);
+}
+
 // Returns false if nothing was renamed.
 bool RenameKey(Call& call, bool may_replace) {
   Key source = call.Write(call.args.Next());
@@ -40,6 +48,7 @@ bool RenameKey(Call& call, bool may_replace) {
   const Key replaced = target;
   target.Delete();
   target.TakeFrom(source);
+  RewriteIfFilter(target);
   source.Notify(kGenericEvent, "rename_from");
   target.Notify(kGenericEvent, "rename_to");
   replaced.NotifyOverwrite(target.metadata().type);
@@ -62,6 +71,7 @@ void Move(Call& call) {
   const bool moves = source.exists() && !target.exists();
   if (moves) {
     target.TakeFrom(source);
+    RewriteIfFilter(target);
     source.Notify(kGenericEvent, "move_from");
     target.Notify(kGenericEvent, "move_to");
   }
@@ -87,6 +97,7 @@ void Copy(Call& call) {
     const Key replaced = target;
     target.Delete();
     target.CopyFrom(source);
+    RewriteIfFilter(target);
     target.Notify(kGenericEvent, "copy_to");
     replaced.NotifyOverwrite(target.metadata().type);
   }

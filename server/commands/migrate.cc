@@ -131,7 +131,7 @@ void FindPasswords(Request request, HideWords hide) {
 
 // clang-format off
 constexpr Command kMigrateCommands[] = {
-    {.name = "migrate", .arity = AtLeast(6), .flags = kWrite | kUnrepeatable | kOnWorker,
+    {.name = "migrate", .arity = AtLeast(6), .flags = kWrite | kUnrepeatable | kOnWorker | kRewritten,
      .categories = kDangerousCategory,
      .keys = {KeyAt(kKeyPosition, kDeletes | kAccess),
               KeySpec{.use = kDeletes | kAccess, .first = kFirstOptionPosition, .keyword = "KEYS", .last = -1}},

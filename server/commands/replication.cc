@@ -114,7 +114,19 @@ void ReplConf(Call& call) {
     } else if (args.Accept("IP-ADDRESS")) {
       greeting.address.host = NextHost(args);
     } else if (args.Accept("CAPA")) {
-      greeting.takes_end_mark |= EqualsIgnoringCase(args.Next(), "eof");
+      const std::string_view capability = args.Next();
+      greeting.takes_end_mark |= EqualsIgnoringCase(capability, "eof");
+      greeting.is_redis_8 |= EqualsIgnoringCase(capability, "rdb-channel-repl");
+    } else if (args.Accept("VERSION")) {
+      const std::string_view version = args.Next();
+      greeting.valkey_version =
+          ToInt64In(version.substr(0, version.find('.')), 1, UINT8_MAX, "Unrecognized version format");
+    } else if (args.Accept("RDB-NO-COMPRESS") || args.Accept("RDB-NO-CHECKSUM")) {
+      args.Next();  // Nothing is compressed, and a checksum does no harm.
+    } else if (args.Accept("RDB-FILTER-ONLY")) {
+      const std::string_view part = args.Next();
+      if (!EqualsIgnoringCase(part, "functions")) throw Error("Unsupported rdb-filter-only option: {}", Excerpt(part));
+      greeting.wants_only_file = greeting.wants_only_functions = true;
     } else if (args.Accept("RDB-ONLY")) {
       greeting.wants_only_file = ToInt64In(args.Next(), 0, 1) == 1;
     } else if (args.Accept("SCORIA")) {
@@ -127,23 +139,39 @@ void ReplConf(Call& call) {
   call.reply.Ok();
 }
 
-CommandError CannotFollowError() {
-  return Error("only Scoria can follow Scoria. To move the data to Redis, use redis-cli --rdb, from 6.2 on");
+void ThrowIfCutOff(const Call& call) {
+  if (call.runtime.replication.cut_off)
+    throw CommandError("NOMASTERLINK Can't SYNC while not connected with my master");
+}
+
+void AttachRedis(Call& call, RedisSync sync) {
+  call.txn.RequireGate();
+  ThrowIfCutOff(call);
+  if (call.txn.store().role() == Role::kMirror) {
+    throw Error("a replica of Scoria has rows, and no commands to pass on to a Redis. Follow its primary instead");
+  }
+  sync.greeting = call.client.greeting;
+  call.AfterReply([&replicas = call.subsystems().replicas, &client = call.client, sync = std::move(sync)] {
+    replicas.AttachRedis(client, sync);
+  });
 }
 
 void Sync(Call& call) {
   if (call.client.kind != ClientKind::kNormal) return;
-  if (!call.client.greeting.wants_only_file || !call.client.greeting.takes_end_mark) throw CannotFollowError();
+  if (!call.client.greeting.wants_only_file) return AttachRedis(call, {});
   call.AfterReply([&replicas = call.subsystems().replicas, &client = call.client] { replicas.SendRdbFile(client); });
 }
 
 void PartialSync(Call& call) {
   if (call.client.kind != ClientKind::kNormal) return;
-  if (!call.client.greeting.is_scoria) throw CannotFollowError();
-  if (call.runtime.replication.cut_off) {
-    throw CommandError("NOMASTERLINK Can't SYNC while not connected with my master");
-  }
   std::string id(Excerpt(call.args.Next()));
+  if (!call.client.greeting.is_scoria) {
+    // A Redis names the first byte that it wants, counting from 1; or -1.
+    const uint64_t offset = static_cast<uint64_t>(call.args.NextInt64()) - 1;
+    if (call.args.Accept("FAILOVER")) throw Error("Scoria cannot take over through FAILOVER. Use REPLICAOF NO ONE");
+    return AttachRedis(call, {.is_psync = true, .id = std::move(id), .offset = offset});
+  }
+  ThrowIfCutOff(call);
   const uint64_t offset = ToNonNegative(call.args.Next());
   call.AfterReply([&replicas = call.subsystems().replicas, &client = call.client, id = std::move(id), offset] {
     replicas.Attach(client, id, offset);
@@ -180,9 +208,11 @@ void FailOver(Call& call) {
   }
   if (is_under_way) throw Error("FAILOVER already in progress.");
   const FailoverTerms terms = ParseFailoverTerms(call.args);
-  const std::vector<ReplicaStatus> replicas = call.subsystems().replicas.statuses();
+  std::vector<ReplicaStatus> replicas = call.subsystems().replicas.statuses();
   if (call.runtime.store.is_replica()) throw Error("FAILOVER is not valid when server is a replica.");
   if (replicas.empty()) throw Error("FAILOVER requires connected replicas.");
+  std::erase_if(replicas, [](const ReplicaStatus& replica) { return replica.is_redis; });
+  if (replicas.empty()) throw Error("FAILOVER requires a replica that is a Scoria.");
   if (terms.force && (terms.timeout_ms == 0 || !terms.target)) {
     throw Error("FAILOVER with force option requires both a timeout and target HOST and IP.");
   }
@@ -217,7 +247,7 @@ constexpr Command kReplicationCommands[] = {
     {.name = "slaveof", .arity = Exactly(3), .flags = kReplicationActs | kStale, .run = ReplicaOf,
      .syntax = "<host port | NO ONE>", .summary = "The older name of REPLICAOF."},
     {.name = "sync", .arity = Exactly(1), .flags = kReplicationActs | kNoMulti, .run = Sync,
-     .summary = "Sends the data as an RDB file, for `redis-cli --rdb`."},
+     .summary = "Sends the data as an RDB file, and then every write as a command."},
 };
 // clang-format on
 

@@ -63,10 +63,12 @@ void PopMembers(Set& set, uint64_t count, Reply& reply) {
   if (count == set.size()) {
     set.ForEach(BulksTo(reply));
     set.key().Delete();
+    set.key().Describe("DEL");
   } else {
     std::vector<std::string> picked;
     set.SampleDistinct(count, [&](std::string_view member) { reply.Bulk(picked.emplace_back(member)); });
     for (const std::string& member : picked) set.Erase(member);
+    set.key().Describe("SREM", picked);
   }
   NotifyRemoval(set.key(), kSetEvent, "spop");
 }
@@ -121,7 +123,7 @@ constexpr Command kSetCommands[] = {
     {.name = "smove", .arity = Exactly(4), .flags = kWrite | kFast,
      .keys = {KeyAt(1, kDeletes | kAccess), KeyAt(2, kInserts)}, .run = SMove, .syntax = "source destination member",
      .summary = "Moves a member to another set."},
-    {.name = "spop", .arity = AtLeast(2), .flags = kWrite | kFast, .keys = {KeyAt(1, kDeletes | kAccess)}, .run = SPop,
+    {.name = "spop", .arity = AtLeast(2), .flags = kWrite | kFast | kRewritten, .keys = {KeyAt(1, kDeletes | kAccess)}, .run = SPop,
      .syntax = "key [count]", .summary = "Takes members at random."},
     {.name = "srandmember", .arity = AtLeast(2), .flags = kReadOnly, .keys = {KeyAt(1, kReads)}, .run = SRandMember,
      .syntax = "key [count]", .summary = "Picks members at random."},

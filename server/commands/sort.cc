@@ -157,7 +157,7 @@ void FindSortKeys(Request request, KeyVisitor visit) {
 
 // clang-format off
 constexpr Command kSortCommands[] = {
-    {.name = "sort", .arity = AtLeast(2), .flags = kWrite | kGrows | kFindsKeys,
+    {.name = "sort", .arity = AtLeast(2), .flags = kWrite | kGrows | kFindsKeys | kRewritten,
      .keys = {KeyAt(1, kReads), {.use = kReplaces, .first = 2, .keyword = "STORE"}}, .find_keys = FindSortKeys,
      .run = Sort, .syntax = "key [BY pattern] [LIMIT offset count] [GET pattern ...] [ASC | DESC] [ALPHA] [STORE destination]",
      .summary = "Sorts the elements of a list, a set or a sorted set."},

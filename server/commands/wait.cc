@@ -15,18 +15,18 @@ using Tally = std::function<int64_t()>;
 // Counts the replicas that hold all of the client's writes at `level`.
 Tally CountOfReplicas(Call& call, uint64_t ReplicaStatus::*level) {
   Store& store = call.txn.store();
-  if (store.journal().recording() && store.log().logged() < call.client.last_group) {
+  if ((store.journal().recording() || store.commands().recording()) && store.log().logged() < call.client.last_group) {
     call.txn.RequireWorker();
     store.log().WaitUntilLogged(call.client.last_group);
   }
-  return [&replicas = call.subsystems().replicas, level, offset = store.journal().end()] {
-    return replicas.CountAt(level, offset);
-  };
+  const Replicas& replicas = call.subsystems().replicas;
+  return [&replicas, level, ends = replicas.ends()] { return replicas.CountAt(level, ends); };
 }
 
 // Answers once `wanted` replicas are counted, or at the deadline.
 void Await(Call& call, int64_t wanted, int64_t deadline_ms, const Tally& count, std::function<void(Reply&)> answer) {
   if (count() >= wanted || !call.Block({.deadline_ms = deadline_ms})) return answer(call.reply);
+  call.txn.store().commands().RequestAcknowledgements();  // Unasked, a Redis sends one only each second.
   Waiter& waiter = *call.attempt.deferred.waiter;
   waiter.is_satisfied = [count, wanted] { return count() >= wanted; };
   waiter.answer = std::move(answer);

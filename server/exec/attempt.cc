@@ -27,6 +27,16 @@ std::string RunHandler(Call& call) {
   }
 }
 
+// For a command that has changed something, and is not rewritten. It goes by its own name, whatever clients call it.
+void PassOnVerbatim(const Call& call) {
+  const CommandEntry& command = call.command;
+  CommandNotes& notes = call.txn.commands();
+  if (!notes.active() || !command.has(kWrite | kMayWrite)) return;
+  if (command.categories & (kBloomCategory | kCuckooCategory)) return notes.Add(Caveat::kFilter);
+  if (command.name.find('.') != std::string_view::npos) notes.Add(Caveat::kModule);
+  call.txn.PassOn(call.session.db, command.name.substr(0, command.name.find('|')), call.request.subspan(1));
+}
+
 // Admission checked the declared keys, and no others. Those are locked up front, so any new lock gives a handler away.
 [[maybe_unused]] bool OpenedOnlyDeclaredKeys(const Call& call, size_t locks_before) {
   const bool may_find_keys =
@@ -54,6 +64,8 @@ bool Attempt::Run(const CommandEntry& command, Request request, Origin origin, S
   txn.Charge(1 + request.size() / 4);
   if (!command.has(kRunsQueue)) NoteForMonitors(call);
   [[maybe_unused]] const size_t locks = txn.lock_count();
+  const uint64_t changes = txn.changes();
+  txn.set_rewriting(command.has(kRewritten));
   std::string error = RunHandler(call);
   assert(OpenedOnlyDeclaredKeys(call, locks));
   if (command.has(kRunsQueue)) NoteForMonitors(call);
@@ -64,6 +76,8 @@ bool Attempt::Run(const CommandEntry& command, Request request, Origin origin, S
     txn.RollBackToSavepoint();
     reply.Truncate(reply_start);
     ReplyWithError(reply, std::move(error));
+  } else if (txn.changes() != changes && !txn.rewriting()) {
+    PassOnVerbatim(call);
   }
   if (session.tracks_reads() && command.has(kReadOnly) && !(command.categories & kScriptingCategory)) {
     ForEachKey(command, request, [&](std::string_view key, uint16_t /*use*/) {

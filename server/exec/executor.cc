@@ -19,6 +19,7 @@ constexpr int kRestartsBeforeGate = 8;
 constexpr int64_t kMaxRacingUs = 50'000;
 constexpr int kMaxRepeats = 64;
 constexpr size_t kMaxRepeatedReplyBytes = 64 << 10;
+constexpr size_t kMaxRepeatedCommandBytes = 1 << 20;  // Far from what would have the notes given up.
 
 LockSet DeclaredLocks(const Client& client, const CommandEntry& command, Request request) {
   if (command.has(kExclusive)) return LockSet::Gate();
@@ -235,6 +236,7 @@ void Executor::RunRepeats(Attempt& attempt, const CommandEntry& command, Request
   Reply reply(reply_, attempt.session.protocol, kMaxRepeatedReplyBytes);
   for (int count = 1; count < kMaxRepeats && reply_.size() < kMaxRepeatedReplyBytes / 2; ++count) {
     if (!requests.NextRepeatsFront() || !command.accepts(requests.At(1).size())) return;
+    if (txn.commands().text().size() > kMaxRepeatedCommandBytes) return;
     txn.Savepoint();
     const size_t reply_start = reply.position();
     const size_t monitor_lines = attempt.deferred.monitor_lines.size();

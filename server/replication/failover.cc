@@ -37,7 +37,8 @@ Address Replication::AwaitSuccessor(const FailoverTerms& terms, const std::stop_
   Address successor;
   const auto has_everything = [&](const ReplicaStatus& replica) {
     successor = terms.target.value_or(replica.address);
-    return replica.address == successor && replica.online && replica.logged >= store.journal().end();
+    return replica.address == successor && !replica.is_redis && replica.online &&
+           replica.logged >= store.journal().end();
   };
   if (parts_.replicas.Await([&](auto replicas) { return std::ranges::any_of(replicas, has_everything); }, deadline,
                             stop)) {

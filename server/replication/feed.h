@@ -26,17 +26,15 @@ struct FeedSource {
 struct FeedState {
   std::atomic<bool> online = false;  // It is past any full sync.
   std::atomic<bool> sync_wanted = false;
+  // For a Redis. Its acknowledgements mean nothing until it has been sent the data.
+  std::atomic<bool> has_data = false;
+  Signal acknowledged;
 };
 
-// These write to a client at the pace that it reads, so each needs a thread of its own. They throw std::exception:
-// Stopped, if asked to stop.
-
-// The records that follow `offset` in the era `id`, for as long as they are wanted; or, if the backlog does not have
-// them, a checkpoint and the records after that.
+// Sends a Scoria the records that follow `offset` in the era `id`, for as long as they are wanted; or, if the backlog
+// does not have them, a checkpoint and the records after that. It goes at the pace that the client reads, so it needs a
+// thread of its own. Throws std::exception: Stopped, if asked to stop.
 [[noreturn]] void FeedReplica(const FeedSource& source, Client& client, const std::stop_token& stop,
                               const std::string& id, uint64_t offset, FeedState& state);
-
-// All of the data at one moment, as the RDB file with which Redis answers SYNC.
-void FeedRdbFile(const FeedSource& source, Client& client, const std::stop_token& stop);
 
 }  // namespace scoria

@@ -33,16 +33,33 @@ void FeedThenClose(Client& client, const std::stop_token& stop, absl::FunctionRe
 }  // namespace
 
 void Replicas::Attach(Client& client, std::string id, uint64_t offset) {
+  Start(client, /*is_redis=*/false,
+        [this, id = std::move(id), offset](Client& fed, const auto& stop, FeedState& state) {
+          FeedReplica(source_, fed, stop, id, offset, state);
+        });
+}
+
+void Replicas::AttachRedis(Client& client, RedisSync sync) {
+  auto subscription = std::make_shared<CommandStream::Subscription>(source_.store.commands());
+  Start(client, /*is_redis=*/true,
+        [this, sync = std::move(sync), subscription](Client& fed, const auto& stop, FeedState& state) {
+          FeedRedis(source_, fed, stop, sync, *subscription, state);
+        });
+}
+
+void Replicas::Start(Client& client, bool is_redis,
+                     std::function<void(Client&, const std::stop_token&, FeedState&)> feed) {
   client.kind = ClientKind::kReplica;
   const MutexLock lock(mutex_);
   const auto replica = replicas_.emplace(replicas_.end());
   replica->client = client.shared_from_this();
   replica->heard_at_us = SteadyUs();
+  replica->status.is_redis = is_redis;
   replica->status.address = client.greeting.address;
   if (replica->status.address.host.empty()) replica->status.address.host = HostOf(client.peer.address);
-  replica->stop = threads_.Start("feed", [this, replica, id = std::move(id), offset](const std::stop_token& stop) {
+  replica->stop = threads_.Start("feed", [this, replica, feed = std::move(feed)](const std::stop_token& stop) {
     Client& fed = *replica->client;
-    FeedThenClose(fed, stop, [&] { FeedReplica(source_, fed, stop, id, offset, replica->feed); });
+    FeedThenClose(fed, stop, [&] { feed(fed, stop, replica->feed); });
     const MutexLock leaving(mutex_);
     replicas_.erase(replica);
     NoteChange();
@@ -51,15 +68,17 @@ void Replicas::Attach(Client& client, std::string id, uint64_t offset) {
 
 void Replicas::SendRdbFile(Client& client) {
   client.kind = ClientKind::kReplica;
-  threads_.Start("feed", [this, fed = client.shared_from_this()](const std::stop_token& stop) {
-    FeedThenClose(*fed, stop, [&] { FeedRdbFile(source_, *fed, stop); });
-  });
+  threads_.Start("feed",
+                 [this, fed = client.shared_from_this(), greeting = client.greeting](const std::stop_token& stop) {
+                   FeedThenClose(*fed, stop, [&] { FeedRdbFile(source_, *fed, stop, greeting); });
+                 });
 }
 
 void Replicas::Acknowledge(const Client& client, uint64_t logged, uint64_t synced) {
   MutexLock lock(mutex_);
   for (Replica& replica : replicas_) {
-    if (replica.client.get() != &client) continue;
+    if (replica.client.get() != &client || (replica.status.is_redis && !replica.feed.has_data)) continue;
+    replica.feed.acknowledged.Raise();
     replica.status.online = true;
     replica.status.logged = logged;
     replica.status.synced = synced;
@@ -90,9 +109,14 @@ std::vector<ReplicaStatus> Replicas::Statuses() const {
   return statuses;
 }
 
-int64_t Replicas::CountAt(uint64_t ReplicaStatus::*level, uint64_t offset) const {
-  return std::ranges::count_if(statuses(),
-                               [&](const ReplicaStatus& status) { return status.online && status.*level >= offset; });
+// A Redis without an append-only file has synced up to 0, which must not count even if nothing has been written.
+Offsets Replicas::ends() const {
+  return {source_.store.journal().end(), std::max<uint64_t>(source_.store.commands().writes_end(), 1)};
+}
+
+int64_t Replicas::CountAt(uint64_t ReplicaStatus::*level, const Offsets& offsets) const {
+  return std::ranges::count_if(
+      statuses(), [&](const ReplicaStatus& status) { return status.online && status.*level >= status.OwnOf(offsets); });
 }
 
 bool Replicas::Await(absl::FunctionRef<bool(std::span<const ReplicaStatus>)> condition, Deadline deadline,
@@ -120,6 +144,8 @@ void Replicas::Tend() {
   const ReplicationConfig& settings = config->replication;
   if (settings.backlog_ttl_s != 0)
     source_.store.journal().EndIfUnwantedFor(std::chrono::seconds(settings.backlog_ttl_s));
+  source_.store.commands().EndIfUnwantedFor(std::chrono::seconds(settings.timeout_s));
+  source_.store.commands().KeepAlive(std::chrono::seconds(settings.ping_period_s));
   const MutexLock lock(mutex_);
   for (Replica& replica : replicas_) {
     if (!replica.feed.online) replica.heard_at_us = SteadyUs();

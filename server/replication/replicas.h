@@ -2,6 +2,7 @@
 
 #include <absl/functional/function_ref.h>
 
+#include <functional>
 #include <list>
 #include <memory>
 #include <span>
@@ -10,15 +11,24 @@
 
 #include "base/address.h"
 #include "base/thread_group.h"
-#include "server/replication/feed.h"
+#include "server/replication/redis_feed.h"
 
 namespace scoria {
 
 class BlockedClients;
 struct ReplicationHealth;
 
+// One point in the history, as each kind of replica counts.
+struct Offsets {
+  uint64_t records = 0;
+  uint64_t commands = 0;
+};
+
 struct ReplicaStatus {
-  Address address;  // Where it says that it listens.
+  uint64_t OwnOf(const Offsets& offsets) const { return is_redis ? offsets.commands : offsets.records; }
+
+  Address address;        // Where it says that it listens.
+  bool is_redis = false;  // Or anything else that takes commands.
   bool online = false;
   uint64_t logged = 0;  // The offsets that it has acknowledged.
   uint64_t synced = 0;
@@ -34,19 +44,23 @@ class Replicas {
 
   // The client asks to go on from `offset` in the era `id`.
   void Attach(Client& client, std::string id, uint64_t offset);
+  // The same for a client that takes commands. The caller holds the gate, and the store is no mirror.
+  void AttachRedis(Client& client, RedisSync sync);
   void SendRdbFile(Client& client);
   void Acknowledge(const Client& client, uint64_t logged, uint64_t synced);
-  // Has every replica sync its log, once it holds all that ours does now.
+  // Has every Scoria sync its log, once it holds all that ours does now. A Redis goes by its own `appendfsync`.
   void RequestSync();
 
   std::vector<ReplicaStatus> statuses() const;
-  // How many have acknowledged `offset` at this level.
-  int64_t CountAt(uint64_t ReplicaStatus::*level, uint64_t offset) const;
+  // What a replica must acknowledge, to hold all the writes that are logged now.
+  Offsets ends() const;
+  // How many have acknowledged `offsets` at this level.
+  int64_t CountAt(uint64_t ReplicaStatus::*level, const Offsets& offsets) const;
   // Returns false at the deadline, or once `stop` is requested.
   bool Await(absl::FunctionRef<bool(std::span<const ReplicaStatus>)> condition, Deadline deadline,
              const std::stop_token& stop);
 
-  // Drops the replicas that have fallen silent, and the backlog once there has long been none.
+  // Drops the replicas that have fallen silent, and each backlog once there has long been none to read it.
   void Tend();
   void DropAll();
 
@@ -59,6 +73,7 @@ class Replicas {
     std::stop_source stop;
   };
 
+  void Start(Client& client, bool is_redis, std::function<void(Client&, const std::stop_token&, FeedState&)> feed);
   std::vector<ReplicaStatus> Statuses() const ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   void NoteChange() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
 

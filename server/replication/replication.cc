@@ -1,8 +1,11 @@
 #include "server/replication/replication.h"
 
+#include <algorithm>
+
 #include "base/text.h"
 #include "server/clients/clients.h"
 #include "server/config/live_config.h"
+#include "server/replication/replicas.h"
 #include "storage/engine/store.h"
 #include "storage/log/journal.h"
 
@@ -104,6 +107,11 @@ std::optional<LinkStatus> Replication::link() const {
 ReplicationPosition Replication::position() const {
   const std::optional<LinkStatus> status = link();
   if (status && !status->redis_id.empty()) return {.id = status->redis_id, .offset = status->redis_offset};
+  // People and tools compare a replica's offset with this one, so it is in the terms of the replicas that there are.
+  if (const CommandStream& commands = runtime_.store.commands();
+      commands.recording() && !status && std::ranges::all_of(parts_.replicas.statuses(), &ReplicaStatus::is_redis)) {
+    return {.id = commands.id(), .offset = commands.end()};
+  }
   const Journal& journal = runtime_.store.journal();
   const std::vector<HistoryRow::Era> eras = journal.history().eras;
   if (eras.empty()) return {.offset = status ? 0 : journal.end()};

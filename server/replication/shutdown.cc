@@ -7,7 +7,6 @@
 #include "server/replication/replicas.h"
 #include "storage/engine/key_locks.h"
 #include "storage/engine/store.h"
-#include "storage/log/journal.h"
 
 namespace scoria {
 namespace {
@@ -77,13 +76,14 @@ void Shutdown::AwaitReplicas(Deadline deadline, const std::stop_token& stop) try
   Log(LogLevel::kNotice, "Waiting for the replicas to catch up before shutting down");
   AwaitRunningWrites(store_.locks(), deadline, stop);
   store_.log().Sync(deadline);
-  const uint64_t end = store_.journal().end();
-  const auto lags = [end](const ReplicaStatus& replica) { return replica.logged < end; };
+  const Offsets ends = replicas_.ends();
+  store_.commands().RequestAcknowledgements();
+  const auto lags = [ends](const ReplicaStatus& replica) { return replica.logged < replica.OwnOf(ends); };
   replicas_.Await([&](auto replicas) { return std::ranges::none_of(replicas, lags); }, deadline, stop);
   for (const ReplicaStatus& replica : replicas_.statuses()) {
     if (!lags(replica)) continue;
     Log(LogLevel::kWarning, "The replica at {}:{} is {} bytes behind", replica.address.host, replica.address.port,
-        end - replica.logged);
+        replica.OwnOf(ends) - replica.logged);
   }
 } catch (const StorageError& error) {
   Log(LogLevel::kWarning, "Not waiting for the replicas: {}", error.what());

@@ -38,6 +38,7 @@ enum CommandFlag : uint32_t {
   kNoMulti = 1 << 13,
   kAllowBusy = 1 << 14,
   // These are ours.
+  kRewritten = 1 << 19,        // Might not do the same on a replica that is a Redis. See Transaction::Describe.
   kUnrepeatable = 1 << 20,     // Changes something outside its transaction, so it must never be restarted afterwards.
   kOnWorker = 1 << 21,         // Starts on a worker, rather than find out that it needs one.
   kNotQueued = 1 << 22,        // Runs at once inside MULTI.

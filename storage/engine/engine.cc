@@ -23,6 +23,7 @@ Engine::Engine(const DiskOptions& options, DbIndex databases, const Clock& clock
       catalog(databases),
       committer(disk, ProgressOn(disk).group, *this, std::move(on_log_failure)),
       journal(options.path, committer, clock),
+      commands(options.path, committer),
       hot_tier(0, committer.applied()),
       object_marks_(kObjectMarks) {
   Load();
@@ -32,6 +33,7 @@ void Engine::Load() {
   catalog.Load(disk);
   ProgressRow progress = ProgressOn(disk);
   journal.Open(progress, disk.Read<HistoryRow>(SystemRowKey(SystemTag::kHistory)));
+  commands.Open(progress.command_offset);
   if (progress.group == committer.logged()) return;
 
   // These rows came from another store, and our groups go on from our own number. Recovery takes a jump in the numbers
@@ -44,10 +46,10 @@ void Engine::Load() {
 }
 
 GroupId Engine::Commit(std::span<Row> rows, uint32_t now_s, const CatalogChange& change, const LockSet& locks,
-                       std::span<const Effect> effects) {
+                       std::span<const Effect> effects, const CommandNotes& notes) {
   return CommitAndPublish(rows, now_s, [&](GroupId open) {
     catalog.Apply(change, open);
-    return journal.Note(locks, effects);
+    return journal.Note(locks, effects) + commands.Note(notes);
   });
 }
 
@@ -106,16 +108,18 @@ void Engine::NoteExpiry(int64_t time_ms) {
 void Engine::OnClose(std::vector<Row>& rows) {
   catalog.Save(rows);
   journal.CloseGroup(rows);
+  commands.CloseGroup();
 }
 
 Row Engine::ProgressAfter(GroupId group, Committer::Rows rows) {
-  ProgressRow progress{.group = group, .next_id = catalog.next_id()};
+  ProgressRow progress{.group = group, .next_id = catalog.next_id(), .command_offset = commands.Append()};
   journal.Append(rows, progress);
   return {SystemRowKey(SystemTag::kProgress), progress.Encode()};
 }
 
 void Engine::OnLogged(bool synced) {
   journal.Publish(synced);
+  commands.Publish();
   catalog.MarkLogged();
 }
 

@@ -8,6 +8,7 @@
 #include "storage/engine/catalog.h"
 #include "storage/engine/hot_tier.h"
 #include "storage/engine/key_locks.h"
+#include "storage/log/command_stream.h"
 #include "storage/log/committer.h"
 #include "storage/log/journal.h"
 #include "storage/rocks/disk.h"
@@ -25,7 +26,7 @@ class Engine final : private Committer::Hooks {
 
   // Each adds the rows to the open group, shows them to readers, and returns the group. The caller holds their locks.
   GroupId Commit(std::span<Row> rows, uint32_t now_s, const CatalogChange& change = {}, const LockSet& locks = {},
-                 std::span<const Effect> effects = {});
+                 std::span<const Effect> effects = {}, const CommandNotes& notes = {});
   // `rows` are those of the records, made whole. Throws CorruptData, having changed nothing.
   GroupId Commit(const Records& records, std::span<Row> rows, uint32_t now_s);
 
@@ -50,6 +51,7 @@ class Engine final : private Committer::Hooks {
   Catalog catalog;
   Committer committer;
   Journal journal;
+  CommandStream commands;
   HotTier hot_tier;
   KeyLocks locks;
 

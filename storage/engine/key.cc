@@ -45,6 +45,7 @@ Key::Key(Transaction& txn, DbIndex db, std::string_view name, Transaction::Use u
   metadata_ = DecodeMetadata(row_.value());
   if (HasPassed(metadata_.deadline_ms, txn.expiry_clock_ms())) {
     Delete();
+    PassOn("DEL");
     Notify(kExpiredEvent, "expired");
     ++txn.tally().keys_expired;
   }

@@ -53,6 +53,16 @@ class Key {
   // Publishes the events for replacing this key's whole value, if it has one, with a value of `type`.
   void NotifyOverwrite(ValueType type) const;
 
+  // As Transaction's, for a command that has the key's name as its first argument.
+  template <typename... Words>
+  void PassOn(std::string_view command, const Words&... words) const {
+    if (txn_->commands().active() && !is_scratch()) txn_->PassOn(db_, command, name(), words...);
+  }
+  template <typename... Words>
+  void Describe(std::string_view command, const Words&... words) const {
+    if (txn_->rewriting()) PassOn(command, words...);
+  }
+
   // For the sweeper, once the key's filing time has passed: files it under its present deadline.
   void Refile();
 

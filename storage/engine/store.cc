@@ -67,8 +67,10 @@ void Store::Retune() {
   engine_->disk.Resize(memory);
   engine_->hot_tier.Resize(tuning_.hot_tier_bytes.value_or(memory.hot_tier()));
   engine_->committer.Configure(tuning_.sync, memory.unlogged_groups());
-  journal().backlog().SetLimit({std::min(tuning_.backlog.bytes, max_backlog_bytes_),
-                                std::min(tuning_.backlog.bytes_while_read, max_backlog_bytes_), max_backlog_bytes_});
+  const BacklogLimit limit{std::min(tuning_.backlog.bytes, max_backlog_bytes_),
+                           std::min(tuning_.backlog.bytes_while_read, max_backlog_bytes_), max_backlog_bytes_};
+  journal().backlog().SetLimit(limit);
+  commands().backlog().SetLimit(limit);
 }
 
 void Store::PrepareToClose() { engine_->committer.StopWaitingForSpace(); }
@@ -103,6 +105,7 @@ void Store::Assume(Role role, [[maybe_unused]] const Transaction& gate) {
 
 void Store::ChangeRole(Role role) {
   if (role == role_) return;
+  if (role == Role::kMirror) commands().End();
   log_.WaitUntilAllApplied();
   journal().SetCopying(role == Role::kMirror);
   role_ = role;
@@ -153,6 +156,7 @@ void Store::FlushMemtables() { engine_->disk.FlushMemtables(); }
 DbIndex Store::databases() const { return engine_->catalog.databases(); }
 KeyCounts Store::LoggedCounts(DbIndex db) const { return engine_->catalog.LoggedCounts(db); }
 Journal& Store::journal() { return engine_->journal; }
+CommandStream& Store::commands() { return engine_->commands; }
 KeyLocks& Store::locks() { return engine_->locks; }
 
 CacheReport Store::caches() const {

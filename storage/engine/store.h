@@ -25,6 +25,7 @@ class Env;
 
 namespace scoria {
 
+class CommandStream;
 class Engine;
 class Journal;
 class KeyLocks;
@@ -122,6 +123,7 @@ class Store {
   Headroom& headroom() { return headroom_; }
   CommitLog& log() { return log_; }
   Journal& journal();
+  CommandStream& commands();
   KeyLocks& locks();
 
   // Only for storage/, and for putting its parts together: tools/lint keeps the header from everybody else.

@@ -43,6 +43,7 @@ void Transaction::Begin(LockClaim& claim) {
   claim_ = &claim;
   now_us_ = store_.clock().NowUs();
   read_only_ = store_.is_replica();
+  if (engine_.commands.recording()) commands_.Start(2 * limits_.memory.one_value());
 }
 
 void Transaction::Begin(LockSet locks) {
@@ -73,12 +74,16 @@ void Transaction::RequireGate() {
 void Transaction::Savepoint() {
   DiscardUnnamedRows();
   writes_.Mark();
-  savepoint_ = {.catalog_change = catalog_change_, .effects = effects_.size(), .new_objects = new_objects_.size()};
+  savepoint_ = {.catalog_change = catalog_change_,
+                .effects = effects_.size(),
+                .new_objects = new_objects_.size(),
+                .commands = commands_.outline()};
 }
 
 void Transaction::RollBackToSavepoint() {
   writes_.RollBack();
   catalog_change_ = savepoint_.catalog_change;
+  commands_.RollBackTo(savepoint_.commands);
   // A key was missed even if the command then failed.
   const auto is_undone = [](const Effect& effect) { return !effect.is_miss(); };
   effects_.erase(std::remove_if(effects_.begin() + savepoint_.effects, effects_.end(), is_undone), effects_.end());
@@ -109,11 +114,12 @@ void Transaction::Commit() {
     writes_.Put(Row::Absent(SystemRowKey(SystemTag::kBuilding, object.id)));
   }
   if (!writes_.rows().empty() || !catalog_change_.keyspaces.empty()) {
-    depends_on_ = engine_.Commit(writes_.rows(), now_s(), catalog_change_, claim_->locks(), effects_);
-  } else if (engine_.journal.recording() && std::ranges::any_of(effects_, &Effect::travels_alone)) {
+    depends_on_ = engine_.Commit(writes_.rows(), now_s(), catalog_change_, claim_->locks(), effects_, commands_);
+  } else if (!commands_.empty() ||
+             (engine_.journal.recording() && std::ranges::any_of(effects_, &Effect::travels_alone))) {
     // A message goes through the log only to reach the replicas. It promises nothing, so no reply waits for it. An
     // audit does: the history must show a flush that was acknowledged, and at a time before its reply.
-    const GroupId group = engine_.Commit({}, now_s(), {}, {}, effects_);
+    const GroupId group = engine_.Commit({}, now_s(), {}, {}, effects_, commands_);
     if (std::ranges::any_of(effects_, &Effect::is_audit)) DependOn(group);
     else engine_.committer.Expedite(group);
   }
@@ -185,6 +191,7 @@ std::optional<Row> Transaction::ReadStored(std::string_view row_key) {
 
 void Transaction::Put(Row row) {
   Charge(UnitsFor(row));
+  ++changes_;
   writes_.Put(std::move(row));
   if (writes_.bytes() > spill_at_bytes_) Spill();
   CheckSize();
@@ -195,7 +202,8 @@ void Transaction::CheckSize() {
   if (const uint64_t limit = limits_.memory.one_transaction(); bytes > limit) {
     throw StorageError(fmt::format("the transaction would be larger than the {} bytes that maxmemory allows", limit));
   }
-  if (bytes + held_bytes_ > drawn_bytes_ + kUndrawnBytes && share_ != nullptr) Draw(bytes + held_bytes_);
+  const size_t used_bytes = bytes + held_bytes_ + commands_.text().size();
+  if (used_bytes > drawn_bytes_ + kUndrawnBytes && share_ != nullptr) Draw(used_bytes);
 }
 
 void Transaction::Hold(size_t bytes) {
@@ -207,6 +215,10 @@ void Transaction::Hold(size_t bytes) {
 void Transaction::Draw(size_t used_bytes) {
   const size_t more = used_bytes - drawn_bytes_;
   if (const uint64_t limit = limits_.memory.one_client(); share_->bytes() + more > limit) {
+    if (commands_.active()) {  // No write fails for the sake of a replica.
+      commands_.GiveUp();
+      return CheckSize();
+    }
     throw StorageError(fmt::format("the request would take more than the {} bytes that maxmemory allows", limit));
   }
   if (!share_->MayGrowBy(more) && may_restart_ && !holds_gate()) RestartFor(RestartReason::kNeedsMemory);
@@ -304,11 +316,13 @@ void Transaction::Swap(DbIndex a, DbIndex b) {
   if (a == b) return;
   std::vector<KeyspaceId>& keyspaces = RemappedKeyspaces();
   std::swap(keyspaces[a], keyspaces[b]);
+  ++changes_;
   for (const DbIndex db : {a, b}) AddEffect({Effect::Kind::kSwapped, db});
 }
 
 void Transaction::AddEffect(Effect effect) {
   Reserve(sizeof effect + effect.key.size() + effect.text.size());
+  changes_ += effect.is_message();
   effects_.push_back(std::move(effect));
 }
 

@@ -17,6 +17,7 @@
 #include "storage/engine/key_locks.h"
 #include "storage/engine/limits.h"
 #include "storage/engine/write_buffer.h"
+#include "storage/log/command_notes.h"
 #include "storage/log/effects.h"
 
 namespace scoria {
@@ -147,6 +148,28 @@ class Transaction {
   void Reserve(size_t bytes);
   std::span<const Effect> effects() const { return effects_; }
 
+  // ---- Commands, for replicas that are Redis. None of this does anything unless there is one. ----
+
+  // Notes a command, in words as CommandNotes takes them, ahead of the one that is running. This is for what a replica
+  // would not do by itself, such as to expire a key.
+  template <typename... Words>
+  void PassOn(DbIndex db, const Words&... words) {
+    if (!commands_.active()) return;
+    commands_.Add(db, words...);
+    CheckSize();
+  }
+  // Most commands are passed on as they came, if they have changed anything. One that is *rewritten* is not, and what
+  // it does is described to the replicas instead. For any other, Describe does nothing, so shared code can call it.
+  template <typename... Words>
+  void Describe(DbIndex db, const Words&... words) {
+    if (rewriting_) PassOn(db, words...);
+  }
+  void set_rewriting(bool rewriting) { rewriting_ = rewriting && commands_.active(); }
+  bool rewriting() const { return rewriting_; }
+  CommandNotes& commands() { return commands_; }
+  // Grows with every write and message.
+  uint64_t changes() const { return changes_; }
+
   // ---- Memory ----
 
   // Adds all that the transaction takes to a client's share. Short of memory, it restarts with the client waiting for
@@ -216,6 +239,9 @@ class Transaction {
   size_t spill_at_bytes_;
   uint64_t spills_ = 0;
   TransactionTally tally_;
+  CommandNotes commands_;
+  bool rewriting_ = false;
+  uint64_t changes_ = 0;
 
   MemoryShare* share_ = nullptr;
   bool may_restart_ = false;
@@ -226,6 +252,7 @@ class Transaction {
     CatalogChange catalog_change;
     size_t effects = 0;
     size_t new_objects = 0;
+    CommandNotes::Outline commands;
   } savepoint_;
 };
 

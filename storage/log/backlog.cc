@@ -20,9 +20,12 @@ uint64_t FileBytes(const BacklogLimit& limit) { return std::clamp<uint64_t>(limi
 
 }  // namespace
 
+Backlog::Backlog(std::string folder, std::string_view tag)
+    : folder_(std::move(folder)), prefix_(std::string(kPrefix).append(tag)) {}
+
 bool Backlog::IsFileOfOurs(std::string_view name) { return name.starts_with(kPrefix); }
 
-std::string Backlog::PathOf(uint64_t start) const { return fmt::format("{}/{}{}", folder_, kPrefix, start); }
+std::string Backlog::PathOf(uint64_t start) const { return fmt::format("{}/{}{}", folder_, prefix_, start); }
 
 void Backlog::Remove(uint64_t start) const {
   std::error_code ignored;
@@ -34,8 +37,8 @@ void Backlog::Open(uint64_t end) {
   std::set<uint64_t, std::greater<>> found;
   for (const fs::path& path : fs::directory_iterator(folder_)) {
     const std::string name = path.filename();
-    if (!IsFileOfOurs(name)) continue;
-    if (const auto start = ParseUint64(name.substr(kPrefix.size()))) found.insert(*start);
+    if (!name.starts_with(prefix_)) continue;
+    if (const auto start = ParseUint64(name.substr(prefix_.size()))) found.insert(*start);
   }
   std::set<uint64_t> kept;
   uint64_t begin = end;

@@ -1,4 +1,4 @@
-// The latest records, in files, for replicas to read at their own pace.
+// The latest records, or commands, in files, for replicas to read at their own pace.
 //
 // The files are never synced, because nothing depends on them: a replica that finds them short or damaged is given a
 // checkpoint instead. A record is appended before its group is logged, and shown to readers afterwards. So a crash of
@@ -26,7 +26,8 @@ struct BacklogLimit {
 // One thread writes. All else is thread-safe.
 class Backlog {
  public:
-  explicit Backlog(std::string folder) : folder_(std::move(folder)) {}
+  // Backlogs that share a folder differ in `tag`, which is part of the name of each file.
+  explicit Backlog(std::string folder, std::string_view tag = {});
 
   static bool IsFileOfOurs(std::string_view name);
 
@@ -79,6 +80,7 @@ class Backlog {
   void Remove(uint64_t start) const;
 
   const std::string folder_;
+  const std::string prefix_;
   // These three are the writer's.
   std::optional<File> last_file_;
   uint64_t last_file_start_ = 0;

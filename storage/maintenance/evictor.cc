@@ -96,6 +96,7 @@ uint64_t Evictor::Remove(Transaction& txn, const Candidate& victim, EvictionPoli
   } else if (key.exists() && (!IsVolatile(policy) || metadata.deadline_ms != kNoDeadline)) {
     bytes = StoredBytes(key);
     key.Delete();
+    key.PassOn("DEL");
     key.Notify(kEvictedEvent, "evicted");
   }
   if (metadata.object != 0) surveyor_.NoteDeadObject(bytes);

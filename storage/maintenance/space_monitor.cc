@@ -41,7 +41,8 @@ std::chrono::milliseconds SpaceMonitor::Sample(uint64_t maxdisk, EvictionPolicy 
   const bool was_stalled = next.pressure.is_stalled();
   next.volume = disk.volume().Measure();
   const uint64_t most = next.volume.budget().default_limit();
-  next.limit = maxdisk != 0 ? maxdisk : most - std::min(most, engine_.journal.backlog().bytes());
+  const uint64_t backlogs = engine_.journal.backlog().bytes() + engine_.commands.backlog().bytes();
+  next.limit = maxdisk != 0 ? maxdisk : most - std::min(most, backlogs);
   const Surveyor::Estimate estimate = surveyor_.Measure();
   if (estimate.stored < next.stored) hopeful_at_ms_ = clock_.NowMs();
   next.stored = estimate.stored;

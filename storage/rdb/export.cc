@@ -27,13 +27,17 @@ class Exporter {
   Exported WriteTo(Output& out) {
     const auto libraries =
         LibrariesRow::Decode(store_.engine().disk.Get(SystemRowKey(SystemTag::kLibraries)).value()).sources;
-    exported_.version = libraries.empty() ? kOldestVersionWritten : kFirstVersionWithFunctions;
+    exported_.version =
+        std::max(libraries.empty() ? kOldestVersionWritten : kFirstVersionWithFunctions, options_.least_version);
     ForEachKey("surveying", MayNeedNewerVersion, [&](const Key& key, Form form) {
       if (form.version <= exported_.version) return;
       exported_.version = form.version;
       exported_.deciding_key = key.name();
     });
-    out.Bytes(fmt::format("REDIS{:04}", exported_.version));
+    options_.after_survey(exported_);
+    in_valkeys_dialect_ = options_.for_valkey && exported_.version == kFirstVersionWithFieldDeadlines;
+    out.Bytes(in_valkeys_dialect_ ? fmt::format("VALKEY{:03}", kVersionOfValkey9)
+                                  : fmt::format("REDIS{:04}", exported_.version));
     for (const std::string& source : libraries) {
       out.U8(Opcode::kFunction);
       out.String(source);
@@ -49,8 +53,10 @@ class Exporter {
   // Each key has a transaction of its own, which is dropped: whatever it finds due is left for the server to remove.
   void ForEachKey(std::string_view stage, bool (*wanted)(const Metadata&),
                   absl::FunctionRef<void(const Key&, Form)> visit) {
+    if (options_.only_functions) return;
     Transaction listing(store_, limits_, Thread::kWorker);
-    listing.Begin();
+    Begin(listing);
+    exported_.skipped_filters = 0;
     uint64_t total = 0;
     uint64_t done = 0;
     for (DbIndex db = 0; db < listing.databases(); ++db) total += listing.Counts(db).keys;
@@ -58,13 +64,21 @@ class Exporter {
       for (KeyCursor cursor(listing, db); cursor.valid(); cursor.Next()) {
         options_.progress(stage, ++done, total);
         const Metadata metadata = cursor.metadata();
-        if (!wanted(metadata) || (options_.skip_filters && IsFilter(metadata.type))) continue;
+        const bool is_skipped = options_.skip_filters && IsFilter(metadata.type);
+        exported_.skipped_filters += is_skipped;
+        if (is_skipped || !wanted(metadata)) continue;
         Transaction txn(store_, limits_, Thread::kWorker);
-        txn.Begin();
+        Begin(txn);
         Key key(txn, db, cursor.key());
-        if (const std::optional<Form> form = ChooseForm(key)) visit(key, *form);
+        if (const std::optional<Form> form = ChooseForm(key))
+          visit(key, options_.omits_activity ? WithoutActivity(*form) : *form);
       }
     }
+  }
+
+  void Begin(Transaction& txn) const {
+    txn.Begin();
+    if (options_.keeps_due_keys) txn.Replay();
   }
 
   void WriteKey(const Key& key, Type type, Output& out) {
@@ -76,15 +90,17 @@ class Exporter {
       out.U8(Opcode::kDeadlineMs);
       out.Fixed(key.metadata().deadline_ms, 8);
     }
-    out.U8(type);
+    const bool is_valkeys_hash = in_valkeys_dialect_ && type == Type::kHashWithDeadlines;
+    out.U8(is_valkeys_hash ? Type::kHashWithAbsoluteDeadlines : type);  // Whose number Valkey uses for it.
     out.String(key.name());
-    DumpValue(key, type, out);
+    is_valkeys_hash ? DumpHashForValkey(key, out) : DumpValue(key, type, out);
     ++exported_.keys;
   }
 
   Store& store_;
   const Limits& limits_;
   const ExportOptions& options_;
+  bool in_valkeys_dialect_ = false;
   std::optional<DbIndex> db_;
   Exported exported_;
 };

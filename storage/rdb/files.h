@@ -29,19 +29,27 @@ Loaded Load(Store& store, const Limits& limits, Input& in, DueKeys due_keys);
 uint64_t Import(const std::vector<std::string>& paths, StoreOptions options, const Limits& limits,
                 const Progress& progress = IgnoreProgress);
 
-struct ExportOptions {
-  bool skip_filters = false;  // Redis cannot load a file that has any.
-  Progress progress = IgnoreProgress;
-  std::function<void(uint64_t bytes)> before_write = [](uint64_t) {};  // It throws to refuse.
-};
-
 struct Exported {
   uint64_t keys = 0;
-  uint64_t version = 0;
+  uint64_t skipped_filters = 0;
+  uint64_t version = 0;      // As Redis numbers them.
   std::string deciding_key;  // One that no older version holds, if there is any.
 
   // Says which releases of Redis have that version, and why it is not older.
   std::string DescribeVersion() const;
+};
+
+struct ExportOptions {
+  bool skip_filters = false;  // Redis cannot load a file that has any.
+  bool only_functions = false;
+  bool keeps_due_keys = false;  // And fields, for when commands follow the file. See DueKeys.
+  bool omits_activity = false;  // See WithoutActivity.
+  bool for_valkey = false;      // Which has its own form for field deadlines, and its own version.
+  uint64_t least_version = 0;
+  Progress progress = IgnoreProgress;
+  // These throw to refuse. The first is called before anything is written, with all but the number of keys.
+  std::function<void(const Exported&)> after_survey = [](const Exported&) {};
+  std::function<void(uint64_t bytes)> before_write = [](uint64_t) {};
 };
 
 // Writes the oldest version that can hold the data. Nothing else may use the store meanwhile.

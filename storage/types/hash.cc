@@ -5,6 +5,7 @@
 
 #include "base/random.h"
 #include "encoding/hash_rows.h"
+#include "encoding/rdb/format.h"
 #include "storage/tree/counted_tree.h"
 
 namespace scoria {
@@ -67,6 +68,7 @@ bool Hash::Set(std::string_view field, std::string_view value, int64_t deadline_
   MoveDeadline(field, old_deadline_ms, deadline_ms);
   if (!IsDue(old_deadline_ms)) return added;
   --hidden_;
+  key().PassOn("HDEL", field);  // A replica still has it.
   ++txn().tally().members_expired;
   return true;
 }
@@ -78,6 +80,7 @@ bool Hash::Erase(std::string_view field) {
     MoveDeadline(field, deadline_ms, kNoDeadline);
     fields_.ShedTombstones();
   } else {
+    if (hidden_ > 0) key().PassOn("DEL");
     txn().tally().members_expired += std::exchange(hidden_, 0);
     key().Delete();
   }
@@ -93,6 +96,20 @@ void Hash::NoteBatch(uint64_t count) {
 
 void Hash::ExpectDeadlines() {
   if (size() > 0 && metadata().backing == Backing::kInline) fields_.SetBacking(Backing::kInlineExpiring);
+}
+
+void Hash::DescribeDeadline(std::span<const std::string_view> fields, int64_t deadline_ms) const {
+  if (!txn().rewriting()) return;
+  txn().commands().Add(Caveat::kFieldDeadlines);
+  if (deadline_ms == kNoDeadline) fields_.key().Describe("HPERSIST", "FIELDS", fields.size(), fields);
+  else
+    fields_.key().Describe("HPEXPIREAT", std::min(deadline_ms, rdb::kLatestFieldDeadlineMs), "FIELDS", fields.size(),
+                           fields);
+}
+
+void Hash::DescribeField(std::string_view field, std::string_view value, int64_t deadline_ms) const {
+  fields_.key().Describe("HSET", field, value);
+  if (deadline_ms != kNoDeadline) DescribeDeadline({&field, 1}, deadline_ms);
 }
 
 // ---- Walking ----
@@ -175,6 +192,7 @@ void Hash::Expire() {
   fields_.is_packed() ? ExpirePacked(removed) : ExpireBatch(removed);
   if (fields_.size() == old_size) return;
   txn().tally().members_expired += old_size - fields_.size();
+  key().exists() ? key().PassOn("HDEL", removed) : key().PassOn("DEL");
   key().Notify(kHashEvent, "hexpired", std::vector<std::string_view>(removed.begin(), removed.end()));
   if (!key().exists()) key().Notify(kGenericEvent, "del");
 }

@@ -6,6 +6,7 @@
 #pragma once
 
 #include <optional>
+#include <span>
 #include <string_view>
 
 #include "storage/types/member_map.h"
@@ -39,6 +40,10 @@ class Hash {
   void NoteBatch(uint64_t count);
   // Redis changes the encoding of a small hash as soon as it is asked to set a deadline, even if it then sets none.
   void ExpectDeadlines();
+
+  // See Transaction::Describe.
+  void DescribeDeadline(std::span<const std::string_view> fields, int64_t deadline_ms) const;
+  void DescribeField(std::string_view field, std::string_view value, int64_t deadline_ms) const;
 
   // As MemberMap's.
   void ForEach(Visitor visit) const;

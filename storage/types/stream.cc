@@ -20,27 +20,28 @@ bool IsNeeded(std::span<const ConsumerGroup> groups, StreamId id) {
 Stream::Stream(Key key)
     : key_(std::move(key)),
       entries_(key_.txn(), HomeOf(kEntriesTree), {}),
-      groups_(key_.txn(), HomeOf(kGroupsTree), {}) {
+      groups_(key_.txn(), HomeOf(kGroupsTree), {}),
+      nodes_(key_.txn(), HomeOf(kNodesTree), {}) {
   key_.Expect(ValueType::kStream);
   if (exists()) Load();
 }
 
 void Stream::Load() {
-  ByteReader reader(key_.metadata().payload);
-  history_ = ReadStreamHistory(reader);
-  last_tree_ = reader.Varint();
-  groups_ = CountedTree(key_.txn(), HomeOf(kGroupsTree), reader.Sized());
-  entries_ = CountedTree(key_.txn(), HomeOf(kEntriesTree), reader.rest());
+  const StreamRecord record = DecodeStreamRecord(key_.metadata().payload);
+  history_ = record.history;
+  last_tree_ = record.last_tree;
+  groups_ = CountedTree(key_.txn(), HomeOf(kGroupsTree), record.groups_root);
+  entries_ = CountedTree(key_.txn(), HomeOf(kEntriesTree), record.entries_root);
+  nodes_ = StreamNodes(key_.txn(), HomeOf(kNodesTree), record);
 }
 
 void Stream::Store(Watchers watchers) {
-  const std::string entries = entries_.Root();
-  std::string payload;
-  payload.reserve(sizeof history_ + entries.size());
-  AppendStreamHistory(payload, history_);
-  AppendVarint(payload, last_tree_);
-  AppendSized(payload, groups_.Root());
-  payload += entries;
+  const std::string payload = EncodeStreamRecord({.history = history_,
+                                                  .open_node = nodes_.open(),
+                                                  .nodes_root = nodes_.Root(),
+                                                  .last_tree = last_tree_,
+                                                  .groups_root = groups_.Root(),
+                                                  .entries_root = entries_.Root()});
   Metadata metadata = key_.metadata();
   metadata.type = ValueType::kStream;
   metadata.backing = Backing::kRows;
@@ -85,6 +86,7 @@ void Stream::Append(StreamId id, std::span<const std::string_view> fields_and_va
   assert(exists() && id > history_.last_id);
   std::string fields;
   for (const std::string_view word : fields_and_values) AppendSized(fields, word);
+  nodes_.NoteAppend(entries_, id, fields_and_values);
   entries_.Append(EncodeStreamId(id), fields);
   history_.last_id = id;
   ++history_.entries_added;
@@ -95,11 +97,13 @@ Stream::Erasure Stream::Erase(StreamId id, References references) {
   if (references == References::kRespect && IsNeeded(Groups(), id)) return Erasure::kStillNeeded;
   if (references == References::kDrop) {
     for (ConsumerGroup& group : Groups()) {
-      if (group.ErasePending(id)) group.Save();
+      if (Acknowledge(group, id)) group.Save();
     }
   }
   if (!entries_.Erase(EncodeStreamId(id))) return Erasure::kAbsent;
+  nodes_.NoteErasure(entries_, id);
   history_.max_deleted_id = std::max(history_.max_deleted_id, id);
+  key_.Describe("XDEL", id);
   Store(Watchers::kTold);
   return Erasure::kErased;
 }
@@ -113,8 +117,25 @@ uint64_t Stream::Trim(uint64_t eligible, uint64_t most, References references) {
   } else {
     if (references == References::kDrop) DropReferencesToFirst(count);
     entries_.EraseRange(0, count);
+    nodes_.NoteErasureOfFirst(entries_);
+    key_.Describe("XTRIM", "MAXLEN", size());
   }
   if (count > 0) Store(Watchers::kTold);
+  return count;
+}
+
+uint64_t Stream::CountToTrimRoughly(uint64_t excess, uint64_t limit, std::optional<StreamId> min_id,
+                                    References references) {
+  uint64_t count = 0;
+  bool has_new_nodes = false;
+  for (uint64_t index = 0; count < excess; ++index) {
+    const StreamNodes::Extent node = nodes_.ExtentOf(entries_, index, count);
+    has_new_nodes |= node.is_new;
+    const bool goes_whole = node.end <= excess && (!min_id || node.last_id < *min_id);
+    if (node.end > limit || (references == References::kKeep && !goes_whole)) break;
+    count = std::min(node.end, excess);
+  }
+  if (has_new_nodes) Store(Watchers::kNotTold);
   return count;
 }
 
@@ -125,7 +146,7 @@ void Stream::DropReferencesToFirst(uint64_t count) {
   for (ConsumerGroup& group : Groups()) {
     bool dropped = false;
     for (auto at = entries_.At(0); at.valid() && at.rank() < count && group.pending_count() > 0; at.Next()) {
-      dropped |= group.ErasePending(DecodeStreamId(at.key()));
+      dropped |= Acknowledge(group, DecodeStreamId(at.key()));
     }
     if (dropped) group.Save();
   }
@@ -138,15 +159,30 @@ uint64_t Stream::TrimAcknowledged(uint64_t eligible, uint64_t most) {
   }
   uint64_t kept = 0;
   uint64_t removed = 0;
+  uint64_t removed_first = 0;  // Before any was kept.
   while (kept + removed < eligible && removed < most) {
-    if (IsNeeded(groups, IdAt(kept))) {
+    const StreamId id = IdAt(kept);
+    if (IsNeeded(groups, id)) {
       ++kept;
-    } else {
-      entries_.EraseRange(kept, 1);
-      ++removed;
+      continue;
     }
+    entries_.EraseRange(kept, 1);
+    nodes_.NoteErasure(entries_, id);
+    ++removed;
+    if (kept == 0) ++removed_first;
+    else key_.Describe("XDEL", id);
   }
+  if (removed_first > 0) key_.Describe("XTRIM", "MAXLEN", size());
+  // A trim leaves the greatest deleted id alone, but XDEL has moved it. XSETID takes 0-0 for no change.
+  if (removed > removed_first)
+    key_.Describe("XSETID", history_.last_id, "MAXDELETEDID", std::max(history_.max_deleted_id, StreamId{0, 1}));
   return removed;
+}
+
+bool Stream::Acknowledge(ConsumerGroup& group, StreamId id) {
+  if (!group.ErasePending(id)) return false;
+  key_.Describe("XACK", group.name(), id);
+  return true;
 }
 
 ConsumerGroup Stream::GroupAt(const CountedTree::Cursor& at) const {

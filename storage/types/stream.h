@@ -11,6 +11,7 @@
 
 #include "storage/engine/key.h"
 #include "storage/types/consumer_group.h"
+#include "storage/types/stream_nodes.h"
 
 namespace scoria {
 
@@ -60,6 +61,13 @@ class Stream {
   // Removes up to `most` entries, oldest first, from among the first `eligible`. Returns how many.
   uint64_t Trim(uint64_t eligible, uint64_t most, References references);
 
+  // ---- Nodes: see stream_nodes.h ----
+
+  uint64_t node_count() const { return nodes_.Count(entries_); }
+  // How many of the first `excess` entries a trim with `~` removes. It enters no node that reaches past `limit`. If it
+  // leaves references alone, it takes only whole nodes, and only those that have held no id from `min_id` on.
+  uint64_t CountToTrimRoughly(uint64_t excess, uint64_t limit, std::optional<StreamId> min_id, References references);
+
   // ---- Groups, in order of name. Erase, Trim and the last two here outdate any group that is open. ----
 
   uint64_t group_count() const { return groups_.size(); }
@@ -70,6 +78,9 @@ class Stream {
   // Both must exist.
   void DestroyGroup(std::string_view name);
   void EraseConsumer(std::string_view group_name, std::string_view consumer);
+
+  // ConsumerGroup::ErasePending, described. So are Erase and Trim: see Transaction::Describe.
+  bool Acknowledge(ConsumerGroup& group, StreamId id);
 
   // Lets blocked readers try again, after a change to a group.
   void WakeReaders() { key_.StoreQuietly(key_.metadata()); }
@@ -99,6 +110,7 @@ class Stream {
   uint64_t last_tree_ = 0;
   CountedTree entries_;
   CountedTree groups_;
+  StreamNodes nodes_;
 };
 
 }  // namespace scoria

@@ -101,18 +101,21 @@ void CheckHash(ValueChecker& value) {
 }
 
 void CheckStream(ValueChecker& value) {
-  ByteReader payload(value.metadata.payload);
-  const StreamHistory history = ReadStreamHistory(payload);
-  const uint64_t last_tree = payload.Varint();
-  value.WalkTree(Family::kStreamEntries, kGroupsTree, payload.Sized(), [&](std::string_view, std::string_view stored) {
-    Verify(CheckGroup(value, ByteReader(stored).Varint()) <= last_tree,
-           "a group has trees that are yet to be given out");
-  });
+  const StreamRecord record = DecodeStreamRecord(value.metadata.payload);
+  const auto check_node = [&](std::string_view end, std::string_view node) {
+    Verify(DecodeStreamNode(node).first_id < DecodeStreamId(end), "a node ends before it begins");
+  };
+  value.WalkTree(Family::kStreamEntries, kNodesTree, record.nodes_root, check_node);
+  value.WalkTree(Family::kStreamEntries, kGroupsTree, record.groups_root,
+                 [&](std::string_view, std::string_view stored) {
+                   Verify(CheckGroup(value, ByteReader(stored).Varint()) <= record.last_tree,
+                          "a group has trees that are yet to be given out");
+                 });
   const auto check_entry = [&](std::string_view id, std::string_view fields) {
-    Verify(DecodeStreamId(id) <= history.last_id, "an entry is beyond its last id");
+    Verify(DecodeStreamId(id) <= record.history.last_id, "an entry is beyond its last id");
     for (ByteReader reader(fields); !reader.empty();) ReadPackedMember(reader);
   };
-  VerifyCount("entries", value.WalkTree(Family::kStreamEntries, kEntriesTree, payload.rest(), check_entry),
+  VerifyCount("entries", value.WalkTree(Family::kStreamEntries, kEntriesTree, record.entries_root, check_entry),
               value.metadata.size);
 }
 

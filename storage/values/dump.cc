@@ -32,16 +32,18 @@ int64_t FirstFieldDeadline(Hash& hash) {
   return first_ms;
 }
 
+constexpr Form kStreamOfRedis70{Type::kStreamWithHistory, 10};
+
 Form OldestFormOf(const Stream& stream) {
   bool has_consumers = false;
   for (const ConsumerGroup& group : stream.Groups()) {
     if (group.PendingCountOf(std::nullopt) > 0) return {Type::kStreamWithReturns, kVersionOfRedis88};
     has_consumers |= group.consumer_count() > 0;
   }
-  if (has_consumers) return {Type::kStreamWithActivity, 11};
+  if (has_consumers) return {Type::kStreamWithActivity, kFirstVersionWithActivity};
   const StreamHistory& history = stream.history();
   const bool has_past = history.entries_added != stream.size() || history.max_deleted_id != StreamId{};
-  return has_past || stream.group_count() > 0 ? Form{Type::kStreamWithHistory, 10} : Form{Type::kStream, 9};
+  return has_past || stream.group_count() > 0 ? kStreamOfRedis70 : Form{Type::kStream, 9};
 }
 
 bool HasDisputedString(const Stream& stream) {
@@ -129,7 +131,7 @@ void DumpGroup(const ConsumerGroup& group, Type type, Output& out) {
   group.ForEachConsumer([&](std::string_view name, const Consumer& consumer) {
     out.String(name);
     out.Fixed(consumer.seen_ms, 8);
-    out.Fixed(consumer.active_ms, 8);
+    if (type >= Type::kStreamWithActivity) out.Fixed(consumer.active_ms, 8);
     out.Length(group.PendingCountOf(name));
     group.ForEachPendingOf(name, {}, write_id);
   });
@@ -138,13 +140,29 @@ void DumpGroup(const ConsumerGroup& group, Type type, Output& out) {
   group.ForEachPendingByAge([&](const PendingEntry& entry) { return !entry.owner && write_id(entry); });
 }
 
+// Throws LimitExceeded.
+std::string PayloadOf(const Key& key, Form form) {
+  const uint64_t limit = key.txn().limits().memory.one_value();
+  std::string body;
+  Output out([&](std::string_view piece) {
+    body += piece;
+    if (body.size() <= limit) return;
+    throw LimitExceeded(fmt::format("the value is larger than the {} bytes that maxmemory allows", limit));
+  });
+  out.U8(form.type);
+  DumpValue(key, form.type, out);
+  out.Flush();
+  return SealPayload(std::move(body), form.version);
+}
+
 }  // namespace
 
 std::optional<Form> FormOfHash(Key& key) {
   Hash hash(key);
   key = hash.key();
   if (hash.size() == 0) return std::nullopt;
-  return FirstFieldDeadline(hash) == kNoDeadline ? Form{Type::kHash} : Form{Type::kHashWithDeadlines, 12};
+  return FirstFieldDeadline(hash) == kNoDeadline ? Form{Type::kHash}
+                                                 : Form{Type::kHashWithDeadlines, kFirstVersionWithFieldDeadlines};
 }
 
 std::optional<Form> FormOfStream(Key& key) {
@@ -203,6 +221,16 @@ void DumpHash(const Key& key, Type type, Output& out) {
   });
 }
 
+void DumpHashForValkey(const Key& key, Output& out) {
+  const Hash hash(key);
+  out.Length(hash.size());
+  hash.ForEachWithDeadline([&](const MemberEntry& entry, int64_t deadline_ms) {
+    out.String(entry.member);
+    out.String(entry.value);
+    out.Fixed(deadline_ms == kNoDeadline ? -1 : deadline_ms, 8);
+  });
+}
+
 void DumpStream(const Key& key, Type type, Output& out) {
   const Stream stream(key);
   uint64_t nodes = 0;
@@ -228,22 +256,36 @@ std::optional<Form> ChooseForm(Key& key) {
   return RowOf(key.metadata().type).choose_form(key);
 }
 
+Form WithoutActivity(Form form) { return form.version == kFirstVersionWithActivity ? kStreamOfRedis70 : form; }
+
 void DumpValue(const Key& key, Type type, Output& out) { RowOf(key.metadata().type).dump(key, type, out); }
 
 std::optional<std::string> DumpPayload(Key& key) {
   const std::optional<Form> form = ChooseForm(key);
-  if (!form) return std::nullopt;
-  const uint64_t limit = key.txn().limits().memory.one_value();
-  std::string body;
-  Output out([&](std::string_view piece) {
-    body += piece;
-    if (body.size() <= limit) return;
-    throw LimitExceeded(fmt::format("the value is larger than the {} bytes that maxmemory allows", limit));
+  return form ? std::optional(PayloadOf(key, *form)) : std::nullopt;
+}
+
+// Redis and Valkey have no form for field deadlines in common, so those follow as commands.
+void DescribeValue(Key& key) try {
+  if (!key.txn().rewriting()) return;
+  CommandNotes& notes = key.txn().commands();
+  const bool is_filter = IsFilter(key.metadata().type);
+  if (is_filter) notes.Add(Caveat::kFilter);
+  const std::optional<Form> chosen = is_filter ? std::nullopt : ChooseForm(key);
+  if (!chosen) return key.Describe("DEL");
+
+  const bool has_field_deadlines = chosen->type == Type::kHashWithDeadlines;
+  const Form form = has_field_deadlines ? Form{Type::kHash} : WithoutActivity(*chosen);
+  if (form.version == kVersionOfRedis88) notes.Add(Caveat::kRedis88);
+  if (form.type == Type::kModule) notes.Add(Caveat::kModule);
+  key.Describe("RESTORE", key.metadata().deadline_ms, PayloadOf(key, form), "REPLACE", "ABSTTL");
+  if (!has_field_deadlines) return;
+  const Hash hash(key);
+  hash.ForEachWithDeadline([&](const MemberEntry& entry, int64_t deadline_ms) {
+    if (deadline_ms != kNoDeadline) hash.DescribeDeadline({&entry.member, 1}, deadline_ms);
   });
-  out.U8(form->type);
-  DumpValue(key, form->type, out);
-  out.Flush();
-  return SealPayload(std::move(body), form->version);
+} catch (const LimitExceeded&) {
+  key.txn().commands().GiveUp();
 }
 
 }  // namespace scoria::rdb

@@ -20,11 +20,20 @@ constexpr bool IsFilter(ValueType type) { return type == ValueType::kBloomFilter
 // fields, after which the key may not exist: then it returns nothing.
 std::optional<Form> ChooseForm(Key& key);
 
+// Redis 7.0 reads a stream with consumers, once it is spared the times at which they last got an entry.
+Form WithoutActivity(Form form);
+
 // Writes the value alone, in bounded memory. `type` is the one chosen.
 void DumpValue(const Key& key, Type type, Output& out);
 
 // What DUMP gives: nothing for a missing key. Throws LimitExceeded.
 std::optional<std::string> DumpPayload(Key& key);
+
+// A hash with field deadlines, as Valkey 9 has it.
+void DumpHashForValkey(const Key& key, Output& out);
+
+// Describes all that a key now holds: see Transaction::Describe.
+void DescribeValue(Key& key);
 
 // For the table of types.
 std::optional<Form> FormOfHash(Key& key);

@@ -103,7 +103,16 @@ TEST_F(StreamTest, StreamLargerThanMemoryIsReadInPartsAndTrimmed) {
   EXPECT_EQ(Run("XREADGROUP GROUP g ann STREAMS s >"), refusal);
   EXPECT_EQ(GroupField("lag"), Integer(400));
   EXPECT_EQ(Run("XREVRANGE s + - COUNT 10").elements.size(), 10U);
-  EXPECT_EQ(Run("XTRIM s MAXLEN ~ 50"), Integer(300));
+  EXPECT_EQ(Run("XTRIM s MAXLEN ~ 50"), Integer(350));
+}
+
+TEST_F(StreamTest, RoughTrimsGoByNodesOfBoundedBytesOrEntries) {
+  for (int i = 0; i < 250; ++i) {
+    Run({"XADD", "large", "MAXLEN", "~", "10", "*", "f", std::string(5000, 'v')});
+    Run("XADD small MAXLEN ~ 10 * f v");
+  }
+  EXPECT_EQ(Run("XLEN large"), Integer(10));
+  EXPECT_EQ(Run("XLEN small"), Integer(50));
 }
 
 TEST_F(StreamTest, EveryBlockedReaderGetsWhatComesAfterItBlocked) {

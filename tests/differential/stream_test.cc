@@ -61,7 +61,6 @@ TEST(SameAsRedis, StreamEntries) {
   });
 }
 
-// Scoria's batches are Redis's nodes as long as entries are small and go only from the front.
 TEST(SameAsRedis, ApproximateTrimming) {
   CompareWithRedis({
       .patterns = {{"CONFIG SET stream-node-max-entries 3", {}, false},
@@ -72,6 +71,41 @@ TEST(SameAsRedis, ApproximateTrimming) {
                    {"(XADD c 1-* f v|XADD c 1-* f v|XTRIM c (MAXLEN ~ (4|7)|MINID ~ $id) (DELREF|ACKED))", {}, false}},
       .vocabulary = StreamVocabulary(),
       .commands = 900,
+  });
+}
+
+// The number of nodes, which each reply of XINFO gives, is compared too.
+TEST(SameAsRedis, StreamNodes) {
+  const Normaliser without_inner_nodes = [](Value& reply) {
+    if (reply.elements.size() > 5) reply.elements[5].integer = 0;
+  };
+  Vocabulary vocabulary = StreamVocabulary();
+  vocabulary["key"] = {"a", "b"};
+  vocabulary["field"] = {"f", "f", "f", "another"};
+  vocabulary["value"] = {"",
+                         "v",
+                         "17",
+                         "-5000",
+                         "123456789012",
+                         std::string(63, 'x'),
+                         std::string(64, 'x'),
+                         std::string(130, 'y'),
+                         std::string(900, 'z'),
+                         std::string(4100, 'z')};
+  vocabulary["id"].clear();
+  for (int i = 0; i < 300; ++i) vocabulary["id"].push_back("1-" + std::to_string(i));
+  const Pattern add = {"XADD $key 1-* (f v|f $value|{$field $value})", {}, false};
+  CompareWithRedis({
+      .patterns = {{"CONFIG SET stream-node-max-entries (0|4|100) stream-node-max-bytes (0|100|300|4096)", {}, false},
+                   add,
+                   add,
+                   add,
+                   {"XADD $key MAXLEN ~ (10|40) [LIMIT $count] 1-* f $value", {}, false},
+                   {"XTRIM $key (MAXLEN ~ (5|20|30)|MINID ~ $id|MAXLEN 25) [DELREF]", {}, false},
+                   {"XDEL $key {{{$id}}}", {}, false},
+                   {"XINFO STREAM $key", without_inner_nodes, false}},
+      .vocabulary = vocabulary,
+      .commands = 900,  // Settings do not outlive a restart.
   });
 }
 

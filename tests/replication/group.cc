@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <csignal>
+#include <filesystem>
 
 #include "base/text.h"
 
@@ -112,6 +113,12 @@ std::string NewestRedis() {
 std::string NewestValkey() {
   const char* const program = std::getenv("SCORIA_TEST_VALKEY");
   return program != nullptr ? program : "";
+}
+
+// Debian's redis-tools has the server too: one program does all the jobs, and goes by the name that it is run under.
+std::string DebiansRedis(const TempDirectory& folder) {
+  std::filesystem::create_symlink("/usr/bin/redis-check-rdb", folder / "redis-server");
+  return folder / "redis-server";
 }
 
 Writer::Writer(uint64_t seed, bool newest)

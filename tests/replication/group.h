@@ -41,6 +41,8 @@ Words Scoria(std::string_view flags = "");
 Words Redis(const std::string& program, std::string_view flags = "");
 std::string NewestRedis();
 std::string NewestValkey();
+// Makes the program, which is 7.0, in `folder`.
+std::string DebiansRedis(const TempDirectory& folder);
 
 // Random writes of every type, with small and large values, deadlines, MULTI and scripts.
 class Writer {

@@ -21,12 +21,6 @@ class RedisMigration : public testing::Test {
     if (NewestRedis().empty()) GTEST_SKIP() << "SCORIA_TEST_REDIS names no redis-server";
   }
 
-  // Debian's redis-tools has the server too: one program does all the jobs, and goes by the name that it is run under.
-  std::string DebiansRedis() {
-    fs::create_symlink("/usr/bin/redis-check-rdb", files_ / "redis-server");
-    return files_ / "redis-server";
-  }
-
   // A Redis that is being written to all the while moves in, through a dropped link and a crash, and then out.
   void MoveInAndOut(const std::string& program, std::string_view flags, bool newest) {
     Node redis(Redis(program, fmt::format("--requirepass secret {}", flags)), "secret");
@@ -90,13 +84,17 @@ class RedisMigration : public testing::Test {
 
 TEST_F(RedisMigration, FromTheNewestWithoutItsDisk) { MoveInAndOut(NewestRedis(), "--repl-diskless-sync yes", true); }
 TEST_F(RedisMigration, FromTheNewestThroughItsDisk) { MoveInAndOut(NewestRedis(), "--repl-diskless-sync no", true); }
-TEST_F(RedisMigration, FromDebiansWithoutItsDisk) { MoveInAndOut(DebiansRedis(), "--repl-diskless-sync yes", false); }
-TEST_F(RedisMigration, FromDebiansThroughItsDisk) { MoveInAndOut(DebiansRedis(), "--repl-diskless-sync no", false); }
+TEST_F(RedisMigration, FromDebiansWithoutItsDisk) {
+  MoveInAndOut(DebiansRedis(files_), "--repl-diskless-sync yes", false);
+}
+TEST_F(RedisMigration, FromDebiansThroughItsDisk) {
+  MoveInAndOut(DebiansRedis(files_), "--repl-diskless-sync no", false);
+}
 
 TEST_F(RedisMigration, OverTls) {
   const std::string tls = TlsFlags();
   const std::string ports[] = {std::to_string(UnusedPort()), std::to_string(UnusedPort())};
-  Node redis(Redis(DebiansRedis(), fmt::format("{} --tls-port {}", tls, ports[0])));
+  Node redis(Redis(DebiansRedis(files_), fmt::format("{} --tls-port {}", tls, ports[0])));
   Node scoria(Scoria(fmt::format("{} --tls-port {} --replicaof 127.0.0.1 {}", tls, ports[1], ports[0])));
   Node chained(Scoria(fmt::format("{} --replicaof 127.0.0.1 {}", tls, ports[1])));
   CatchUp(scoria, redis);
@@ -167,12 +165,6 @@ TEST_F(RedisMigration, AnEntryThatRedisTookForARepeatIsNotAdded) {
   redis.Run("XCFGSET x IDMP-DURATION 10");
   ExpectCopy(scoria, redis);
   EXPECT_EQ(scoria.Run("XLEN x"), Integer(2));
-}
-
-TEST_F(RedisMigration, RedisIsToldThatItCannotFollow) {
-  Node scoria(Scoria());
-  EXPECT_THAT(scoria.Run("PSYNC ? -1").text, HasSubstr("only Scoria can follow Scoria"));
-  EXPECT_THAT(scoria.Run("SYNC").text, HasSubstr("only Scoria can follow Scoria"));
 }
 
 TEST_F(RedisMigration, MigrateMovesKeysInBothDirections) {

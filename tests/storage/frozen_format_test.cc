@@ -60,6 +60,15 @@ void ExpectLargeValues(RedisClient& client) {
   EXPECT_EQ(client.Run("BF.EXISTS bloom absent"), Integer(0));
 }
 
+// Format 1 did not keep them, so they are cut as trimming comes to them.
+void ExpectStreamToBeCutIntoNodes(RedisClient& client) {
+  EXPECT_EQ(client.Run("XTRIM stream MAXLEN ~ 950"), Integer(0));
+  EXPECT_EQ(client.Run("XTRIM stream MAXLEN ~ 750"), Integer(200));
+  EXPECT_EQ(client.Run("XADD stream MAXLEN ~ 650 2000-1 n 2000"), Bulk("2000-1"));
+  EXPECT_EQ(client.Run("XLEN stream"), Integer(700));
+  EXPECT_EQ(client.Run("XTRIM stream MINID ~ 2000"), Integer(699));
+}
+
 class FrozenFormat : public testing::Test {
  protected:
   void SetUp() override {
@@ -78,6 +87,7 @@ class FrozenFormat : public testing::Test {
     EXPECT_EQ(client.Run("COMPACT"), Ok());
     ExpectSmallValues(client);
     ExpectLargeValues(client);
+    ExpectStreamToBeCutIntoNodes(client);
     EXPECT_EQ(client.Run("COPY big-zset new DB 1"), Integer(1));
     client.Run("SELECT 1");
     EXPECT_EQ(client.Run("KEYS *"), BulkArray({"elsewhere", "new"}));

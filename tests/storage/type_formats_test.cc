@@ -50,8 +50,9 @@ TEST_F(TypeFormatTest, StreamWithAPendingEntry) {
 
     const std::string one = "\0\x01\0\0\0"s;  // The header of a tree with one element.
     const std::string five = "\x01\x05\0"s;
+    const std::string nodes = "\0\x01"s + five + five + "\x1b" "\x33\xc1\x55\x90\x9f\xf3\xba\x9a" + '\0';
     EXPECT_EQ(stream.key().metadata().payload,
-              five + "\0\0\x01\x05"s + "\x09" + one + "\x02g\x01\x02" + one + "\x06" + five + "\x04\x01" "f\x01v");
+              five + "\0\0\x01"s + nodes + "\x05\x09" + one + "\x02g\x01\x02" + one + "\x06" + five + "\x04\x01" "f\x01v");
     const std::string consumers = "\x0a" + one + "\x02" "c\x02\x09\x0a";
     const std::string by_id = "\x0f" + one + "\x06" + five + "\x05\x09\x01\x01\x01" "c";
     const std::string by_owner = "\x0c" + one + "\x0a\x02" "c" + five + '\0';

@@ -2,6 +2,7 @@
 
 #include "base/glob.h"
 #include "base/numbers.h"
+#include "storage/values/dump.h"
 
 namespace scoria {
 
@@ -14,6 +15,7 @@ void ReplaceWithResult(Key& destination, Key& result, EventClass event_class, st
   if (!result.exists() && !destination.exists()) return;
   if (result.exists()) destination.NotifyOverwrite(result.metadata().type);
   destination.TakeFrom(result);
+  rdb::DescribeValue(destination);
   if (destination.exists()) destination.Notify(event_class, event);
   else destination.Notify(kGenericEvent, "del");
 }

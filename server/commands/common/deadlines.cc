@@ -61,18 +61,21 @@ void DeadlineOption::Apply(Key& key, int64_t deadline_ms) const {
 void ExpireAt(Key& key, int64_t deadline_ms) {
   if (IsAlreadyDue(deadline_ms, key.txn())) return DeleteAndNotify(key);
   key.SetDeadline(deadline_ms);
+  key.Describe("PEXPIREAT", deadline_ms);
   key.Notify(kGenericEvent, "expire");
 }
 
 bool Persist(Key& key) {
   if (key.metadata().deadline_ms == kNoDeadline) return false;
   key.SetDeadline(kNoDeadline);
+  key.Describe("PERSIST");
   key.Notify(kGenericEvent, "persist");
   return true;
 }
 
 void DeleteAndNotify(Key& key) {
   key.Delete();
+  key.Describe("DEL");
   key.Notify(kGenericEvent, "del");
 }
 

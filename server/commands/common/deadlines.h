@@ -58,7 +58,7 @@ int64_t ToPositiveDeadline(const Call& call, TimeForm form, std::string_view tim
 // Whether a deadline that is being set has come already, so that it deletes its key instead.
 inline bool IsAlreadyDue(int64_t deadline_ms, const Transaction& txn) { return deadline_ms <= txn.expiry_clock_ms(); }
 
-// These act on a key that exists, and publish Redis's events.
+// These act on a key that exists, publish Redis's events, and describe what they did.
 void ExpireAt(Key& key, int64_t deadline_ms);
 bool Persist(Key& key);  // Returns false if it had no deadline.
 void DeleteAndNotify(Key& key);

@@ -107,14 +107,14 @@ constexpr std::array<KeySpec, 2> RadiusKeys(int first_option) {
 
 // clang-format off
 constexpr Command kGeoSearchCommands[] = {
-    {.name = "georadius", .arity = AtLeast(6), .flags = kWrite | kGrows, .keys = RadiusKeys(6),
+    {.name = "georadius", .arity = AtLeast(6), .flags = kWrite | kGrows | kRewritten, .keys = RadiusKeys(6),
      .find_keys = FindRadiusKeys<6>, .run = SearchAs<GeoForm::kRadius>,
      .syntax = "key longitude latitude radius" UNIT DETAILS ORDER STORE,
      .summary = "The old form of GEOSEARCH FROMLONLAT BYRADIUS, which can also store."},
     {.name = "georadius_ro", .arity = AtLeast(6), .flags = kReadOnly, .keys = {KeyAt(1, kReads)},
      .run = SearchAs<GeoForm::kRadius>, .syntax = "key longitude latitude radius" UNIT DETAILS ORDER,
      .summary = "The old form of GEOSEARCH FROMLONLAT BYRADIUS."},
-    {.name = "georadiusbymember", .arity = AtLeast(5), .flags = kWrite | kGrows, .keys = RadiusKeys(5),
+    {.name = "georadiusbymember", .arity = AtLeast(5), .flags = kWrite | kGrows | kRewritten, .keys = RadiusKeys(5),
      .find_keys = FindRadiusKeys<5>, .run = SearchAs<GeoForm::kRadiusByMember>,
      .syntax = "key member radius" UNIT DETAILS ORDER STORE,
      .summary = "The old form of GEOSEARCH FROMMEMBER BYRADIUS, which can also store."},
@@ -124,7 +124,7 @@ constexpr Command kGeoSearchCommands[] = {
     {.name = "geosearch", .arity = AtLeast(7), .flags = kReadOnly, .keys = {KeyAt(1, kReads)},
      .run = SearchAs<GeoForm::kSearch>, .syntax = "key" AREA ORDER DETAILS,
      .summary = "Finds the members in a circle or a box."},
-    {.name = "geosearchstore", .arity = AtLeast(8), .flags = kWrite | kGrows,
+    {.name = "geosearchstore", .arity = AtLeast(8), .flags = kWrite | kGrows | kRewritten,
      .keys = {KeyAt(1, kReplaces), KeyAt(2, kReads)}, .run = SearchAs<GeoForm::kSearchStore>,
      .syntax = "destination source" AREA ORDER " [STOREDIST]", .summary = "Stores the members in a circle or a box."},
 };

@@ -4,6 +4,7 @@
 #include "server/replication/replicas.h"
 #include "server/replication/replication.h"
 #include "storage/engine/store.h"
+#include "storage/log/command_stream.h"
 #include "storage/log/journal.h"
 
 namespace scoria {
@@ -63,6 +64,8 @@ void ReplicationSection(Report& report) {
   report.Add("repl_backlog_size", report.config.replication.backlog_bytes);
   report.Add("repl_backlog_first_byte_offset", report.runtime.store.journal().backlog().begin());
   report.Add("repl_backlog_histlen", report.runtime.store.journal().backlog().bytes());
+  report.Add("command_stream_active", int{report.runtime.store.commands().recording()});
+  report.Add("command_stream_offset", report.runtime.store.commands().end());
 }
 
 }  // namespace scoria

@@ -16,6 +16,10 @@ inline void PushOnto(List& list, End end, Request elements) {
   list.key().Notify(kListEvent, end == kLeft ? "lpush" : "rpush");
 }
 
+inline void DescribePop(List& list, End end, uint64_t count) {
+  list.key().Describe(end == kLeft ? "LPOP" : "RPOP", count);
+}
+
 inline void NotifyPop(List& list, End end) { NotifyRemoval(list.key(), kListEvent, end == kLeft ? "lpop" : "rpop"); }
 
 }  // namespace scoria

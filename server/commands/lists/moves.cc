@@ -47,6 +47,18 @@ bool BlockOnSource(Call& call, const Move& move) {
          call.Block({.keys = move.names.first(1), .type = ValueType::kList, .deadline_ms = *move.deadline_ms});
 }
 
+// `elements` are in the order of their pushing.
+void DescribeMove(const Move& move, List& source, List& destination, const std::vector<std::string>& elements) {
+  const auto word_for = [](End end) { return end == kLeft ? kEndWords.front : kEndWords.back; };
+  if (elements.size() == 1)
+    return source.key().Describe("LMOVE", move.names[1], word_for(move.from), word_for(move.to));
+  DescribePop(source, move.from, elements.size());
+  destination.key().Describe(move.to == kLeft ? "LPUSH" : "RPUSH", elements);
+  // A list that was rotated whole has gone between those two.
+  const int64_t deadline_ms = source.key().metadata().deadline_ms;
+  if (&source == &destination && deadline_ms != kNoDeadline) source.key().Describe("PEXPIREAT", deadline_ms);
+}
+
 // Replies with the elements in the order that they have afterwards, and no header.
 void MoveElements(Call& call, const Move& move, List& source) {
   const bool same_list = move.names[1] == move.names[0];
@@ -62,6 +74,7 @@ void MoveElements(Call& call, const Move& move, List& source) {
     elements.emplace_back(element);
   });
   if (move.to == kLeft) std::ranges::reverse(elements);
+  DescribeMove(move, source, destination, elements);
 
   // Pushing comes first, so that a whole list can be rotated without losing its key and its deadline.
   PushOnto(destination, move.to, std::vector<std::string_view>(elements.begin(), elements.end()));
@@ -98,17 +111,17 @@ constexpr std::array<KeySpec, 2> kMoveKeys = {KeyAt(1, kPops), KeyAt(2, kInserts
 
 // clang-format off
 constexpr Command kListMoveCommands[] = {
-    {.name = "blmove", .arity = Exactly(6), .flags = kWrite | kGrows | kBlocking, .keys = kMoveKeys, .run = LMove,
+    {.name = "blmove", .arity = Exactly(6), .flags = kWrite | kGrows | kBlocking | kRewritten, .keys = kMoveKeys, .run = LMove,
      .syntax = "source destination <LEFT | RIGHT> <LEFT | RIGHT> timeout",
      .summary = "Moves an element between lists, waiting for one if need be."},
-    {.name = "blmovem", .arity = AtLeast(6), .flags = kWrite | kGrows | kBlocking, .keys = kMoveKeys, .run = LMoveMany,
+    {.name = "blmovem", .arity = AtLeast(6), .flags = kWrite | kGrows | kBlocking | kRewritten, .keys = kMoveKeys, .run = LMoveMany,
      .syntax = "source destination <LEFT | RIGHT> <LEFT | RIGHT> timeout [<COUNT count | EXACTLY count> <OBO | BULK>]",
      .summary = "Moves elements between lists, waiting for enough if need be."},
-    {.name = "brpoplpush", .arity = Exactly(4), .flags = kWrite | kGrows | kBlocking, .keys = kMoveKeys,
+    {.name = "brpoplpush", .arity = Exactly(4), .flags = kWrite | kGrows | kBlocking | kRewritten, .keys = kMoveKeys,
      .run = RPopLPush, .syntax = "source destination timeout", .summary = "The old form of BLMOVE RIGHT LEFT."},
     {.name = "lmove", .arity = Exactly(5), .flags = kWrite | kGrows, .keys = kMoveKeys, .run = LMove,
      .syntax = "source destination <LEFT | RIGHT> <LEFT | RIGHT>", .summary = "Moves an element between lists."},
-    {.name = "lmovem", .arity = AtLeast(5), .flags = kWrite | kGrows, .keys = kMoveKeys, .run = LMoveMany,
+    {.name = "lmovem", .arity = AtLeast(5), .flags = kWrite | kGrows | kRewritten, .keys = kMoveKeys, .run = LMoveMany,
      .syntax = "source destination <LEFT | RIGHT> <LEFT | RIGHT> [<COUNT count | EXACTLY count> <OBO | BULK>]",
      .summary = "Moves elements between lists, one by one or keeping their order."},
     {.name = "rpoplpush", .arity = Exactly(3), .flags = kWrite | kGrows, .keys = kMoveKeys, .run = RPopLPush,

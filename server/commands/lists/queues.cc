@@ -7,6 +7,7 @@ namespace {
 // Replies with up to `count` elements, and no header.
 void PopInto(Reply& reply, List& list, End end, uint64_t count) {
   list.ForEach(list.all().Take(end, count), end, [&](std::string_view element) { reply.Bulk(element); });
+  DescribePop(list, end, std::min(count, list.size()));
   list.Erase(list.all().Take(end, count));
   NotifyPop(list, end);
 }
@@ -59,13 +60,13 @@ void MultiPop(Call& call) { PopFromFirst(call, ParseMultiPop(call, kEndWords), P
 
 // clang-format off
 constexpr Command kListQueueCommands[] = {
-    {.name = "blmpop", .arity = AtLeast(5), .flags = kWrite | kBlocking, .keys = {CountedKeys(2, kPops)},
+    {.name = "blmpop", .arity = AtLeast(5), .flags = kWrite | kBlocking | kRewritten, .keys = {CountedKeys(2, kPops)},
      .run = MultiPop, .syntax = "timeout numkeys key... <LEFT | RIGHT> [COUNT count]",
      .summary = "Pops from the first list that has elements, waiting for one if need be."},
-    {.name = "blpop", .arity = AtLeast(3), .flags = kWrite | kBlocking, .keys = {KeysFrom(1, kPops, -2)},
+    {.name = "blpop", .arity = AtLeast(3), .flags = kWrite | kBlocking | kRewritten, .keys = {KeysFrom(1, kPops, -2)},
      .run = BlockingPop<kLeft>, .syntax = "key... timeout",
      .summary = "Pops the first element of a list, waiting for one if need be."},
-    {.name = "brpop", .arity = AtLeast(3), .flags = kWrite | kBlocking, .keys = {KeysFrom(1, kPops, -2)},
+    {.name = "brpop", .arity = AtLeast(3), .flags = kWrite | kBlocking | kRewritten, .keys = {KeysFrom(1, kPops, -2)},
      .run = BlockingPop<kRight>, .syntax = "key... timeout",
      .summary = "Pops the last element of a list, waiting for one if need be."},
     {.name = "lmpop", .arity = AtLeast(4), .flags = kWrite, .keys = {CountedKeys(1, kPops)}, .run = MultiPop,

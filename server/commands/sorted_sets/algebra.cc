@@ -44,6 +44,7 @@ bool Combine(Call& call, Operation operation, SortedSetBuilder& result) {
       throw SyntaxError();
     }
   }
+  call.txn.set_rewriting(aggregate == Aggregate::kCount);  // Which only Redis 8.8 has.
   switch (operation) {
     case Operation::kUnion: Unite(call.txn, std::move(inputs), aggregate, result); break;
     case Operation::kIntersection: Intersect(std::move(inputs), aggregate, result); break;

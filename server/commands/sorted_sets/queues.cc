@@ -14,6 +14,7 @@ void PopInto(SortedSet::Visitor visit, SortedSet& set, End end, uint64_t most) {
   if (range.count == 0) return;
   set.ForEach(range, end, visit);
   set.Erase(range);
+  set.key().Describe(end == kMin ? "ZPOPMIN" : "ZPOPMAX", range.count);
   NotifyRemoval(set.key(), kSortedSetEvent, end == kMin ? "zpopmin" : "zpopmax");
 }
 
@@ -63,13 +64,13 @@ void MultiPop(Call& call) {
 
 // clang-format off
 constexpr Command kSortedSetQueueCommands[] = {
-    {.name = "bzmpop", .arity = AtLeast(5), .flags = kWrite | kBlocking, .keys = {CountedKeys(2, kPops)},
+    {.name = "bzmpop", .arity = AtLeast(5), .flags = kWrite | kBlocking | kRewritten, .keys = {CountedKeys(2, kPops)},
      .run = MultiPop, .syntax = "timeout numkeys key... <MIN | MAX> [COUNT count]",
      .summary = "Pops from the first sorted set that has members, waiting for one if need be."},
-    {.name = "bzpopmax", .arity = AtLeast(3), .flags = kWrite | kBlocking | kFast, .keys = {KeysFrom(1, kPops, -2)},
+    {.name = "bzpopmax", .arity = AtLeast(3), .flags = kWrite | kBlocking | kFast | kRewritten, .keys = {KeysFrom(1, kPops, -2)},
      .run = BlockingPop<kMax>, .syntax = "key... timeout",
      .summary = "Pops the member with the highest score, waiting for one if need be."},
-    {.name = "bzpopmin", .arity = AtLeast(3), .flags = kWrite | kBlocking | kFast, .keys = {KeysFrom(1, kPops, -2)},
+    {.name = "bzpopmin", .arity = AtLeast(3), .flags = kWrite | kBlocking | kFast | kRewritten, .keys = {KeysFrom(1, kPops, -2)},
      .run = BlockingPop<kMin>, .syntax = "key... timeout",
      .summary = "Pops the member with the lowest score, waiting for one if need be."},
     {.name = "zmpop", .arity = AtLeast(4), .flags = kWrite, .keys = {CountedKeys(1, kPops)}, .run = MultiPop,

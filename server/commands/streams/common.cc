@@ -92,16 +92,32 @@ ConsumerGroup OpenGroupOfExisting(Stream& stream, std::string_view name) {
                                  Excerpt(stream.key().name())));
 }
 
-Recipient::Recipient(Stream& stream, ConsumerGroup& group, std::string_view name) : group_(group), name_(name) {
-  if (const std::optional<Consumer> known = group.FindConsumer(name)) consumer_ = *known;
-  else stream.key().Notify(kStreamEvent, "xgroup-createconsumer");
-  consumer_.seen_ms = stream.key().txn().now_ms();
+void DescribeGroupPosition(const Key& key, const ConsumerGroup& group) {
+  const auto& [id, entries_read] = group.position();
+  DescribeXGroup(key, "SETID", group, id, "ENTRIESREAD", entries_read ? static_cast<int64_t>(*entries_read) : -1);
+}
+
+Recipient::Recipient(Stream& stream, ConsumerGroup& group, std::string_view name)
+    : key_(stream.key()), group_(group), name_(name) {
+  if (const std::optional<Consumer> known = group.FindConsumer(name)) {
+    consumer_ = *known;
+  } else {
+    DescribeXGroup(key_, "CREATECONSUMER", group, name);
+    key_.Notify(kStreamEvent, "xgroup-createconsumer");
+  }
+  consumer_.seen_ms = key_.txn().now_ms();
 }
 
 void Recipient::Take(PendingEntry entry) {
-  entry.owner = name_;
-  group_.PutPending(std::move(entry));
+  Keep(std::move(entry));
   consumer_.active_ms = consumer_.seen_ms;
+}
+
+void Recipient::Keep(PendingEntry entry) {
+  entry.owner = name_;
+  key_.Describe("XCLAIM", group_.name(), name_, 0, entry.id, "TIME", entry.delivered_ms, "RETRYCOUNT", entry.deliveries,
+                "FORCE", "JUSTID");
+  group_.PutPending(std::move(entry));
 }
 
 void Recipient::Finish() {

@@ -29,11 +29,6 @@ bool AcceptReferences(Arguments& args, std::optional<References>& references);
 // A count for which zero or less means no limit.
 inline uint64_t CountOrAll(int64_t count) { return count > 0 ? count : UINT64_MAX; }
 
-// How many entries `~` trims at a time.
-inline uint64_t TrimBatchSize(const Limits& limits) {
-  return limits.stream_node_max_entries > 0 ? limits.stream_node_max_entries : Limits().stream_node_max_entries;
-}
-
 // For a subcommand whose options make no sense.
 CommandError SubcommandSyntaxError(const Call& call);
 
@@ -43,6 +38,13 @@ CommandError SubcommandSyntaxError(const Call& call);
 ConsumerGroup OpenGroup(Stream& stream, std::string_view name, std::string_view context = {});
 ConsumerGroup OpenGroupOfExisting(Stream& stream, std::string_view name);
 
+// Both are for Transaction::Describe. `words` follow the name of the group.
+template <typename... Words>
+void DescribeXGroup(const Key& key, std::string_view subcommand, const ConsumerGroup& group, const Words&... words) {
+  key.txn().Describe(key.db(), "XGROUP", subcommand, key.name(), group.name(), words...);
+}
+void DescribeGroupPosition(const Key& key, const ConsumerGroup& group);
+
 // A consumer that is asking for entries. It is created if it is new.
 class Recipient {
  public:
@@ -50,10 +52,13 @@ class Recipient {
 
   // Makes the entry this consumer's.
   void Take(PendingEntry entry);
+  // The same for one that is the consumer's already, which does not make it active.
+  void Keep(PendingEntry entry);
   // Saves the consumer and its group.
   void Finish();
 
  private:
+  const Key& key_;
   ConsumerGroup& group_;
   std::string_view name_;
   Consumer consumer_;

@@ -30,14 +30,16 @@ class TrimOptions {
     if (!trims()) return 0;
     const uint64_t excess =
         min_id_ ? stream.CountBelow(*min_id_) : stream.size() - std::min(stream.size(), max_length_.value_or(0));
-    const uint64_t removed =
-        stream.Trim(min_id_ ? excess : stream.size(), approximate_ ? InBatches(excess, stream) : excess, references());
+    const uint64_t most =
+        approximate_ ? stream.CountToTrimRoughly(excess, Limit(stream.key().txn().limits()), min_id_, references())
+                     : excess;
+    const uint64_t removed = stream.Trim(min_id_ ? excess : stream.size(), most, references());
     if (removed > 0) stream.key().Notify(kStreamEvent, "xtrim");
     return removed;
   }
 
  private:
-  static constexpr uint64_t kBatchesPerTrim = 100;
+  static constexpr uint64_t kNodesPerTrim = 100;
   static constexpr uint64_t kMaxDefaultLimit = 1'000'000;
 
   bool trims() const { return max_length_ || min_id_; }
@@ -56,14 +58,12 @@ class TrimOptions {
     return args.Next();
   }
 
-  // Redis's `~` removes only whole nodes. Whole batches of as many entries make trimming as rare, and as cheap.
-  uint64_t InBatches(uint64_t excess, Stream& stream) const {
-    const uint64_t batch = TrimBatchSize(stream.key().txn().limits());
-    const uint64_t limit =
-        limit_ ? CountOrAll(*limit_) : std::min(batch, kMaxDefaultLimit / kBatchesPerTrim) * kBatchesPerTrim;
-    const uint64_t within_limit = stream.size() <= limit ? excess : std::min(excess, limit - limit % batch);
-    if (within_limit == stream.size() || references() != References::kKeep) return within_limit;
-    return within_limit - within_limit % batch;
+  // The most entries that a trim with `~` removes.
+  uint64_t Limit(const Limits& limits) const {
+    if (limit_) return CountOrAll(*limit_);
+    const uint64_t node_entries =
+        limits.stream_node_max_entries > 0 ? limits.stream_node_max_entries : Limits().stream_node_max_entries;
+    return std::min(node_entries, kMaxDefaultLimit / kNodesPerTrim) * kNodesPerTrim;
   }
 
   std::optional<uint64_t> max_length_;
@@ -124,7 +124,9 @@ void XAdd(Call& call) {
   if (!stream.exists() && !may_create) return call.reply.Null();
   stream.Create();
   const StreamId id = wanted.After(stream.history().last_id, call.txn.now_ms());
-  stream.Append(id, args.Rest());
+  const Request fields = args.Rest();
+  stream.Append(id, fields);
+  stream.key().Describe("XADD", id, fields);
   stream.key().Notify(kStreamEvent, "xadd");
   trim.Apply(stream);
   call.reply.Bulk(id.ToString());
@@ -198,7 +200,7 @@ void XSetId(Call& call) {
 
 // clang-format off
 constexpr Command kStreamEntryCommands[] = {
-    {.name = "xadd", .arity = AtLeast(5), .flags = kWrite | kGrows | kFast, .keys = {KeyAt(1, kUpdates)}, .run = XAdd,
+    {.name = "xadd", .arity = AtLeast(5), .flags = kWrite | kGrows | kFast | kRewritten, .keys = {KeyAt(1, kUpdates)}, .run = XAdd,
      .syntax = "key [NOMKSTREAM] [KEEPREF | DELREF | ACKED] [<MAXLEN | MINID> [= | ~] threshold [LIMIT count]] "
                "<* | id> <field value ...>",
      .summary = "Appends an entry, and perhaps trims the oldest."},
@@ -213,7 +215,7 @@ constexpr Command kStreamEntryCommands[] = {
     {.name = "xsetid", .arity = AtLeast(3), .flags = kWrite | kGrows | kFast, .keys = {KeyAt(1, kUpdates)},
      .run = XSetId, .syntax = "key last-id [ENTRIESADDED entries-added] [MAXDELETEDID max-deleted-id]",
      .summary = "Sets a stream's last id and its counters."},
-    {.name = "xtrim", .arity = AtLeast(4), .flags = kWrite, .keys = {KeyAt(1, kDeletes)}, .run = XTrim,
+    {.name = "xtrim", .arity = AtLeast(4), .flags = kWrite | kRewritten, .keys = {KeyAt(1, kDeletes)}, .run = XTrim,
      .syntax = "key <MAXLEN | MINID> [= | ~] threshold [LIMIT count] [KEEPREF | DELREF | ACKED]",
      .summary = "Removes the oldest entries."},
 };

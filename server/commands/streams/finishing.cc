@@ -72,7 +72,7 @@ void XAckDel(Call& call) {
   const DeleteOptions options = ParseDeleteOptions(call.args);
   DeleteEach(call, stream, options.ids, stream.FindGroup(group_name).has_value(), [&](StreamId id) {
     ConsumerGroup group = OpenGroup(stream, group_name);
-    if (!group.ErasePending(id)) return kNotFound;
+    if (!stream.Acknowledge(group, id)) return kNotFound;
     group.Save();
     return stream.Erase(id, options.references) == Stream::Erasure::kStillNeeded ? kStillNeeded : kDeleted;
   });
@@ -82,12 +82,12 @@ void XAckDel(Call& call) {
 constexpr Command kStreamFinishingCommands[] = {
     {.name = "xack", .arity = AtLeast(4), .flags = kWrite | kFast, .keys = {KeyAt(1, kUpdates)}, .run = XAck,
      .syntax = "key group id...", .summary = "Acknowledges pending entries."},
-    {.name = "xackdel", .arity = AtLeast(6), .flags = kWrite | kFast, .keys = {KeyAt(1, kUpdates | kDelete)},
+    {.name = "xackdel", .arity = AtLeast(6), .flags = kWrite | kFast | kRewritten, .keys = {KeyAt(1, kUpdates | kDelete)},
      .run = XAckDel, .syntax = "key group [KEEPREF | DELREF | ACKED] IDS numids id...",
      .summary = "Acknowledges pending entries, and deletes them."},
     {.name = "xdel", .arity = AtLeast(3), .flags = kWrite | kFast, .keys = {KeyAt(1, kDeletes)}, .run = XDel,
      .syntax = "key id...", .summary = "Deletes entries."},
-    {.name = "xdelex", .arity = AtLeast(5), .flags = kWrite | kFast, .keys = {KeyAt(1, kDeletes)}, .run = XDelEx,
+    {.name = "xdelex", .arity = AtLeast(5), .flags = kWrite | kFast | kRewritten, .keys = {KeyAt(1, kDeletes)}, .run = XDelEx,
      .syntax = "key [KEEPREF | DELREF | ACKED] IDS numids id...",
      .summary = "Deletes entries, with a say in what that means for the groups."},
 };

@@ -51,7 +51,9 @@ void Create(Call& call) {
   const GroupPosition position = options.In(stream, ToStreamId);
   if (stream.FindGroup(group_name)) throw CommandError("BUSYGROUP Consumer Group name already exists");
   stream.Create();
-  stream.CreateGroup(group_name, position);
+  const ConsumerGroup group = stream.CreateGroup(group_name, position);
+  DescribeXGroup(stream.key(), "CREATE", group, position.last_delivered_id, "MKSTREAM");
+  if (position.entries_read) DescribeGroupPosition(stream.key(), group);
   stream.key().Notify(kStreamEvent, "xgroup-create");
   call.reply.Ok();
 }
@@ -65,6 +67,7 @@ void SetId(Call& call) {
   if (call.request.size() > 7) throw SubcommandSyntaxError(call);
   group.set_position(options.In(stream, ToStreamIdOrExtreme));
   group.Save();
+  DescribeGroupPosition(stream.key(), group);
   stream.key().Notify(kStreamEvent, "xgroup-setid");
   call.reply.Ok();
 }
@@ -99,7 +102,7 @@ void DeleteConsumer(Call& call) {
 
 // clang-format off
 constexpr Command kStreamGroupCommands[] = {
-    {.name = "xgroup|create", .arity = AtLeast(5), .flags = kWrite | kGrows, .keys = {KeyAt(2, kInserts)},
+    {.name = "xgroup|create", .arity = AtLeast(5), .flags = kWrite | kGrows | kRewritten, .keys = {KeyAt(2, kInserts)},
      .run = Create, .syntax = "key group <id | $> [MKSTREAM] [ENTRIESREAD entries-read]",
      .summary = "Creates a consumer group."},
     {.name = "xgroup|createconsumer", .arity = Exactly(5), .flags = kWrite | kGrows, .keys = {KeyAt(2, kInserts)},
@@ -108,7 +111,7 @@ constexpr Command kStreamGroupCommands[] = {
      .run = DeleteConsumer, .syntax = "key group consumer", .summary = "Removes a consumer and its pending entries."},
     {.name = "xgroup|destroy", .arity = Exactly(4), .flags = kWrite, .keys = {KeyAt(2, kDeletes)}, .run = Destroy,
      .syntax = "key group", .summary = "Removes a consumer group."},
-    {.name = "xgroup|setid", .arity = AtLeast(5), .flags = kWrite, .keys = {KeyAt(2, kUpdates)}, .run = SetId,
+    {.name = "xgroup|setid", .arity = AtLeast(5), .flags = kWrite | kRewritten, .keys = {KeyAt(2, kUpdates)}, .run = SetId,
      .syntax = "key group <id | $> [ENTRIESREAD entries-read]", .summary = "Sets where a group reads on from."},
 };
 // clang-format on

@@ -29,13 +29,11 @@ void DescribePosition(Reply& reply, const Stream& stream, const GroupPosition& p
 
 // Starts a map that `more` fields will end.
 void DescribeStream(Reply& reply, Stream& stream, size_t more) {
-  // There is no radix tree. These are the batches that `~` trims by, and those with a root above them.
-  const uint64_t batch = TrimBatchSize(stream.key().txn().limits());
-  const int64_t batches = stream.size() / batch + (stream.size() % batch != 0);
+  // There is no radix tree. These are the nodes that `~` trims by, and those with a root above them.
   reply.Map(7 + std::size(kIdempotenceFields) + more);
   reply.Field("length", stream.size());
-  reply.Field("radix-tree-keys", batches);
-  reply.Field("radix-tree-nodes", batches + 1);
+  reply.Field("radix-tree-keys", stream.node_count());
+  reply.Field("radix-tree-nodes", stream.node_count() + 1);
   reply.Field("last-generated-id", stream.history().last_id.ToString());
   reply.Field("max-deleted-entry-id", stream.history().max_deleted_id.ToString());
   reply.Field("entries-added", stream.history().entries_added);

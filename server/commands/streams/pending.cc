@@ -120,14 +120,16 @@ void XClaim(Call& call) {
   while (!args.empty() && ParseStreamId(args.Peek())) ids.push_back(ToStreamId(args.Next()));
   const ClaimOptions options = ParseClaimOptions(args, call.txn.now_ms());
 
-  if (options.last_id > group.position().last_delivered_id)
+  if (options.last_id > group.position().last_delivered_id) {
     group.set_position({options.last_id, group.position().entries_read});
+    DescribeGroupPosition(stream.key(), group);
+  }
   Recipient recipient(stream, group, consumer);
   OpenArray claimed(call.reply);
   for (const StreamId id : ids) {
     std::optional<PendingEntry> entry = group.FindPending(id);
     if (!entry && options.force) entry = {.id = id, .deliveries = 1};
-    if (!stream.Contains(id)) group.ErasePending(id);
+    if (!stream.Contains(id)) stream.Acknowledge(group, id);
     else if (entry && IsIdleFor(*entry, min_idle_ms, call.txn.now_ms()))
       Claim(*entry, options, stream, recipient, claimed.Add());
   }
@@ -172,7 +174,7 @@ void XAutoClaim(Call& call) {
   std::optional<PendingEntry> entry = FirstPendingFrom(group, start);
   for (uint64_t attempts = count * kAttemptsPerEntry; entry && attempts > 0 && claimed.size() + deleted.size() < count;
        --attempts) {
-    if (!stream.Contains(entry->id)) group.ErasePending(deleted.emplace_back(entry->id));
+    if (!stream.Contains(entry->id)) stream.Acknowledge(group, deleted.emplace_back(entry->id));
     else if (IsIdleFor(*entry, min_idle_ms, call.txn.now_ms()))
       Claim(*entry, options, stream, recipient, claimed.Add());
     entry = FirstPendingFrom(group, entry->id.Successor());
@@ -234,16 +236,17 @@ void XNack(Call& call) {
   if (released > 0) {
     group.Save();
     stream.WakeReaders();
+    call.txn.commands().Add(Caveat::kRedis88);
   }
   call.reply.Integer(released);
 }
 
 // clang-format off
 constexpr Command kStreamPendingCommands[] = {
-    {.name = "xautoclaim", .arity = AtLeast(6), .flags = kWrite | kFast, .keys = {KeyAt(1, kDeletes)},
+    {.name = "xautoclaim", .arity = AtLeast(6), .flags = kWrite | kFast | kRewritten, .keys = {KeyAt(1, kDeletes)},
      .run = XAutoClaim, .syntax = "key group consumer min-idle-time start [COUNT count] [JUSTID]",
      .summary = "Takes over idle pending entries, a page at a time."},
-    {.name = "xclaim", .arity = AtLeast(6), .flags = kWrite | kFast, .keys = {KeyAt(1, kUpdates)}, .run = XClaim,
+    {.name = "xclaim", .arity = AtLeast(6), .flags = kWrite | kFast | kRewritten, .keys = {KeyAt(1, kUpdates)}, .run = XClaim,
      .syntax = "key group consumer min-idle-time id... [IDLE ms] [TIME unix-time-milliseconds] [RETRYCOUNT count] "
                "[FORCE] [JUSTID] [LASTID lastid]",
      .summary = "Takes over pending entries by id."},

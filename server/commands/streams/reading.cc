@@ -172,10 +172,7 @@ class GroupRead {
       }
       return entries_.size() < options_.count;
     });
-    for (PendingEntry& entry : delivered) {
-      entry.owner = options_.consumer;  // It keeps the entry, which does not make it active.
-      group_.PutPending(std::move(entry));
-    }
+    for (PendingEntry& entry : delivered) recipient_.Keep(std::move(entry));
   }
 
   void Claim(int64_t min_idle_ms) {
@@ -198,7 +195,8 @@ class GroupRead {
 
   void DeliverNew() {
     const size_t extras = options_.claim_idle_ms ? kClaimExtras : 0;
-    stream_.ForEach(After(group_.position().last_delivered_id), [&](const StreamEntry& entry) {
+    const StreamId from = group_.position().last_delivered_id;
+    stream_.ForEach(After(from), [&](const StreamEntry& entry) {
       Reply& reply = entries_.Add();
       ReplyWithEntry(reply, entry, extras);
       for (size_t i = 0; i < extras; ++i) reply.Integer(0);
@@ -206,6 +204,7 @@ class GroupRead {
       if (options_.acknowledges) recipient_.Take({.id = entry.id, .delivered_ms = now_ms_, .deliveries = 1});
       return entries_.size() < options_.count;
     });
+    if (group_.position().last_delivered_id != from) DescribeGroupPosition(stream_.key(), group_);
   }
 
   static constexpr size_t kClaimExtras = 2;  // With CLAIM, an entry is followed by its idle time and its deliveries.
@@ -258,7 +257,7 @@ constexpr Command kStreamReadingCommands[] = {
     {.name = "xread", .arity = AtLeast(4), .flags = kReadOnly | kBlocking, .keys = {KeysAfterStreams(1)}, .run = XRead,
      .syntax = "[COUNT count] [BLOCK milliseconds] STREAMS key... id...",
      .summary = "Reads the entries after an id in each stream, or waits for one."},
-    {.name = "xreadgroup", .arity = AtLeast(7), .flags = kWrite | kBlocking, .keys = {KeysAfterStreams(4)},
+    {.name = "xreadgroup", .arity = AtLeast(7), .flags = kWrite | kBlocking | kRewritten, .keys = {KeysAfterStreams(4)},
      .find_keys = FindGroupReadKeys, .run = XReadGroup,
      .syntax = "GROUP group consumer [COUNT count] [BLOCK milliseconds] [CLAIM min-idle-time] [NOACK] "
                "STREAMS key... id...",

@@ -36,7 +36,9 @@ struct Floats {
 
 template <typename Kind>
 void StoreNumber(String& string, typename Kind::Number number) {
-  string.Set(Kind::Format(number));
+  const std::string text = Kind::Format(number);
+  string.Set(text);
+  string.key().Describe("SET", text, "KEEPTTL");
   string.key().Notify(kStringEvent, Kind::kEvent);
 }
 
@@ -167,9 +169,9 @@ constexpr Command kCounterCommands[] = {
      .summary = "Adds one to an integer."},
     {.name = "incrby", .arity = Exactly(3), .flags = kFlags, .keys = {kKey}, .run = IncrBy, .syntax = "key increment",
      .summary = "Adds to an integer."},
-    {.name = "incrbyfloat", .arity = Exactly(3), .flags = kFlags, .keys = {kKey}, .run = IncrByFloat,
+    {.name = "incrbyfloat", .arity = Exactly(3), .flags = kFlags | kRewritten, .keys = {kKey}, .run = IncrByFloat,
      .syntax = "key increment", .summary = "Adds to a floating-point number."},
-    {.name = "increx", .arity = AtLeast(2), .flags = kFlags, .keys = {kKey}, .run = IncrEx,
+    {.name = "increx", .arity = AtLeast(2), .flags = kFlags | kRewritten, .keys = {kKey}, .run = IncrEx,
      .syntax = "key [BYFLOAT float | BYINT integer] [SATURATE] [LBOUND lower] [UBOUND upper] "
                "[EX seconds | PX milliseconds | EXAT unix-time | PXAT unix-time-ms | PERSIST] [ENX]",
      .summary = "Adds to a number within bounds, and sets its deadline."},

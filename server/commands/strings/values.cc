@@ -16,6 +16,7 @@ void ReplyWithValue(Call& call, const String& string) {
 void Overwrite(Key& key, std::string_view value, int64_t deadline_ms) {
   key.NotifyOverwrite(ValueType::kString);
   String::Assign(key, value, deadline_ms);
+  deadline_ms == kNoDeadline ? key.Describe("SET", value) : key.Describe("SET", value, "PXAT", deadline_ms);
 }
 
 // Gives `key` the value and the new deadline, if there is one, or else with `keep_deadline` its old one.
@@ -184,7 +185,7 @@ void Digest(Call& call) {
 
 // clang-format off
 constexpr Command kStringValueCommands[] = {
-    {.name = "delex", .arity = AtLeast(2), .flags = kWrite | kFast, .keys = {KeyAt(1, kDeletes)}, .run = DelEx,
+    {.name = "delex", .arity = AtLeast(2), .flags = kWrite | kFast | kRewritten, .keys = {KeyAt(1, kDeletes)}, .run = DelEx,
      .syntax = "key [IFEQ value | IFNE value | IFDEQ digest | IFDNE digest]",
      .summary = "Deletes a key, if its value or digest meets a condition."},
     {.name = "digest", .arity = Exactly(2), .flags = kReadOnly | kFast, .keys = {KeyAt(1, kReads)}, .run = Digest,
@@ -193,7 +194,7 @@ constexpr Command kStringValueCommands[] = {
      .syntax = "key", .summary = "Reads a string."},
     {.name = "getdel", .arity = Exactly(2), .flags = kWrite | kFast, .keys = {KeyAt(1, kDeletes | kAccess)},
      .run = GetDel, .syntax = "key", .summary = "Reads a string and deletes it."},
-    {.name = "getex", .arity = AtLeast(2), .flags = kWrite | kFast, .keys = {KeyAt(1, kUpdates | kAccess)},
+    {.name = "getex", .arity = AtLeast(2), .flags = kWrite | kFast | kRewritten, .keys = {KeyAt(1, kUpdates | kAccess)},
      .run = GetEx, .syntax = "key [EX seconds | PX milliseconds | EXAT unix-time | PXAT unix-time-ms | PERSIST]",
      .summary = "Reads a string and changes its deadline."},
     {.name = "getset", .arity = Exactly(3), .flags = kWrite | kGrows | kFast, .keys = {KeyAt(1, kUpdates | kAccess)},
@@ -202,22 +203,22 @@ constexpr Command kStringValueCommands[] = {
      .syntax = "key...", .summary = "Reads several strings."},
     {.name = "mset", .arity = AtLeast(3), .flags = kWrite | kGrows, .keys = {KeysFrom(1, kReplaces, -1, 2)},
      .run = MSet, .syntax = "<key value ...>", .summary = "Writes several strings at once."},
-    {.name = "msetex", .arity = AtLeast(4), .flags = kWrite | kGrows, .keys = {CountedKeys(1, kReplaces, 2)},
+    {.name = "msetex", .arity = AtLeast(4), .flags = kWrite | kGrows | kRewritten, .keys = {CountedKeys(1, kReplaces, 2)},
      .run = MSetEx,
      .syntax = "numkeys <key value ...> [NX | XX] "
                "[EX seconds | PX milliseconds | EXAT unix-time | PXAT unix-time-ms | KEEPTTL]",
      .summary = "Writes several strings at once, with one deadline."},
     {.name = "msetnx", .arity = AtLeast(3), .flags = kWrite | kGrows, .keys = {KeysFrom(1, kOW | kInsert, -1, 2)},
      .run = MSetNx, .syntax = "<key value ...>", .summary = "Writes several strings, if none of the keys exists."},
-    {.name = "psetex", .arity = Exactly(4), .flags = kWrite | kGrows, .keys = {KeyAt(1, kReplaces)},
+    {.name = "psetex", .arity = Exactly(4), .flags = kWrite | kGrows | kRewritten, .keys = {KeyAt(1, kReplaces)},
      .run = SetEx<kMilliseconds>, .syntax = "key milliseconds value",
      .summary = "Writes a string that lasts for some milliseconds."},
-    {.name = "set", .arity = AtLeast(3), .flags = kWrite | kGrows, .keys = {KeyAt(1, kUpdates | kAccess)},
+    {.name = "set", .arity = AtLeast(3), .flags = kWrite | kGrows | kRewritten, .keys = {KeyAt(1, kUpdates | kAccess)},
      .find_keys = FindSetKey, .run = Set,
      .syntax = "key value [NX | XX | IFEQ value | IFNE value | IFDEQ digest | IFDNE digest] [GET] "
                "[EX seconds | PX milliseconds | EXAT unix-time | PXAT unix-time-ms | KEEPTTL]",
      .summary = "Writes a string, whatever the key held."},
-    {.name = "setex", .arity = Exactly(4), .flags = kWrite | kGrows, .keys = {KeyAt(1, kReplaces)},
+    {.name = "setex", .arity = Exactly(4), .flags = kWrite | kGrows | kRewritten, .keys = {KeyAt(1, kReplaces)},
      .run = SetEx<kSeconds>, .syntax = "key seconds value", .summary = "Writes a string that lasts for some seconds."},
     {.name = "setnx", .arity = Exactly(3), .flags = kWrite | kGrows | kFast, .keys = {KeyAt(1, kOW | kInsert)},
      .run = SetNx, .syntax = "key value", .summary = "Writes a string, if the key does not exist."},
