@@ -71,13 +71,16 @@ class Retimer {
   Outcome Persist(std::string_view field, const HashValue& value) {
     if (value.deadline_ms == kNoDeadline) return kHasNoDeadline;
     hash_.Set(field, value.bytes);
+    // A Redis that lags ignores HPERSIST for a field that is due by its own clock, and would then lose it.
+    hash_.DescribeField(field, value.bytes, kNoDeadline);
     Note("hpersist", field);
     return kChanged;
   }
 
   void Notify() {
     if (event_.empty()) return;
-    event_ == "hdel" ? hash_.key().Describe("HDEL", fields_) : hash_.DescribeDeadline(fields_, deadline_ms_);
+    if (event_ == "hdel") hash_.key().Describe("HDEL", fields_);
+    if (event_ == "hexpire") hash_.DescribeDeadline(fields_, deadline_ms_);
     NotifyRemoval(hash_.key(), kHashEvent, event_, fields_);
   }
 

@@ -125,8 +125,10 @@ void ReplConf(Call& call) {
       args.Next();  // Nothing is compressed, and a checksum does no harm.
     } else if (args.Accept("RDB-FILTER-ONLY")) {
       const std::string_view part = args.Next();
-      if (!EqualsIgnoringCase(part, "functions")) throw Error("Unsupported rdb-filter-only option: {}", Excerpt(part));
-      greeting.wants_only_file = greeting.wants_only_functions = true;
+      // `redis-cli --replica` names no part, so as to get to the commands. It is sent the smallest file that we write.
+      if (!part.empty() && !EqualsIgnoringCase(part, "functions"))
+        throw Error("Unsupported rdb-filter-only option: {}", Excerpt(part));
+      greeting.wants_only_functions = true;
     } else if (args.Accept("RDB-ONLY")) {
       greeting.wants_only_file = ToInt64In(args.Next(), 0, 1) == 1;
     } else if (args.Accept("SCORIA")) {

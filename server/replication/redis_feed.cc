@@ -59,6 +59,7 @@ class FileSender {
     sink_.ThrowIfStopped();
     const TemporaryCheckpoint checkpoint(source_.checkpoints);
     Store copy(budget.OptionsFor(checkpoint.path(), Role::kMirror));
+    options.only_functions = greeting_.wants_only_functions;
     options.for_valkey = greeting_.valkey_version != 0;
     options.progress = [this](auto&&...) { sink_.ThrowIfStopped(); };
     options.after_survey = [&](const rdb::Exported& contents) {
@@ -268,7 +269,7 @@ void FeedRdbFile(const FeedSource& source, Client& client, const std::stop_token
   Sink sink(source.config, client, stop);
   FileSender(source, client, sink, greeting)
       .Send(
-          {.only_functions = greeting.wants_only_functions}, [](auto&&...) { return std::string(); }, [] {});
+          {}, [](auto&&...) { return std::string(); }, [] {});
 }
 
 }  // namespace scoria

@@ -101,10 +101,8 @@ void Hash::ExpectDeadlines() {
 void Hash::DescribeDeadline(std::span<const std::string_view> fields, int64_t deadline_ms) const {
   if (!txn().rewriting()) return;
   txn().commands().Add(Caveat::kFieldDeadlines);
-  if (deadline_ms == kNoDeadline) fields_.key().Describe("HPERSIST", "FIELDS", fields.size(), fields);
-  else
-    fields_.key().Describe("HPEXPIREAT", std::min(deadline_ms, rdb::kLatestFieldDeadlineMs), "FIELDS", fields.size(),
-                           fields);
+  fields_.key().Describe("HPEXPIREAT", std::min(deadline_ms, rdb::kLatestFieldDeadlineMs), "FIELDS", fields.size(),
+                         fields);
 }
 
 void Hash::DescribeField(std::string_view field, std::string_view value, int64_t deadline_ms) const {

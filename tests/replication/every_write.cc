@@ -2,7 +2,7 @@
 
 namespace scoria {
 
-#define DEADLINE "EX 100000|PX 2|PX 2|EXAT $unixtime|PXAT $unixtime_ms"
+#define DEADLINE "EX 100000|PX $brief|PX $brief|EXAT $unixtime|PXAT $unixtime_ms"
 #define SIDE "(LEFT|RIGHT)"
 #define POLICY "[KEEPREF|DELREF|ACKED]"
 #define TRIM "(MAXLEN [~] (3|8)|MINID [~] $id) " POLICY
@@ -11,10 +11,10 @@ namespace scoria {
 std::vector<std::string_view> EveryWrite() {
   return {
       "SET $s $value [NX|XX|IFEQ $value|IFNE $value] [GET] [" DEADLINE "|KEEPTTL]",
-      "((SETNX|GETSET|APPEND) $s $value|SETEX $s 100000 $value|PSETEX $s 2 $value|SETRANGE $s (0|5000) $value)",
-      "((MSET|MSETNX) {$s $value}|MSETEX #{$s $value} [NX|XX] [EX 100000|PX 2|KEEPTTL])",
+      "((SETNX|GETSET|APPEND) $s $value|SETEX $s 100000 $value|PSETEX $s $brief $value|SETRANGE $s (0|5000) $value)",
+      "((MSET|MSETNX) {$s $value}|MSETEX #{$s $value} [NX|XX] [EX 100000|PX $brief|KEEPTTL])",
       "(GETDEL $s|GETEX $s (" DEADLINE "|PERSIST)|DELEX $s [IFEQ $value|IFNE $value])",
-      "((INCR|DECR) n|(INCRBY|DECRBY) n $count|INCRBYFLOAT r $float|PEXPIRE (n|r) 2)",
+      "((INCR|DECR) n|(INCRBY|DECRBY) n $count|INCRBYFLOAT r $float|PEXPIRE (n|r) $brief)",
       "INCREX (n [BYINT $count]|r BYFLOAT $float) [SATURATE] [UBOUND 50] [" DEADLINE "|PERSIST]",
       "(SETBIT $s (7|90000) (0|1)|BITFIELD $s INCRBY u4 3 7|BITOP (AND|OR|XOR|DIFF|DIFF1|ANDOR|ONE) $s $s $s)",
       "(PFADD (p1|p2) {$member}|PFCOUNT (p1|p2)|PFMERGE p1 p2|PFDEBUG TODENSE p2|DEL p1 p2)",
@@ -22,7 +22,7 @@ std::vector<std::string_view> EveryWrite() {
       "((HSET|HSET|HMSET) $h {$member $value}|HSETNX $h $member $value|HDEL $h $member)",
       "(HINCRBY $h $member 3|HINCRBYFLOAT $h $member $float|HGETDEL $h FIELDS #{$member})",
       "HSETEX $h [FNX|FXX] [" DEADLINE "|KEEPTTL] FIELDS #{$member $value}",
-      "(HEXPIRE $h (0|100000)|HPEXPIRE $h 2|HEXPIREAT $h $unixtime|HPEXPIREAT $h $unixtime_ms) [NX|LT] FIELDS "
+      "(HEXPIRE $h (0|100000)|HPEXPIRE $h $brief|HEXPIREAT $h $unixtime|HPEXPIREAT $h $unixtime_ms) [NX|LT] FIELDS "
       "#{$member}",
       "(HGETEX $h (" DEADLINE "|PERSIST)|HPERSIST $h) FIELDS #{$member}",
 
@@ -55,8 +55,8 @@ std::vector<std::string_view> EveryWrite() {
       "(XACK $x $group {$id}|XACKDEL $x $group " POLICY " IDS #{$id})",
 
       "((DEL|UNLINK) $key|(RENAME|RENAMENX) $key (spare|spare|$key)|COPY $key spare [DB 1] [REPLACE]|MOVE $key (0|1))",
-      "(EXPIRE $key (0|100000)|PEXPIRE $key 2|EXPIREAT $key $unixtime|PEXPIREAT $key $unixtime_ms) [NX|XX|GT|LT]",
-      "(PERSIST $key|EVAL $restore 2 $key spare (RESTORE|RESTORE-ASKING) (0|2|100000000))",
+      "(EXPIRE $key (0|100000)|PEXPIRE $key $brief|EXPIREAT $key $unixtime|PEXPIREAT $key $unixtime_ms) [NX|XX|GT|LT]",
+      "(PERSIST $key|EVAL $restore 2 $key spare (RESTORE|RESTORE-ASKING) (0|$brief|100000000))",
       "(EVAL $script 2 $e $l|FCALL push 1 $l $value|FUNCTION LOAD REPLACE $library|PUBLISH news $value)",
       "(SELECT (0|0|0|0|0|1|2)|SELECT 0|(SELECT 0|SELECT 0|SELECT 0|(SWAPDB 0 1|FLUSHDB|FLUSHALL|FUNCTION "
       "(FLUSH|DELETE l))))",
@@ -77,6 +77,7 @@ Vocabulary VocabularyOfEveryWrite() {
       {"x", {"x1", "x1", "x1", "x2"}},
       {"value", {"", "v", "v", "17", "2.5", "\r\n\xff", std::string(300, 'a'), std::string(5000, 'c')}},
       {"float", {"0.1", "-2.25", "3e-7"}},
+      {"brief", {"2", "25", "25"}},
       {"from", {"-", "(m"}},
       {"to", {"[n", "(q"}},
       {"id", ids},

@@ -8,7 +8,7 @@
 
 namespace scoria {
 
-// Each family has keys of its own, so that most commands succeed. No deadline is between a few milliseconds and a day.
+// Each family has keys of its own, so that most commands succeed. No deadline is between 25 ms and a day.
 std::vector<std::string_view> EveryWrite();
 Vocabulary VocabularyOfEveryWrite();
 

@@ -36,9 +36,11 @@ void AwaitReplica(Node& scoria, int replicas = 1) {
   ASSERT_EQ(scoria.Run({"WAIT", std::to_string(replicas), "0"}), Integer(replicas));
 }
 
-// Every short deadline passes first, and one look at Scoria then has it remove the fields that are due.
-void ExpectSameData(Node& replica, Node& scoria, std::string_view pause_s = "0.03") {
-  scoria.Run({"BLPOP", "nothing", std::string(pause_s)});
+void AwaitShortDeadlines(Node& scoria) { scoria.Run("BLPOP nothing 0.03"); }
+
+// If they differ, the first look at Scoria may have had it remove fields that were due.
+void ExpectSameData(Node& replica, Node& scoria) {
+  AwaitShortDeadlines(scoria);
   auto expected = ContentsOf(scoria);
   AwaitReplica(scoria);
   auto found = ContentsOf(replica);
@@ -91,13 +93,15 @@ class WayBack : public testing::Test {
     write(500, patterns.size());
     scoria.Run("HSETEX lasting EX 100000 FIELDS 1 f v");
     Node replica(Following(program, scoria.port()));
-    for (int batch = 0; batch < 70; ++batch) {
-      ExpectSameData(replica, scoria, "0.004");
+    for (int batch = 0; batch < 50; ++batch) {
+      ExpectSameData(replica, scoria);
       EXPECT_EQ(HistoriesOfStreams(replica), HistoriesOfStreams(scoria));
       ASSERT_FALSE(HasFailure()) << "after\n" << story;
       // A replica that lags gets commands for keys and fields that are due by its own clock.
-      if (batch % 2 == 0) replica.process().Signal(SIGSTOP);
+      const bool lags = batch % 4 != 0;
+      if (lags) replica.process().Signal(SIGSTOP);
       write(kBatch, batch % 3 == 0 ? patterns.size() : 6);
+      if (lags) AwaitShortDeadlines(scoria);
       replica.process().Signal(SIGCONT);
     }
   }
@@ -192,6 +196,23 @@ TEST_F(WayBack, ASlowReplicaHoldsUpNoWriterAndIsNotCountedUntilItHasTheWrite) {
   relay.AllowAll();
   AwaitReplica(scoria);
   EXPECT_EQ(redis.Run("GETRANGE k 0 0"), Bulk("t"));
+}
+
+TEST_F(WayBack, ADeadlineThatWasPutOffInTimeDoesNotStrikeOnALateReplica) {
+  Node scoria(Scoria());
+  Node redis(Following(NewestRedis(), scoria.port()));
+  AwaitReplica(scoria);
+  redis.process().Signal(SIGSTOP);
+  for (const char* const line :
+       {"MULTI", "HSETEX h PX 1 FIELDS 2 kept 1 later 1", "HPERSIST h FIELDS 1 kept", "HEXPIRE h 100000 FIELDS 1 later",
+        "HINCRBY h later 1", "SET k v PX 1", "APPEND k w", "PERSIST k", "EXEC"}) {
+    scoria.Run(line);
+  }
+  AwaitShortDeadlines(scoria);
+  redis.process().Signal(SIGCONT);
+  AwaitReplica(scoria);
+  EXPECT_EQ(redis.Run("HMGET h kept later"), BulkArray({"1", "2"}));
+  EXPECT_EQ(redis.Run("GET k"), Bulk("vw"));
 }
 
 TEST_F(WayBack, NothingIsNotedBeforeAReplicaComesOrAfterItHasGone) {
