@@ -51,7 +51,7 @@ target_link_libraries(scoria_storage
 
 scoria_layer(server)
 target_link_libraries(scoria_server PUBLIC scoria_protocol scoria_storage
-                      PRIVATE OpenSSL::SSL ${LUA_CJSON} ${LUA_BITOP} PkgConfig::lua)
+                      PRIVATE OpenSSL::SSL PkgConfig::curl nlohmann_json::nlohmann_json ${LUA_CJSON} ${LUA_BITOP} PkgConfig::lua)
 
 add_executable(scoria-server server/app/main.cc)
 target_link_libraries(scoria-server PRIVATE scoria_server ${SCORIA_ALLOCATOR})

@@ -1,6 +1,7 @@
 #include "base/clock.h"
 
 #include <chrono>
+#include <ctime>
 
 namespace scoria {
 namespace {
@@ -23,5 +24,11 @@ const Clock& Clock::System() {
 }
 
 int64_t SteadyUs() { return Microseconds<std::chrono::steady_clock>(); }
+
+int64_t BootUs() {
+  timespec now{};
+  clock_gettime(CLOCK_BOOTTIME, &now);
+  return now.tv_sec * 1'000'000 + now.tv_nsec / 1000;
+}
 
 }  // namespace scoria

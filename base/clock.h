@@ -16,5 +16,7 @@ class Clock {
 
 // For durations: never set back, and never faked.
 int64_t SteadyUs();
+// The same, but it goes on while the machine is suspended, as other machines do.
+int64_t BootUs();
 
 }  // namespace scoria

@@ -9,6 +9,7 @@ std::string Handshake::Encode() const {
   message.set_oldest_format(oldest_format);
   message.set_databases(databases);
   message.set_record_version(record_version);
+  message.set_shard_id(shard_id);
   return message.SerializeAsString();
 }
 
@@ -17,7 +18,8 @@ std::optional<Handshake> Handshake::Decode(std::string_view bytes) {
   if (!message.ParseFromArray(bytes.data(), static_cast<int>(bytes.size()))) return std::nullopt;
   return Handshake{.oldest_format = message.oldest_format(),
                    .databases = message.databases(),
-                   .record_version = message.record_version()};
+                   .record_version = message.record_version(),
+                   .shard_id = message.shard_id()};
 }
 
 }  // namespace scoria

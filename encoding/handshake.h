@@ -16,6 +16,7 @@ struct Handshake {
   uint32_t oldest_format = 1;  // That the replica can open, if a full sync brings it.
   uint32_t databases = 0;
   uint32_t record_version = kRecordVersion;
+  std::string shard_id;
 
   std::string Encode() const;
   static std::optional<Handshake> Decode(std::string_view bytes);

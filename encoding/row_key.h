@@ -101,6 +101,7 @@ enum class SystemTag : char {
   kLibraries = 'l',     // Libraries. Read and written under the exclusive gate.
   kObject = 'o',        // + keyspace + object: a key in that keyspace names it. No value.
   kProgress = 'p',      // Progress.
+  kSlots = 's',         // Slots. Written under the gate.
   kUpstream = 'u',      // Upstream.
 };
 inline bool IsSystemRow(std::string_view row_key, SystemTag tag) {

@@ -113,6 +113,30 @@ LibrariesRow LibrariesRow::Decode(std::string_view value) {
   return {.sources = {message.sources().begin(), message.sources().end()}};
 }
 
+std::string SlotsRow::Encode() const {
+  pb::Slots message;
+  message.set_owned(FormatSlots(owned));
+  message.set_has_strays(has_strays);
+  if (pending) {
+    pb::Slots::Pending& next = *message.mutable_pending();
+    next.set_move_id(pending->move_id);
+    next.set_owned(FormatSlots(pending->owned));
+    next.set_keyspace(pending->keyspace);
+    next.set_change(pending->change.Encode());
+  }
+  return message.SerializeAsString();
+}
+
+SlotsRow SlotsRow::Decode(std::string_view value) {
+  const auto message = Parse<pb::Slots>(value);
+  SlotsRow row{.owned = ParseSlots(message.owned()), .has_strays = message.has_strays()};
+  if (message.has_pending()) {
+    const pb::Slots::Pending& next = message.pending();
+    row.pending = {next.move_id(), ParseSlots(next.owned()), next.keyspace(), KeyCounts::Decode(next.change())};
+  }
+  return row;
+}
+
 KeyCounts& KeyCounts::operator+=(const KeyCounts& change) {
   keys += change.keys;
   keys_with_deadline += change.keys_with_deadline;

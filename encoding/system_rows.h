@@ -2,10 +2,12 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "encoding/slots.h"
 #include "encoding/row_key.h"
 
 namespace scoria {
@@ -80,10 +82,27 @@ struct KeyCounts {
   __int128_t deadline_sum_ms = 0;
 
   KeyCounts& operator+=(const KeyCounts& change);
+  KeyCounts operator-() const { return {-keys, -keys_with_deadline, -deadline_sum_ms}; }
   bool operator==(const KeyCounts&) const = default;
 
   std::string Encode() const;
   static KeyCounts Decode(std::string_view value);
+};
+
+struct SlotsRow {
+  struct Pending {
+    std::string move_id;
+    SlotSet owned;
+    KeyspaceId keyspace = 0;
+    KeyCounts change;
+  };
+
+  SlotSet owned = AllSlots();
+  bool has_strays = false;
+  std::optional<Pending> pending;
+
+  std::string Encode() const;
+  static SlotsRow Decode(std::string_view value);
 };
 
 }  // namespace scoria

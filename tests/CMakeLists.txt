@@ -16,7 +16,7 @@ set_property(SOURCE support/faulty_files.cc storage/rocksdb_rules_test.cc PROPER
 set_property(SOURCE support/main.cc PROPERTY SKIP_UNITY_BUILD_INCLUSION ON)
 
 # Each folder is one program, and one label for `ctest -L`.
-foreach(suite unit storage commands differential process replication backup integration)
+foreach(suite unit storage commands differential process replication cluster backup integration)
   file(GLOB sources CONFIGURE_DEPENDS ${suite}/*.cc)
   add_executable(${suite}_test ${sources})
   target_link_libraries(${suite}_test PRIVATE scoria_test_support)
@@ -30,5 +30,7 @@ add_dependencies(process_test scoria-server scoria-admin)
 add_dependencies(integration_test scoria-server)
 add_dependencies(differential_test scoria-server scoria-admin)
 target_sources(backup_test PRIVATE replication/group.cc)
+target_sources(cluster_test PRIVATE replication/group.cc)
+add_dependencies(cluster_test scoria-server scoria-admin)
 add_dependencies(backup_test scoria-server scoria-admin)
 add_dependencies(replication_test scoria-server scoria-admin)

@@ -4,6 +4,7 @@
 #include "server/app/background_jobs.h"
 #include "server/clients/clients.h"
 #include "server/clients/memory_governor.h"
+#include "server/cluster/cluster.h"
 #include "server/commands/subsystems.h"
 #include "server/config/live_config.h"
 #include "server/exec/running_scripts.h"
@@ -35,10 +36,11 @@ StoreTuning TuningFor(const Config& config) {
 // A part may use those before it, and so is destroyed first. The exception is `subsystems`, which only handlers use.
 struct Server::Parts {
   Parts(const Config& settings, const StoreEnvironment& environment)
-      : config(settings),
+      : node_file(Cluster::Identify(settings)),
+        config(settings),
         store({.directory = settings.dir,
                .databases = static_cast<DbIndex>(settings.databases),
-               .role = settings.replication.primary ? Role::kMirror : Role::kPrimary,
+               .role = Cluster::RoleAtStart(settings, node_file),
                .tuning = TuningFor(*config.Get()),
                .environment = environment}) {}
 
@@ -51,25 +53,28 @@ struct Server::Parts {
   }
 
   const std::string run_id = SecureRandomHex(40);
+  const NodeFile node_file;  // As it was at start-up.
+  Routes routes{node_file};
   LiveConfig config;
   Store store;
   Engine& engine = store.engine();
   Reclaimer reclaimer{engine};
   SpaceMonitor space_monitor{engine, store.headroom(), reclaimer.surveyor(), store.clock()};
-  BackupService backups{store, [this] { return config.Get()->backup; }};
+  BackupService backups{store, [this] { return BackupPolicyFor(*config.Get(), routes); }};
   Clients clients{*config.Get()};
   MemoryGovernor memory_governor{store, clients.registry.memory()};
   Telemetry telemetry;
   RunningScripts running_scripts;
   ReplicationHealth health;
-  Runtime runtime{store, config, clients, telemetry, running_scripts, health, subsystems};
+  Runtime runtime{store, config, clients, telemetry, running_scripts, health, routes, subsystems};
   Scripts scripts;
   Functions functions;
   Replicas replicas{store, backups.checkpoints(), config, clients.blocked, telemetry.stats, health};
   Replication replication{runtime, replicas, reclaimer, space_monitor, health};
+  Cluster cluster{runtime, routes, replication, node_file};
   Shutdown shutdown{store, config, clients, replicas};
   BackgroundJobs jobs{runtime, reclaimer, space_monitor, memory_governor, replicas};
-  Subsystems subsystems{scripts, functions, replication,   replicas,        shutdown,
+  Subsystems subsystems{scripts, functions, replication,   replicas,        cluster, shutdown,
                         backups, reclaimer, space_monitor, memory_governor, run_id};
 };
 
@@ -86,6 +91,7 @@ void Server::Start() {
   parts_->jobs.Start();
   parts_->backups.Start();
   parts_->replication.Start();
+  parts_->cluster.Start();
 }
 
 void Server::Interrupt() {

@@ -97,11 +97,16 @@ bool BlockedClients::Fail(const Waiter& waiter, std::string_view error) {
   return Answer(Take(waiter.client->id, &waiter), error);
 }
 
+std::vector<std::shared_ptr<const Waiter>> BlockedClients::All() {
+  const MutexLock lock(mutex_);
+  std::vector<std::shared_ptr<const Waiter>> all;
+  all.reserve(waiters_.size());
+  for (const auto& [client, waiter] : waiters_) all.push_back(waiter);
+  return all;
+}
+
 void BlockedClients::FailAll(std::string_view error) {
-  MutexLock lock(mutex_);
-  const auto waiters = waiters_;
-  lock.Unlock();
-  for (const auto& [client, waiter] : waiters) Answer(Take(client, waiter.get()), error);
+  for (const std::shared_ptr<const Waiter>& waiter : All()) Fail(*waiter, error);
 }
 
 void BlockedClients::AnswerThoseSatisfied() {

@@ -66,6 +66,7 @@ class BlockedClients {
   bool Fail(const Waiter& waiter, std::string_view error);
   bool Cancel(ClientId client) { return Take(client, nullptr) != nullptr; }
 
+  std::vector<std::shared_ptr<const Waiter>> All();
   void FailAll(std::string_view error);
   void AnswerThoseSatisfied();
 

@@ -154,6 +154,7 @@ class Client : public std::enable_shared_from_this<Client> {
   std::atomic<bool> authenticated = false;
   std::atomic<bool> subscribed = false;
   std::atomic<bool> monitoring = false;
+  std::atomic<bool> reads_from_replica = false;  // READONLY, in a cluster.
   std::atomic<bool> no_evict = false;
   std::atomic<bool> watch_broken = false;
 

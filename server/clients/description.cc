@@ -23,6 +23,7 @@ std::string FlagsOf(const Client& client, const std::optional<TrackingOptions>& 
       {'B', tracking && !tracking->prefixes.empty()},
       {'d', client.watch_broken},
       {'c', client.closing()},
+      {'r', client.reads_from_replica},
       {'U', client.peer.is_unix},
       {'e', client.no_evict},
       {'T', client.session.load().no_touch},

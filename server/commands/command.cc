@@ -31,8 +31,9 @@ constexpr BitName kFlagNames[] = {
     {kNoMulti, "no_multi"},
     {kAllowBusy, "allow_busy"},
 };
-constexpr BitName kKeyUseNames[] = {{kRO, "RO"},         {kRW, "RW"},         {kOW, "OW"},         {kRM, "RM"},
-                                    {kAccess, "access"}, {kUpdate, "update"}, {kInsert, "insert"}, {kDelete, "delete"}};
+constexpr BitName kKeyUseNames[] = {{kRO, "RO"},         {kRW, "RW"},         {kOW, "OW"},
+                                    {kRM, "RM"},         {kAccess, "access"}, {kUpdate, "update"},
+                                    {kInsert, "insert"}, {kDelete, "delete"}, {kNotKey, "not_key"}};
 
 std::vector<std::string> NamesOf(uint32_t bits, std::span<const BitName> names) {
   std::vector<std::string> found;
@@ -47,7 +48,11 @@ void ReplyWithNames(Reply& reply, const std::vector<std::string>& names) {
   for (const std::string& name : names) reply.Status(name);
 }
 
+// Cluster clients find the slot of a shard channel as they do that of a key.
 std::span<const KeySpec> SpecsOf(const Command& command) {
+  static constexpr KeySpec kChannels[] = {KeyAt(1, kNotKey), KeysFrom(1, kNotKey)};
+  if (command.name == "sunsubscribe" || (command.flags & kSharded))
+    return {&kChannels[command.channels != ChannelWords::kFirst], 1};
   return {command.keys.begin(), std::ranges::find(command.keys, 0, &KeySpec::use)};
 }
 
@@ -227,7 +232,7 @@ void GetKeys(Call& call) {
   const Request request = call.args.Rest();
   const CommandEntry* const command = FindCommand(request, call.config.renames);
   if (command == nullptr) throw Error("Invalid command specified");
-  if (SpecsOf(*command).empty()) throw Error("The command has no key arguments");
+  if (command->keys[0].use == 0) throw Error("The command has no key arguments");
   if (!command->accepts(request.size())) throw Error("Invalid number of arguments specified for command");
   const size_t start = call.reply.position();
   size_t count = 0;

@@ -17,7 +17,7 @@ namespace {
 // The settings as they are now, which an earlier command of the same MULTI may have changed.
 Config SettingsInForce(const Call& call) {
   Config config = *call.runtime.config.Get();
-  config.replication.primary = call.subsystems().replication.primary();
+  if (!config.cluster.enabled) config.replication.primary = call.subsystems().replication.primary();
   return config;
 }
 

@@ -35,7 +35,7 @@ void DescribeServer(Call& call) {
   reply.Field("version", kRedisVersion);
   reply.Field("proto", static_cast<int64_t>(call.session.protocol));
   reply.Field("id", call.client.id);
-  reply.Field("mode", "standalone");
+  reply.Field("mode", call.config.cluster.enabled ? "cluster" : "standalone");
   reply.Field("role", call.txn.store().is_replica() ? "replica" : "master");
   reply.Bulk("modules");
   ReplyWithModules(reply);
@@ -87,7 +87,9 @@ void Ping(Call& call) {
 void Echo(Call& call) { call.reply.Bulk(call.args.Next()); }
 
 void Select(Call& call) {
-  call.session.db = CheckedDb(call, ToInt32(call.args.Next()));
+  const int64_t index = ToInt32(call.args.Next());
+  if (index != 0) RefuseInCluster(call, "SELECT");
+  call.session.db = CheckedDb(call, index);
   call.reply.Ok();
 }
 
@@ -99,7 +101,7 @@ void Quit(Call& call) {
 void Reset(Call& call) {
   call.session = {};
   call.client.SetLabel(&ClientLabels::name, {});
-  call.client.no_evict = call.client.replies_off = false;
+  call.client.reads_from_replica = call.client.no_evict = call.client.replies_off = false;
   call.client.replies_to_skip = 0;
   call.clients().Detach(call.client);
   call.clients().access.LogOut(call.client);

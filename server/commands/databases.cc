@@ -49,6 +49,7 @@ void AnnounceArrivals(Call& call, DbIndex db) {
 }
 
 void SwapDb(Call& call) {
+  RefuseInCluster(call, "SWAPDB");
   const int64_t first = ToInt32(call.args.Next(), "invalid first DB index");
   const int64_t second = ToInt32(call.args.Next(), "invalid second DB index");
   call.txn.Swap(CheckedDb(call, first), CheckedDb(call, second));

@@ -8,17 +8,6 @@
 namespace scoria {
 namespace {
 
-void Help(Call& call) {
-  const CommandEntry& container = *call.command.container;
-  call.reply.Array(1 + 2 * container.subcommands.size());
-  call.reply.Status(Uppercase(container.name) + " takes one of these subcommands:");
-  for (const CommandEntry* subcommand : container.subcommands) {
-    const std::string word = Uppercase(subcommand->name.substr(container.name.size() + 1));
-    call.reply.Status(subcommand->syntax.empty() ? word : fmt::format("{} {}", word, subcommand->syntax));
-    call.reply.Status(fmt::format("    {}", subcommand->summary));
-  }
-}
-
 // clang-format off
 std::vector<CommandFamily> AllFamilies() {
   return {
@@ -88,6 +77,17 @@ std::vector<CommandFamily> AllFamilies() {
 
 }  // namespace
 
-void InstallAllCommands() { InstallCommands(AllFamilies(), Help); }
+void ListSubcommands(Call& call) {
+  const CommandEntry& container = *call.command.container;
+  call.reply.Array(1 + 2 * container.subcommands.size());
+  call.reply.Status(Uppercase(container.name) + " takes one of these subcommands:");
+  for (const CommandEntry* subcommand : container.subcommands) {
+    const std::string word = Uppercase(subcommand->name.substr(container.name.size() + 1));
+    call.reply.Status(subcommand->syntax.empty() ? word : fmt::format("{} {}", word, subcommand->syntax));
+    call.reply.Status(fmt::format("    {}", subcommand->summary));
+  }
+}
+
+void InstallAllCommands() { InstallCommands(AllFamilies(), ListSubcommands); }
 
 }  // namespace scoria

@@ -6,6 +6,8 @@ namespace scoria {
 
 // Call it first of all: even the parser of settings needs the commands, for the rules of `user`.
 void InstallAllCommands();
+// The handler of each HELP.
+void ListSubcommands(Call& call);
 
 // Each is defined beside its handlers.
 CommandFamily AclCommands();

@@ -63,6 +63,7 @@ void Rename(Call& call) {
 void RenameNx(Call& call) { call.reply.Integer(RenameKey(call, /*may_replace=*/false)); }
 
 void Move(Call& call) {
+  RefuseInCluster(call, "MOVE");
   const auto name = call.args.Next();
   const DbIndex db = CheckedDb(call, ToInt32(call.args.Next()));
   if (db == call.session.db) throw SameObjectError();

@@ -1,6 +1,8 @@
 
 #include "base/glob.h"
 #include "server/clients/clients.h"
+#include "server/cluster/cluster.h"
+#include "server/commands/subsystems.h"
 #include "server/exec/call.h"
 
 namespace scoria {
@@ -44,9 +46,14 @@ template <Subscription kKind>
 void Publish(Call& call) {
   const auto channel = call.args.Next();
   if (kKind == Subscription::kChannel) call.txn.Charge(call.clients().pubsub.StepsToMatch(channel) / kStepsPerUnit);
+  const auto message = call.args.Next();
   call.txn.AddEffect({.kind = kKind == Subscription::kShard ? Effect::Kind::kShardMessage : Effect::Kind::kMessage,
                       .key = std::string(channel),
-                      .text = std::string(call.args.Next())});
+                      .text = std::string(message)});
+  if (kKind == Subscription::kChannel && call.config.cluster.uses_etcd() && !call.txn.is_replay()) {
+    call.AfterReply([&relay = call.subsystems().cluster.relay(), &client = call.client, channel = std::string(channel),
+                     message = std::string(message)] { relay.Publish(channel, message, client.last_group); });
+  }
   call.reply.Integer(call.clients().pubsub.CountReceivers(kKind, channel));
 }
 
@@ -95,10 +102,10 @@ constexpr Command kPubSubCommands[] = {
      .syntax = "[channel...]", .summary = "Counts the listeners of shard channels."},
     {.name = "punsubscribe", .arity = AtLeast(1), .flags = kListens, .run = Unsubscribe<kPattern>,
      .syntax = "[pattern...]", .summary = "Stops listening to patterns."},
-    {.name = "spublish", .arity = Exactly(3), .flags = kSpeaks, .channels = ChannelWords::kFirst,
+    {.name = "spublish", .arity = Exactly(3), .flags = kSpeaks | kSharded, .channels = ChannelWords::kFirst,
      .run = Publish<kShard>, .syntax = "channel message",
      .summary = "Sends a message to a shard channel's listeners."},
-    {.name = "ssubscribe", .arity = AtLeast(2), .flags = kListens, .channels = ChannelWords::kAll,
+    {.name = "ssubscribe", .arity = AtLeast(2), .flags = kListens | kSharded, .channels = ChannelWords::kAll,
      .run = Subscribe<kShard>, .syntax = "channel...",
      .summary = "Listens to shard channels."},
     {.name = "subscribe", .arity = AtLeast(2), .flags = kListens, .channels = ChannelWords::kAll,

@@ -4,9 +4,12 @@
 
 #include "base/numbers.h"
 #include "encoding/handshake.h"
+#include "server/commands/cluster/handlers.h"
 #include "server/commands/subsystems.h"
+#include "server/config/config.h"
 #include "server/exec/call.h"
 #include "server/replication/replicas.h"
+#include "server/topology/routes.h"
 #include "storage/engine/store.h"
 
 namespace scoria {
@@ -26,6 +29,7 @@ void Follow(Call& call, const std::optional<Address>& primary) {
 }
 
 void ReplicaOf(Call& call) {
+  if (call.config.cluster.enabled) throw Error("REPLICAOF not allowed in cluster mode.");
   std::optional<Address> primary;
   if (!EqualsIgnoringCase(call.request[1], "NO") || !EqualsIgnoringCase(call.request[2], "ONE")) {
     primary = {NextHost(call.args), ToInt64In(call.args.Next(), 0, UINT16_MAX, "Invalid master port")};
@@ -78,6 +82,11 @@ void CheckHandshake(const Call& call, std::string_view bytes) {
   if (theirs->databases != call.txn.databases()) {
     throw Error("'databases' is {} on the primary, and {} on the replica", call.txn.databases(), theirs->databases);
   }
+  // A full sync replaces all that a replica has, and the server that it finds at an address may be new, or behind.
+  const Routes& routes = call.runtime.routes;
+  if (theirs->shard_id != routes.shard_id() || (call.config.cluster.uses_etcd() && !routes.leads())) {
+    throw Error("this server is not the primary of the replica's shard");
+  }
 }
 
 // REPLCONF takeover era OFFSET offset. A primary that is failing over sends it, and has stopped taking writes. It asks
@@ -99,13 +108,14 @@ void TakeOver(Call& call) {
 
 void ReplConf(Call& call) {
   Arguments& args = call.args;
+  if (args.Accept("CLUSTER")) return AnswerPeer(call);
   if (args.size() % 2 != 0) throw SyntaxError();
   if (args.Accept("ACK")) {  // Which gets no reply.
     const uint64_t logged = ParseUint64(args.Next()).value_or(0);
     const uint64_t synced = args.Accept("FACK") ? ParseUint64(args.Next()).value_or(0) : 0;
     return call.subsystems().replicas.Acknowledge(call.client, logged, synced);
   }
-  if (args.Accept("TAKEOVER")) return TakeOver(call);
+  if (!call.config.cluster.enabled && args.Accept("TAKEOVER")) return TakeOver(call);
   Greeting& greeting = call.client.greeting;
   while (!args.empty()) {
     if (args.Accept("GETACK")) return;
@@ -199,6 +209,8 @@ FailoverTerms ParseFailoverTerms(Arguments& args) {
 }
 
 void FailOver(Call& call) {
+  if (call.config.cluster.enabled)
+    throw Error("FAILOVER not allowed in cluster mode. Use CLUSTER FAILOVER command instead.");
   Replication& replication = call.subsystems().replication;
   const Replication::State state = replication.state();
   const bool is_under_way = state != Replication::State::kPrimary && state != Replication::State::kReplica;

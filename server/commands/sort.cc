@@ -4,6 +4,7 @@
 #include "server/access/user.h"
 #include "server/clients/client.h"
 #include "server/commands/common/collections.h"
+#include "server/config/config.h"
 #include "storage/tree/sorter.h"
 #include "storage/types/hash.h"
 #include "storage/types/list.h"
@@ -26,8 +27,19 @@ struct SortOptions {
   std::optional<std::string_view> destination;
 };
 
+// Only a hash tag that comes before any wildcard, and so is in every key that the pattern forms, ties it to a slot.
+bool StaysInSlot(std::string_view pattern, Slot slot) {
+  const std::string_view fixed = pattern.substr(0, pattern.find_first_of("*?[\\"));
+  return SlotOf(fixed) == slot && (fixed == pattern || HashTagOf(fixed) != fixed);
+}
+
 // A pattern can lead to any key.
-void CheckMayReadAnyKey(const Call& call, std::string_view option) {
+void CheckPattern(const Call& call, std::string_view option, std::string_view pattern) {
+  if (call.config.cluster.enabled && !call.txn.is_replay() && pattern != "#" &&
+      !StaysInSlot(pattern, SlotOf(call.request[1]))) {
+    throw Error("{} option of SORT denied in Cluster mode when keys formed by the pattern may be in different slots.",
+                option);
+  }
   if (call.client.unrestricted()) return;
   const auto allows = [&](const Selector& selector) {
     return selector.reads_all_keys() && !selector.Check(call.command, call.request);
@@ -56,10 +68,10 @@ SortOptions ParseSortOptions(Call& call) {
     } else if (args.Accept("BY")) {
       options.by = args.Next();
       if (options.by->find('*') == std::string_view::npos) options.sorts = false;
-      else CheckMayReadAnyKey(call, "BY");
+      else CheckPattern(call, "BY", *options.by);
     } else if (args.Accept("GET")) {
       options.gets.push_back(args.Next());
-      CheckMayReadAnyKey(call, "GET");
+      CheckPattern(call, "GET", options.gets.back());
     } else {
       throw SyntaxError();
     }

@@ -5,6 +5,7 @@
 namespace scoria {
 
 class BackupService;
+class Cluster;
 class Functions;
 class MemoryGovernor;
 class Reclaimer;
@@ -20,6 +21,7 @@ struct Subsystems {
   Functions& functions;
   Replication& replication;
   Replicas& replicas;
+  Cluster& cluster;
   Shutdown& shutdown;
   BackupService& backups;
   Reclaimer& reclaimer;

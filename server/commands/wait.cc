@@ -4,6 +4,7 @@
 #include "server/commands/subsystems.h"
 #include "server/exec/attempt.h"
 #include "server/replication/replicas.h"
+#include "server/topology/routes.h"
 #include "storage/engine/store.h"
 #include "storage/log/journal.h"
 
@@ -20,7 +21,11 @@ Tally CountOfReplicas(Call& call, uint64_t ReplicaStatus::*level) {
     store.log().WaitUntilLogged(call.client.last_group);
   }
   const Replicas& replicas = call.subsystems().replicas;
-  return [&replicas, level, ends = replicas.ends()] { return replicas.CountAt(level, ends); };
+  // Once a primary's lease is over, its successor may have been chosen without regard to what a replica gets now.
+  return [&replicas, &routes = call.runtime.routes, level, ends = replicas.ends()] {
+    const int64_t count = replicas.CountAt(level, ends);
+    return routes.MayAcknowledge() ? count : 0;
+  };
 }
 
 // Answers once `wanted` replicas are counted, or at the deadline.

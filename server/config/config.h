@@ -10,6 +10,7 @@
 
 #include "base/address.h"
 #include "base/log.h"
+#include "server/config/cluster_config.h"
 #include "server/config/keyspace_events.h"
 #include "server/spec/renames.h"
 #include "storage/backup/policy.h"
@@ -159,6 +160,7 @@ struct Config {
   Limits limits;  // LiveConfig sets `limits.memory` from `maxmemory`.
   BackupPolicy backup;
   ReplicationConfig replication;
+  ClusterConfig cluster;
   FilterDefaults filters;
 
   std::map<std::string, std::string> ignored;  // Those of Redis's settings that were given and do nothing.

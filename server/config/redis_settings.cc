@@ -57,13 +57,13 @@ std::vector<Group> IgnoredGroups() {
         {"replica-ignore-disk-write-errors", "no"}, {"replica-ignore-maxmemory", "yes", "slave-ignore-maxmemory"},
         {"replica-lazy-flush", "no", "slave-lazy-flush"}, {"dual-channel-replication-enabled", "no"},
         {"repl-mptcp", "no"}}},
-      {"Scoria has no cluster mode.",
+      {"The nodes of a cluster do not gossip. They go by the map in etcd, which also has the time to a failover.",
        {{"cluster-allow-pubsubshard-when-down", "yes"}, {"cluster-allow-reads-when-down", "no"},
-        {"cluster-allow-replica-migration", "yes"}, {"cluster-announce-bus-port", "0"}, {"cluster-announce-hostname"},
-        {"cluster-announce-human-nodename"}, {"cluster-announce-ip"}, {"cluster-announce-port", "0"},
-        {"cluster-announce-tls-port", "0"}, {"cluster-compatibility-sample-ratio", "0"},
+        {"cluster-allow-replica-migration", "yes"}, {"cluster-announce-bus-port", "0"},
+        {"cluster-announce-human-nodename"},
+        {"cluster-compatibility-sample-ratio", "0"},
         {"cluster-config-file", "nodes.conf"}, {"cluster-link-sendbuf-limit", "0"}, {"cluster-migration-barrier", "1"},
-        {"cluster-node-timeout", "15000"}, {"cluster-port", "0"}, {"cluster-preferred-endpoint-type", "ip"},
+        {"cluster-node-timeout", "15000"}, {"cluster-port", "0"},
         {"cluster-replica-no-failover", "no", "cluster-slave-no-failover"},
         {"cluster-replica-validity-factor", "10", "cluster-slave-validity-factor"},
         {"cluster-require-full-coverage", "yes"}, {"cluster-slot-migration-handoff-max-lag-bytes", "1048576"},
@@ -89,7 +89,6 @@ std::vector<Group> IgnoredGroups() {
 
 std::vector<Group> RefusedGroups() {
   return {
-      {"Scoria has no cluster mode.", {{"cluster-enabled", "no"}}},
       {"Scoria cannot load modules.", {{"loadmodule"}}},
       {"Scoria has no RDMA.", {{"rdma-port", "0"}}},
       {"Scoria has no import mode. A replica of Redis or Valkey lets nothing expire.", {{"import-mode", "no"}}},

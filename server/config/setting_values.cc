@@ -65,6 +65,11 @@ std::string ParseTextSetting(std::string_view text) {
   return std::string(text);
 }
 
+std::string ParseHostSetting(std::string_view text) {
+  if (!text.empty() && !IsHostName(text)) throw ConfigError("argument must be a host's name or address");
+  return std::string(text);
+}
+
 std::vector<std::string> ParseListSetting(std::string_view text) {
   auto words = SplitWords(text);
   if (!words) throw ConfigError("unbalanced quotes");

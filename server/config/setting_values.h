@@ -22,6 +22,7 @@ int64_t ParseOctalSetting(std::string_view text, int64_t max);
 size_t ParseChoiceSetting(std::string_view text, std::span<const std::string_view> choices);
 bool ParseFlagSetting(std::string_view text);
 std::string ParseTextSetting(std::string_view text);
+std::string ParseHostSetting(std::string_view text);
 std::vector<std::string> ParseListSetting(std::string_view text);
 
 template <typename Field, typename Parse, typename Print>

@@ -80,16 +80,11 @@ double ParseErrorRate(std::string_view text) {
   return rate;
 }
 
-std::string ParseHost(std::string_view text) {
-  if (!text.empty() && !IsHostName(text)) throw ConfigError("argument must be a host's name or address");
-  return std::string(text);
-}
-
 std::optional<Address> ParsePrimary(std::string_view text) {
   const std::vector<std::string> words = ParseListSetting(text);
   if (words.empty() || EqualsIgnoringCase(text, "no one")) return std::nullopt;
   if (words.size() != 2) throw ConfigError("arguments must be a host and a port");
-  return Address{ParseHost(words[0]), ParseIntegerSetting(words[1], 0, 65535)};
+  return Address{ParseHostSetting(words[0]), ParseIntegerSetting(words[1], 0, 65535)};
 }
 
 std::string PrintPrimary(const std::optional<Address>& primary) {
@@ -147,7 +142,8 @@ std::vector<Setting> OwnSettings() {
        "A certificate chain to show to other servers, instead of `tls-cert-file`."},
       {"tls-client-key-file", Text(FIELD(tls.client_key_file)), "Its private key."},
       {"tls-client-key-file-pass", Text(FIELD(tls.client_key_file_pass)), "The key's passphrase."},
-      {"tls-replication", Flag(FIELD(replication.over_tls)), "Use TLS to reach the primary, and for `MIGRATE`."},
+      {"tls-replication", Flag(FIELD(replication.over_tls)),
+       "Use TLS to reach the primary and the other nodes of a cluster, and for `MIGRATE`."},
       {"tls-cluster", Flag(FIELD(tls.for_cluster)), "Use TLS for `MIGRATE`."},
       {"tls-dh-params-file", Text(FIELD(tls.dh_params_file)), "Diffie-Hellman parameters, instead of OpenSSL's."},
       {"tls-ca-cert-file", Text(FIELD(tls.ca_cert_file)), "The authorities that peers' certificates must come from."},
@@ -183,7 +179,7 @@ std::vector<Setting> OwnSettings() {
       {"replica-priority", Integer(FIELD(replication.priority), 0, INT32_MAX),
        "Sentinel promotes the replica with the lowest, but never one with 0.", kChangeable, "slave-priority"},
       {"replica-announced", Flag(FIELD(replication.announced)), "Whether Sentinel lists this replica to clients."},
-      {"replica-announce-ip", Custom(FIELD(replication.announced_host), ParseHost, PrintText),
+      {"replica-announce-ip", Custom(FIELD(replication.announced_host), ParseHostSetting, PrintText),
        "The host at which others reach this replica, if the primary sees another.", kChangeable, "slave-announce-ip"},
       {"replica-announce-port", Integer(FIELD(replication.announced_port), 0, 65535), "The same for the port.",
        kChangeable, "slave-announce-port"},
@@ -298,6 +294,7 @@ std::span<const Setting> AllSettings() {
   static const std::vector<Setting> settings = [] {
     std::vector<Setting> all = OwnSettings();
     std::ranges::move(BackupSettings(), std::back_inserter(all));
+    std::ranges::move(ClusterSettings(), std::back_inserter(all));
     std::ranges::move(RedisOnlySettings(), std::back_inserter(all));
     return all;
   }();

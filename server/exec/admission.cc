@@ -2,6 +2,7 @@
 
 #include "server/clients/clients.h"
 #include "server/config/live_config.h"
+#include "server/exec/routing.h"
 #include "server/exec/running_scripts.h"
 #include "storage/engine/store.h"
 
@@ -76,6 +77,7 @@ void Admit(const Runtime& runtime, const Config& config, Pause::Ends pause, Clie
     throw Error("Command not allowed inside a transaction");
   if (!client.unrestricted()) CheckPermissions(runtime, client, applicant);
   if (from_client) CheckConnectionState(runtime, client, command);
+  if (config.cluster.enabled) CheckRoute(runtime, config, client, applicant);
   CheckWrite(runtime, config, applicant);
   if (from_client) CheckDataIsThere(runtime.replication, config, command);
 

@@ -1,5 +1,6 @@
 // Whether a command may run. It is asked with the command's locks held, whatever its origin. Whoever changes a user's
-// permissions, the role or a pause takes the gate, so the answer stands until the command has committed.
+// permissions, the role, a pause or the slots that are served takes the gate, so the answer stands until the command
+// has committed.
 #pragma once
 
 #include <string>

@@ -62,6 +62,8 @@ void DeliverEffects(Clients& clients, const Config& config, const Transaction& t
         break;
       case Effect::Kind::kAudit: Log(LogLevel::kNotice, "{}", DescribeAudit(effect)); break;
       case Effect::Kind::kMessage:
+        if (config.cluster.uses_etcd() && author == nullptr)
+          break;  // The node that it came to has sent it here itself.
         clients.pubsub.Publish(Subscription::kChannel, effect.key, effect.text, terms);
         break;
       case Effect::Kind::kShardMessage:

@@ -7,6 +7,7 @@
 #include "server/clients/clients.h"
 #include "server/exec/delivery.h"
 #include "server/stats/telemetry.h"
+#include "server/topology/routes.h"
 #include "storage/engine/store.h"
 
 namespace scoria {
@@ -129,8 +130,12 @@ bool Executor::ChangeKey(std::string_view key, absl::FunctionRef<void(Transactio
   locks.AddKey(key);
   bool may_write = false;
   Transact(std::move(locks), [&](Attempt& attempt) {
-    may_write = !attempt.txn.read_only();
-    if (may_write) body(attempt.txn);
+    const Routes& routes = runtime_.routes;
+    const bool is_stray = attempt.txn.IsStray(key);
+    const bool is_served =
+        !routes.enabled() || (routes.DutyOf(SlotOf(key)) == Routes::Duty::kServed && routes.MayAcknowledge());
+    may_write = !attempt.txn.read_only() && (is_served || is_stray);
+    if (may_write && !is_stray) body(attempt.txn);
   });
   return may_write;
 }

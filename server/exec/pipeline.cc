@@ -4,6 +4,7 @@
 #include "server/clients/clients.h"
 #include "server/exec/admission.h"
 #include "server/exec/multi.h"
+#include "server/exec/routing.h"
 #include "server/stats/telemetry.h"
 #include "storage/engine/key_warmer.h"
 #include "storage/engine/store.h"
@@ -212,6 +213,7 @@ void Pipeline::Refuse(const CommandEntry* command, Request request, std::string_
   }
   if (command != nullptr && command->has(kRunsQueue)) {
     runtime_.clients.CloseMulti(*client_);
+    if (IsAboutRouting(error)) return executor_.Refuse(command, error);
     if (error.starts_with("ERR ")) error.remove_prefix(4);
     return executor_.Refuse(command, fmt::format("EXECABORT Transaction discarded because of: {}", error));
   }

@@ -6,6 +6,7 @@
 namespace scoria {
 
 class LiveConfig;
+class Routes;
 class RunningScripts;
 class Store;
 struct Clients;
@@ -27,6 +28,7 @@ struct Runtime {
   Telemetry& telemetry;
   RunningScripts& running_scripts;
   const ReplicationHealth& replication;
+  const Routes& routes;
   Subsystems& subsystems;  // Passed on to handlers. Nothing below them can see into it.
 
   int64_t NowMs() const;

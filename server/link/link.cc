@@ -39,6 +39,8 @@ class Link::State {
  public:
   explicit State(LinkOptions options) : options_(std::move(options)) {}
 
+  void set_timeout(std::chrono::milliseconds timeout) { options_.timeout = timeout; }
+
   void Connect() {
     const std::vector<Protocol::endpoint> endpoints = Resolve();
     asio::async_connect(socket_, endpoints, [done = step_.Handler()](const auto& error, const auto&) { done(error); });
@@ -115,7 +117,7 @@ class Link::State {
     return outcome.done;
   }
 
-  const LinkOptions options_;
+  LinkOptions options_;
   std::vector<char> buffer_ = std::vector<char>(kReadBytes);
   Outcome step_;
   Outcome read_;
@@ -131,6 +133,7 @@ class Link::State {
 Link::Link(LinkOptions options) : state_(std::make_unique<State>(std::move(options))) { state_->Connect(); }
 Link::~Link() = default;
 
+void Link::set_timeout(std::chrono::milliseconds timeout) { state_->set_timeout(timeout); }
 void Link::Write(std::string_view bytes) { state_->Write(bytes); }
 void Link::Send(const std::vector<std::string>& words) { Write(EncodeRequest(OwnedRequest(words).view())); }
 

@@ -35,6 +35,7 @@ class Link {
   explicit Link(LinkOptions options);
   ~Link();
 
+  void set_timeout(std::chrono::milliseconds timeout);
   void Write(std::string_view bytes);
   void Send(const std::vector<std::string>& words);
   // For short replies of text. It may be an error.

@@ -4,6 +4,7 @@
 
 #include "server/exec/runtime.h"
 #include "server/stats/telemetry.h"
+#include "server/topology/routes.h"
 #include "storage/engine/store.h"
 
 namespace scoria {
@@ -146,9 +147,14 @@ bool Connection::Flush() {
       output_.shared.reset();
       output_sent_ = 0;
       if (client.outbox.bytes() == 0) return true;
-      const GroupId awaited = client.outbox.Take(runtime.store.log().logged(), output_);
+      // A primary whose lease has run out may have a successor that lacks these writes (invariant I16). If it has just
+      // learnt that it has one, it has killed the client before it lifted the lease.
+      const GroupId logged = runtime.store.log().logged();
+      const bool may_acknowledge = runtime.routes.MayAcknowledge();
+      if (client.killed()) return false;
+      const GroupId awaited = client.outbox.Take(may_acknowledge ? logged : 0, output_);
       if (output_.view().empty()) {
-        AwaitLog(awaited);
+        may_acknowledge ? AwaitLog(awaited) : client.Kill();
         return false;
       }
       if (client.kind == ClientKind::kReplica) client.outbox_taken.Raise();

@@ -6,6 +6,7 @@
 #include "encoding/handshake.h"
 #include "server/replication/replayer.h"
 #include "server/replication/upstream.h"
+#include "server/topology/routes.h"
 #include "storage/log/record.h"
 #include "storage/maintenance/space_monitor.h"
 
@@ -20,7 +21,7 @@ constexpr std::chrono::milliseconds kLongestPause = 10min;
 constexpr std::chrono::microseconds kSteadyTime = 1min;  // A link that lasts this long owes its end to no full sync.
 
 // Returns true if the primary is Scoria.
-bool ShakeHands(Link& link, const Config& config) {
+bool ShakeHands(Link& link, const Config& config, const std::string& shard_id) {
   const ReplicationConfig& settings = config.replication;
   link.LogIn(settings.user, settings.password);
   if (const Value pong = link.Call({"PING"}); pong.kind == Value::Kind::kError) throw LinkError(pong.text);
@@ -32,7 +33,8 @@ bool ShakeHands(Link& link, const Config& config) {
   // Without this, Valkey 9 sends a version that has no field deadlines, and fails at the first. Others refuse it.
   link.Call({"REPLCONF", "version", "9.0.0"});
   const Value reply =
-      link.Call({"REPLCONF", "scoria", Handshake{.databases = static_cast<uint32_t>(config.databases)}.Encode()});
+      link.Call({"REPLCONF", "scoria",
+                 Handshake{.databases = static_cast<uint32_t>(config.databases), .shard_id = shard_id}.Encode()});
   if (reply.kind != Value::Kind::kError) return true;
   if (reply.text.starts_with("ERR Unrecognized REPLCONF option")) return false;
   throw LinkError(reply.text);
@@ -79,7 +81,8 @@ void Follow(const FollowerParts& parts, const Address& primary, const std::stop_
     try {
       parts.link.Update(stop, [](LinkStatus& status) { status.stage = Stage::kConnecting; });
       Upstream upstream(parts, primary, stop, outcome);
-      ShakeHands(upstream.link(), *parts.runtime.config.Get()) ? FollowScoria(upstream) : FollowRedis(upstream);
+      ShakeHands(upstream.link(), *parts.runtime.config.Get(), parts.runtime.routes.shard_id()) ? FollowScoria(upstream)
+                                                                                                : FollowRedis(upstream);
     } catch (const Stopped&) {
       return;
     } catch (const ReplayError& error) {

@@ -20,7 +20,7 @@ constexpr int kMaxJsonDepth = 1000;
 constexpr size_t kJsonBytesPerUnit = 256;
 
 // Each cjson keeps its settings in a userdata, the first upvalue of its functions. Ours are in that one's environment.
-double Setting(lua_State* lua, const char* name, double usual) {
+double KeptSetting(lua_State* lua, const char* name, double usual) {
   lua_getfenv(lua, lua_upvalueindex(1));
   lua_getfield(lua, -1, name);
   const double value = lua_isnil(lua, -1) ? usual : lua_tonumber(lua, -1);
@@ -69,8 +69,8 @@ class JsonMeasure {
  private:
   // Then cjson refuses it, or writes an object.
   bool IsTooSparse(double length, double items) const {
-    const double ratio = Setting(lua_, kSparseRatio, 2);
-    return ratio > 0 && length > items * ratio && length > Setting(lua_, kSparseSafe, 10);
+    const double ratio = KeptSetting(lua_, kSparseRatio, 2);
+    return ratio > 0 && length > items * ratio && length > KeptSetting(lua_, kSparseSafe, 10);
   }
 
   void AddScalar(int index) {
@@ -116,7 +116,7 @@ int SetSparseness(lua_State* lua) {
   return results;
 }
 
-bool MarksArrays(lua_State* lua) { return Setting(lua, kMarksArrays, 0) != 0; }
+bool MarksArrays(lua_State* lua) { return KeptSetting(lua, kMarksArrays, 0) != 0; }
 
 int SetMarksArrays(lua_State* lua) {
   static constexpr const char* kChoices[] = {"off", "on", nullptr};

@@ -10,6 +10,7 @@
 #include "server/clients/client.h"
 #include "server/config/config.h"
 #include "server/exec/attempt.h"
+#include "server/exec/routing.h"
 #include "server/scripting/conversions.h"
 #include "server/scripting/libraries.h"
 #include "server/scripting/shebang.h"
@@ -33,6 +34,9 @@ ScriptRun::ScriptRun(Call& call, const ScriptTerms& terms)
   if (call.command.has(kReadOnly) && terms.flags && !(*terms.flags & kNoWrites)) {
     throw Error("Can not execute a script with write flag using *_ro command.");
   }
+  if (!call.config.cluster.enabled || is_replay_) return;
+  if (terms.flags.value_or(0) & kNoCluster) throw Error("Can not run script on cluster, 'no-cluster' flag is set.");
+  slot_ = SlotOfRequest(call.command, call.request);
 }
 
 ScriptRun::~ScriptRun() {
@@ -112,6 +116,7 @@ std::string_view ScriptRun::RunCommand(Request request) {
   if (command == nullptr) throw Error("Unknown Redis command called from script");
   if (!command->accepts(request.size())) throw Error("Wrong number of args calling Redis command from script");
   if (command->has(kNoScript)) throw Error("This Redis command is not allowed from script");
+  if (call_.config.cluster.enabled && !is_replay_) CheckSlot(*command, request);
   call_.attempt.Admit({.command = *command,
                        .request = request,
                        .origin = Origin::kScript,
@@ -130,6 +135,19 @@ std::string_view ScriptRun::RunCommand(Request request) {
   call_.attempt.Run(*command, request, is_replay_ ? Origin::kReplay : Origin::kScript, session_, reply);
   if (is_replay_ && reply_.starts_with('*') && command->has(kSortedInReplay)) SortReply();
   return reply_;
+}
+
+// A script that declares no flags may use any slot that is served here.
+void ScriptRun::CheckSlot(const CommandEntry& command, Request request) {
+  std::optional<Slot> slot;
+  try {
+    slot = SlotOfRequest(command, request);
+  } catch (const CommandError&) {
+    throw Error("Command '{}' in script attempted to access keys that don't hash to the same slot", command.name);
+  }
+  if (!slot || !flags_ || (*flags_ & kAllowCrossSlotKeys)) return;
+  if (!slot_) slot_ = slot;
+  if (slot != slot_) throw Error("Script attempted to access keys that do not hash to the same slot");
 }
 
 void ScriptRun::SortReply() {

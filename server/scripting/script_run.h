@@ -49,6 +49,7 @@ class ScriptRun final : public Supervisor {
  private:
   static int NoteErrorLocation(lua_State* lua);
   std::string DescribeError(lua_State* lua, int status) const;
+  void CheckSlot(const CommandEntry& command, Request request);
   void SortReply();
 
   Call& call_;
@@ -59,6 +60,7 @@ class ScriptRun final : public Supervisor {
   std::optional<uint32_t> flags_;
   Room least_room_;  // For its first write to be one that adds data. A script that has written may finish.
   RunningScripts::Script script_;
+  std::optional<Slot> slot_;  // In a cluster: that of the keys so far.
   std::string reply_;
   size_t reply_room_ = 0;
   size_t held_bytes_ = 0;

@@ -38,6 +38,7 @@ enum CommandFlag : uint32_t {
   kNoMulti = 1 << 13,
   kAllowBusy = 1 << 14,
   // These are ours.
+  kSharded = 1 << 18,          // Its channels have slots, as keys do.
   kRewritten = 1 << 19,        // Might not do the same on a replica that is a Redis. See Transaction::Describe.
   kUnrepeatable = 1 << 20,     // Changes something outside its transaction, so it must never be restarted afterwards.
   kOnWorker = 1 << 21,         // Starts on a worker, rather than find out that it needs one.
@@ -93,6 +94,7 @@ enum KeyUse : uint16_t {
   kUpdate = 1 << 5,  // These three need permission to write.
   kInsert = 1 << 6,
   kDelete = 1 << 7,
+  kNotKey = 1 << 8,  // Only for COMMAND: a shard channel.
 };
 inline constexpr uint16_t kReads = kRO | kAccess;
 inline constexpr uint16_t kInserts = kRW | kInsert;

@@ -41,8 +41,10 @@ void Catalog::Load(Disk& disk) {
     }
   }
   counts.resize(databases());
+  const auto slots = disk.Read<SlotsRow>(SystemRowKey(SystemTag::kSlots));
 
   const MutexLock lock(mutex_);
+  SetSlots(slots);
   counts_.clear();
   for (DbIndex db = 0; db < databases(); ++db) counts_[keyspaces_[db] = stored[db]] = counts[db];
   logged_counts_ = std::move(counts);
@@ -54,6 +56,17 @@ std::optional<DbIndex> Catalog::DatabaseOf(KeyspaceId keyspace) const {
     if (keyspaces_[db] == keyspace) return db;
   }
   return std::nullopt;
+}
+
+SlotsRow Catalog::slots() const {
+  const MutexLock lock(mutex_);
+  return slots_;
+}
+
+void Catalog::SetSlots(const SlotsRow& slots) {
+  slots_ = slots;
+  for (Slot slot = 0; slot < kSlots; ++slot) is_foreign_[slot].store(!slots.owned[slot], std::memory_order_relaxed);
+  is_partial_ = !slots.owned.all();
 }
 
 KeyCounts Catalog::CountsOf(KeyspaceId keyspace) const {
@@ -77,8 +90,9 @@ KeyCounts Catalog::LoggedCounts(DbIndex db) const {
 }
 
 void Catalog::Apply(const CatalogChange& change, GroupId group) {
-  if (change.keyspaces.empty() && change.counts.empty()) return;
+  if (change.keyspaces.empty() && change.counts.empty() && !change.slots) return;
   const MutexLock lock(mutex_);
+  if (change.slots) SetSlots(*change.slots);
   if (!change.keyspaces.empty()) Remap(change.keyspaces, group);
   for (const auto& [keyspace, delta] : change.counts) {
     const auto total = counts_.find(keyspace);
@@ -105,15 +119,19 @@ void Catalog::Remap(std::span<const KeyspaceId> keyspaces, GroupId group) {
 void Catalog::Absorb(std::span<const Row> rows, uint64_t next_id, GroupId group) {
   std::vector<KeyspaceId> keyspaces;
   std::map<KeyspaceId, KeyCounts> totals;
+  std::unique_ptr<const SlotsRow> slots;
   for (const Row& row : rows) {
     if (IsSystemRow(row.key(), SystemTag::kCounts)) {
       totals[LastIdInSystemRow(row.key())] = KeyCounts::Decode(row.value());
+    } else if (IsSystemRow(row.key(), SystemTag::kSlots)) {
+      slots = std::make_unique<SlotsRow>(SlotsRow::Decode(row.value()));
     } else if (IsSystemRow(row.key(), SystemTag::kDatabases)) {
       keyspaces = DatabasesRow::Decode(row.value()).keyspaces;
       if (keyspaces.size() != databases()) throw CorruptData("the primary had another number of databases");
     }
   }
   const MutexLock lock(mutex_);
+  if (slots) SetSlots(*slots);
   if (!keyspaces.empty()) Remap(keyspaces, group);
   for (const auto& [keyspace, total] : totals) {
     if (counts_.contains(keyspace)) counts_[keyspace] = total;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <atomic>
 #include <map>
 #include <optional>
@@ -17,7 +18,8 @@ namespace scoria {
 class Disk;
 
 // The few facts about the whole store that live in memory: which keyspace each database is, how many keys each holds,
-// and the next free id. They are saved with the very commit group that changes them (invariant I6). Thread-safe.
+// which slots it owns, and the next free id. They are saved with the very commit group that changes them (invariant
+// I6). Thread-safe.
 class Catalog {
  public:
   explicit Catalog(DbIndex databases);
@@ -34,6 +36,11 @@ class Catalog {
   uint64_t next_id() const { return next_id_; }
   uint64_t NewId() { return next_id_++; }
   ObjectId NewLocalId() { return next_local_id_++; }
+
+  // The slots change only under the gate. A key of any other slot is a *stray*, which no command sees or counts.
+  SlotsRow slots() const;
+  bool Owns(Slot slot) const { return !is_foreign_[slot].load(std::memory_order_relaxed); }
+  bool IsStray(std::string_view key) const { return is_partial_ && !Owns(SlotOf(key)); }
 
   // As of the last commit.
   KeyCounts Counts(DbIndex db) const;
@@ -57,14 +64,18 @@ class Catalog {
  private:
   KeyCounts CountsOf(KeyspaceId keyspace) const ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   void Remap(std::span<const KeyspaceId> keyspaces, GroupId group) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
+  void SetSlots(const SlotsRow& slots) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
 
   std::atomic<uint64_t> member_hash_seed_ = 0;
   std::atomic<uint64_t> next_id_ = 0;
   std::atomic<ObjectId> next_local_id_;
   std::vector<std::atomic<KeyspaceId>> keyspaces_;  // Changed only under the mutex.
   std::atomic<GroupId> remapped_in_ = 0;
+  std::atomic<bool> is_partial_ = false;
+  std::array<std::atomic<bool>, kSlots> is_foreign_{};
 
   mutable Mutex mutex_;
+  SlotsRow slots_ ABSL_GUARDED_BY(mutex_);
   std::map<KeyspaceId, KeyCounts> counts_ ABSL_GUARDED_BY(mutex_);  // Has an entry for exactly the keyspaces in use.
   bool keyspaces_unsaved_ ABSL_GUARDED_BY(mutex_) = false;
   std::set<KeyspaceId> unsaved_counts_ ABSL_GUARDED_BY(mutex_);

@@ -2,6 +2,7 @@
 
 #include <absl/container/inlined_vector.h>
 
+#include <memory>
 #include <utility>
 #include <vector>
 
@@ -15,6 +16,7 @@ struct CatalogChange {
   std::vector<KeyspaceId> keyspaces;
   // Deltas, so that transactions on different keys need no common lock.
   absl::InlinedVector<std::pair<KeyspaceId, KeyCounts>, 1> counts;
+  std::shared_ptr<const SlotsRow> slots;  // Null unless it changed them.
 
   KeyCounts& CountsOf(KeyspaceId keyspace) {
     for (auto& [id, delta] : counts) {

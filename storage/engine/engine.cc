@@ -49,6 +49,7 @@ GroupId Engine::Commit(std::span<Row> rows, uint32_t now_s, const CatalogChange&
                        std::span<const Effect> effects, const CommandNotes& notes) {
   return CommitAndPublish(rows, now_s, [&](GroupId open) {
     catalog.Apply(change, open);
+    slot_watch.Note(rows, effects);
     return journal.Note(locks, effects) + commands.Note(notes);
   });
 }

@@ -8,6 +8,7 @@
 #include "storage/engine/catalog.h"
 #include "storage/engine/hot_tier.h"
 #include "storage/engine/key_locks.h"
+#include "storage/engine/slot_watch.h"
 #include "storage/log/command_stream.h"
 #include "storage/log/committer.h"
 #include "storage/log/journal.h"
@@ -52,6 +53,7 @@ class Engine final : private Committer::Hooks {
   Committer committer;
   Journal journal;
   CommandStream commands;
+  SlotWatch slot_watch;
   HotTier hot_tier;
   KeyLocks locks;
 

@@ -21,7 +21,7 @@ constexpr uint64_t kCapacityBytesPerGhost = 512;
 constexpr int kPinnedRowsBeforeGivingUp = 4;
 constexpr size_t kSmallTable = 256;
 
-struct Slot {
+struct Resident {
   mutable Row row;  // Replaced only by a row with the same key.
   mutable uint32_t last_used_s = 0;
   mutable uint32_t uses : kUsesBits = 0;
@@ -35,22 +35,22 @@ struct ByHash {
   uint64_t hash;
 };
 
-// Matches the first likely slot, without reading its row.
+// Matches the first likely resident, without reading its row.
 struct ByGuess : ByHash {};
 
-struct SlotHash {
+struct ResidentHash {
   using is_transparent = void;
-  size_t operator()(const Slot& slot) const { return slot.row.hash(); }
+  size_t operator()(const Resident& resident) const { return resident.row.hash(); }
   size_t operator()(const HashedKey& probe) const { return probe.hash; }
   size_t operator()(const ByHash& probe) const { return probe.hash; }
 };
 
-struct SlotEquals {
+struct ResidentEquals {
   using is_transparent = void;
-  bool operator()(const Slot& a, const Slot& b) const { return a.row.key() == b.row.key(); }
-  bool operator()(const Slot& slot, const HashedKey& probe) const { return slot.row.key() == probe.bytes; }
-  bool operator()(const Slot& slot, const ByHash& probe) const { return slot.row.hash() == probe.hash; }
-  bool operator()(const Slot& /*slot*/, const ByGuess& /*probe*/) const { return true; }
+  bool operator()(const Resident& a, const Resident& b) const { return a.row.key() == b.row.key(); }
+  bool operator()(const Resident& resident, const HashedKey& probe) const { return resident.row.key() == probe.bytes; }
+  bool operator()(const Resident& resident, const ByHash& probe) const { return resident.row.hash() == probe.hash; }
+  bool operator()(const Resident& /*resident*/, const ByGuess& /*probe*/) const { return true; }
 };
 
 }  // namespace
@@ -59,51 +59,51 @@ class alignas(64) HotTier::Shard {
  public:
   std::optional<Found> Find(const HashedKey& probe, uint32_t now_s) {
     const MutexLock lock(mutex_);
-    const auto slot = slots_.find(probe);
-    if (slot == slots_.end()) return std::nullopt;
-    const bool was_offered = slot->offered;
+    const auto resident = residents_.find(probe);
+    if (resident == residents_.end()) return std::nullopt;
+    const bool was_offered = resident->offered;
     if (now_s != 0) {
-      slot->last_used_s = now_s;
-      slot->offered = false;
-      slot->uses += !was_offered && slot->uses < kMaxUses;
-      slot->credit += !was_offered && slot->credit < kMaxCredit;
+      resident->last_used_s = now_s;
+      resident->offered = false;
+      resident->uses += !was_offered && resident->uses < kMaxUses;
+      resident->credit += !was_offered && resident->credit < kMaxCredit;
     }
-    return Found{slot->row, was_offered};
+    return Found{resident->row, was_offered};
   }
 
   // Both are flattened, because GCC deletes a call to a function that does nothing but prefetch.
-  [[gnu::flatten]] void WarmSlot(uint64_t hash) {
+  [[gnu::flatten]] void WarmResident(uint64_t hash) {
     const MutexLock lock(mutex_);
-    slots_.prefetch(ByHash{hash});
+    residents_.prefetch(ByHash{hash});
   }
 
   [[gnu::flatten]] bool WarmRow(uint64_t hash) {
     const MutexLock lock(mutex_);
-    const auto slot = slots_.find(ByGuess{hash});
-    if (slot != slots_.end()) slot->row.Warm();
-    return slot != slots_.end();
+    const auto resident = residents_.find(ByGuess{hash});
+    if (resident != residents_.end()) resident->row.Warm();
+    return resident != residents_.end();
   }
 
   RowUsage Usage(const HashedKey& probe) {
     const MutexLock lock(mutex_);
-    const auto slot = slots_.find(probe);
-    return slot == slots_.end() ? RowUsage{} : RowUsage{slot->last_used_s, slot->uses};
+    const auto resident = residents_.find(probe);
+    return resident == residents_.end() ? RowUsage{} : RowUsage{resident->last_used_s, resident->uses};
   }
 
   void SetUsage(const HashedKey& probe, RowUsage usage) {
     const MutexLock lock(mutex_);
-    const auto slot = slots_.find(probe);
-    if (slot == slots_.end()) return;
-    slot->last_used_s = usage.last_used_s;
-    slot->uses = std::min(usage.uses, kMaxUses);
+    const auto resident = residents_.find(probe);
+    if (resident == residents_.end()) return;
+    resident->last_used_s = usage.last_used_s;
+    resident->uses = std::min(usage.uses, kMaxUses);
   }
 
   void Insert(Row row, uint32_t now_s, GroupId applied) {
     const MutexLock lock(mutex_);
-    if (const auto slot = slots_.find(row.hashed_key()); slot != slots_.end()) {
-      std::swap(slot->row, row);
-      slot->last_used_s = std::max(slot->last_used_s, now_s);
-      BytesBeside(*slot) += slot->row.footprint() - row.footprint();
+    if (const auto resident = residents_.find(row.hashed_key()); resident != residents_.end()) {
+      std::swap(resident->row, row);
+      resident->last_used_s = std::max(resident->last_used_s, now_s);
+      BytesBeside(*resident) += resident->row.footprint() - row.footprint();
     } else {
       Admit({.row = std::move(row), .last_used_s = now_s});
     }
@@ -114,7 +114,7 @@ class alignas(64) HotTier::Shard {
   // group is among those evicted, or its writer has yet to insert it, which will replace this.
   void Offer(Row row, GroupId applied_before_read, GroupId applied) {
     const MutexLock lock(mutex_);
-    if (last_group_evicted_ > applied_before_read || slots_.contains(row.hashed_key())) return;
+    if (last_group_evicted_ > applied_before_read || residents_.contains(row.hashed_key())) return;
     Admit({.row = std::move(row), .offered = true});
     Evict(applied);
   }
@@ -131,12 +131,12 @@ class alignas(64) HotTier::Shard {
   void Trim(GroupId applied) {
     const MutexLock lock(mutex_);
     Evict(applied);
-    if (slots_.capacity() > kSmallTable && slots_.size() < slots_.capacity() / 4) slots_.rehash(0);
+    if (residents_.capacity() > kSmallTable && residents_.size() < residents_.capacity() / 4) residents_.rehash(0);
   }
 
   void Clear() {
     const MutexLock lock(mutex_);
-    slots_.clear();
+    residents_.clear();
     small_.clear();
     main_.clear();
     small_bytes_ = main_bytes_ = 0;
@@ -152,16 +152,16 @@ class alignas(64) HotTier::Shard {
   uint16_t& GhostFor(uint64_t hash) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {
     return ghosts_[(hash & UINT32_MAX) * ghosts_.size() >> 32];
   }
-  uint64_t& BytesBeside(const Slot& slot) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {
-    return slot.in_main ? main_bytes_ : small_bytes_;
+  uint64_t& BytesBeside(const Resident& resident) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {
+    return resident.in_main ? main_bytes_ : small_bytes_;
   }
 
-  void Admit(Slot slot) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {
-    const uint64_t hash = slot.row.hash();
-    slot.in_main = GhostFor(hash) == Fingerprint(hash);
-    BytesBeside(slot) += slot.row.footprint();
-    (slot.in_main ? main_ : small_).push_back(hash);
-    slots_.insert(std::move(slot));
+  void Admit(Resident resident) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {
+    const uint64_t hash = resident.row.hash();
+    resident.in_main = GhostFor(hash) == Fingerprint(hash);
+    BytesBeside(resident) += resident.row.footprint();
+    (resident.in_main ? main_ : small_).push_back(hash);
+    residents_.insert(std::move(resident));
   }
 
   void Evict(GroupId applied) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_) {
@@ -170,28 +170,28 @@ class alignas(64) HotTier::Shard {
       std::deque<uint64_t>& queue = from_small ? small_ : main_;
       const uint64_t hash = queue.front();
       queue.pop_front();
-      const auto slot = slots_.find(ByHash{hash});
-      if (slot->row.group() > applied) {
+      const auto resident = residents_.find(ByHash{hash});
+      if (resident->row.group() > applied) {
         queue.push_back(hash);
         ++pinned;
         continue;
       }
-      BytesBeside(*slot) -= slot->row.footprint();
-      if (slot->credit >= (from_small ? kCreditToPromote : 1)) {
-        --slot->credit;
-        slot->in_main = true;
-        main_bytes_ += slot->row.footprint();
+      BytesBeside(*resident) -= resident->row.footprint();
+      if (resident->credit >= (from_small ? kCreditToPromote : 1)) {
+        --resident->credit;
+        resident->in_main = true;
+        main_bytes_ += resident->row.footprint();
         main_.push_back(hash);
       } else {
         if (from_small) GhostFor(hash) = Fingerprint(hash);
-        last_group_evicted_ = std::max(last_group_evicted_, slot->row.group());
-        slots_.erase(slot);
+        last_group_evicted_ = std::max(last_group_evicted_, resident->row.group());
+        residents_.erase(resident);
       }
     }
   }
 
   Mutex mutex_;
-  absl::flat_hash_set<Slot, SlotHash, SlotEquals> slots_ ABSL_GUARDED_BY(mutex_);
+  absl::flat_hash_set<Resident, ResidentHash, ResidentEquals> residents_ ABSL_GUARDED_BY(mutex_);
   uint64_t capacity_ ABSL_GUARDED_BY(mutex_) = 0;
   uint64_t small_bytes_ ABSL_GUARDED_BY(mutex_) = 0;
   uint64_t main_bytes_ ABSL_GUARDED_BY(mutex_) = 0;
@@ -226,7 +226,7 @@ void HotTier::Offer(Row row, GroupId applied) {
 }
 
 size_t HotTier::Warm(std::span<const uint64_t> hashes) {
-  for (const uint64_t hash : hashes) ShardFor(hash).WarmSlot(hash);
+  for (const uint64_t hash : hashes) ShardFor(hash).WarmResident(hash);
   return std::ranges::count_if(hashes, [this](uint64_t hash) { return !ShardFor(hash).WarmRow(hash); });
 }
 

@@ -39,11 +39,11 @@ void CheckNameLength(std::string_view name) {
 }
 
 Key::Key(Transaction& txn, DbIndex db, std::string_view name, Transaction::Use use)
-    : txn_(&txn), db_(db), row_(OpenRow(txn, db, name, use)) {
+    : txn_(&txn), db_(db), is_stray_(txn.IsStray(name)), row_(OpenRow(txn, db, name, use)) {
   keyspace_ = IdInPrefix(row_.key());
   if (!exists()) return;
   metadata_ = DecodeMetadata(row_.value());
-  if (HasPassed(metadata_.deadline_ms, txn.expiry_clock_ms())) {
+  if (HasPassed(metadata_.deadline_ms, txn.expiry_clock_ms()) && !is_stray_) {
     Delete();
     PassOn("DEL");
     Notify(kExpiredEvent, "expired");
@@ -111,7 +111,7 @@ void Key::Refile() {
 }
 
 void Key::Notify(EventClass event_class, std::string_view event, Subkeys subkeys) const {
-  if (!is_scratch()) txn_->Notify(event_class, event, db_, name(), subkeys);
+  if (!is_scratch() && !is_stray_) txn_->Notify(event_class, event, db_, name(), subkeys);
 }
 
 void Key::NotifyOverwrite(ValueType type) const {
@@ -121,7 +121,7 @@ void Key::NotifyOverwrite(ValueType type) const {
 }
 
 void Key::Announce(Effect::Kind kind) {
-  if (is_scratch()) return;
+  if (is_scratch() || is_stray_) return;
   if (!txn_->effects().empty()) {
     const Effect& last = txn_->effects().back();
     const bool implies = last.kind == kind || last.kind == Effect::Kind::kKeyChanged;
@@ -135,11 +135,10 @@ void Key::Replace(const std::optional<Metadata>& next, OldObject old_object) {
   const Metadata after = next.value_or(Metadata{});
   if (!is_scratch()) {
     UpdateSystemRows(after, old_object);
-    const KeyCounts delta{
-        .keys = int64_t{row.exists()} - exists(),
-        .keys_with_deadline = int64_t{after.deadline_ms != kNoDeadline} - (metadata_.deadline_ms != kNoDeadline),
-        .deadline_sum_ms = after.deadline_ms - metadata_.deadline_ms};
-    if (delta != KeyCounts{}) txn_->ChangeCounts(keyspace_, delta);
+    KeyCounts delta = row.exists() ? CountsOfKey(after) : KeyCounts{};
+    if (exists()) delta += -CountsOfKey(metadata_);
+    if (is_stray_) txn_->stray_counts() += delta;
+    else if (delta != KeyCounts{}) txn_->ChangeCounts(keyspace_, delta);
     // A change to a large value often leaves its key's row as it was.
     if (after.object == 0 || row.value() != row_.value()) txn_->Put(row);
   }

@@ -25,6 +25,8 @@ class Key {
   DbIndex db() const { return db_; }
   std::string_view name() const { return KeyInMetadataRow(row_.key()); }  // Valid until the key changes.
 
+  // Of a slot that the store does not own. Such a key never expires, and nobody hears of a change to it.
+  bool is_stray() const { return is_stray_; }
   bool exists() const { return row_.exists(); }
   // All zeros if the key does not exist. The payload is a view into `row()`.
   const Metadata& metadata() const { return metadata_; }
@@ -78,6 +80,7 @@ class Key {
 
   Transaction* txn_;
   DbIndex db_ = 0;
+  bool is_stray_ = false;
   KeyspaceId keyspace_ = 0;
   Row row_;
   Metadata metadata_;
@@ -86,6 +89,12 @@ class Key {
 // Whether a deadline has come, by Redis's rule: a key lives through the millisecond of its deadline.
 inline bool HasPassed(int64_t deadline_ms, int64_t now_ms) {
   return deadline_ms != kNoDeadline && deadline_ms < now_ms;
+}
+
+// What a key that exists adds to the totals of its keyspace.
+inline KeyCounts CountsOfKey(const Metadata& metadata) {
+  return {
+      .keys = 1, .keys_with_deadline = metadata.deadline_ms != kNoDeadline, .deadline_sum_ms = metadata.deadline_ms};
 }
 
 inline int64_t EarlierDeadline(int64_t a_ms, int64_t b_ms) {

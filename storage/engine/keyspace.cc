@@ -13,6 +13,10 @@ namespace {
 constexpr uint64_t kMaxKeysToChooseAmong = 128;
 constexpr size_t kMaxDescentBytes = 256;
 
+bool IsHidden(const Transaction& txn, std::string_view key, const Metadata& metadata) {
+  return HasPassed(metadata.deadline_ms, txn.expiry_clock_ms()) || txn.IsStray(key);
+}
+
 // Chooses evenly among the first keys that start with `prefix`, and leaves the cursor after them.
 std::optional<std::string> ChooseAmongFirst(KeyCursor& cursor, std::string_view prefix) {
   std::optional<std::string> chosen;
@@ -56,22 +60,22 @@ std::string PositionBetween(std::string_view last, std::string_view next) {
 }  // namespace
 
 KeyCursor::KeyCursor(Transaction& txn, DbIndex db, std::string_view prefix)
-    : now_ms_(txn.expiry_clock_ms()), rows_(OpenKeys(txn, db, {.prefix = prefix, .count = UINT64_MAX}, keyspace_)) {
-  SkipExpired();
+    : txn_(txn), rows_(OpenKeys(txn, db, {.prefix = prefix, .count = UINT64_MAX}, keyspace_)) {
+  SkipHidden();
 }
 
 void KeyCursor::Next() {
   rows_.Next();
-  SkipExpired();
+  SkipHidden();
 }
 
 void KeyCursor::Seek(std::string_view key) {
   rows_.Seek(MetadataRowKey(keyspace_, key));
-  SkipExpired();
+  SkipHidden();
 }
 
-void KeyCursor::SkipExpired() {
-  while (valid() && HasPassed(metadata().deadline_ms, now_ms_)) rows_.Next();
+void KeyCursor::SkipHidden() {
+  while (valid() && IsHidden(txn_, key(), metadata())) rows_.Next();
 }
 
 std::optional<std::string> VisitKeys(Transaction& txn, DbIndex db, const KeyPage& page,
@@ -86,7 +90,7 @@ std::optional<std::string> VisitKeys(Transaction& txn, DbIndex db, const KeyPage
     }
     last = key;
     const Metadata metadata = DecodeMetadata(row.value());
-    if (!HasPassed(metadata.deadline_ms, txn.expiry_clock_ms())) visit(key, metadata.type);
+    if (!IsHidden(txn, key, metadata)) visit(key, metadata.type);
   }
   if (row.paused_at().empty()) return std::nullopt;
   return std::string(KeyInMetadataRow(row.paused_at()));

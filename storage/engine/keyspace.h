@@ -1,4 +1,5 @@
-// Reads that range over a whole database. They lock no key, need a worker, and hide keys whose deadline has passed.
+// Reads that range over a whole database. They lock no key, need a worker, and hide strays and the keys
+// whose deadline has passed.
 #pragma once
 
 #include <absl/functional/function_ref.h>
@@ -24,9 +25,9 @@ class KeyCursor {
   void Seek(std::string_view key);
 
  private:
-  void SkipExpired();
+  void SkipHidden();
 
-  int64_t now_ms_;
+  const Transaction& txn_;
   KeyspaceId keyspace_ = 0;
   RowCursor rows_;
 };

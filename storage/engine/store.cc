@@ -151,9 +151,16 @@ void Store::NoteIfCold(DbIndex db, std::string_view key, std::vector<std::string
 
 uint64_t Store::Fetch(std::vector<std::string> row_keys) { return engine_->Fetch(std::move(row_keys)); }
 
+LibrariesRow Store::ReadLibraries() {
+  log_.WaitUntilAllApplied();
+  return engine_->disk.Read<LibrariesRow>(SystemRowKey(SystemTag::kLibraries));
+}
+
 void Store::FlushMemtables() { engine_->disk.FlushMemtables(); }
 
 DbIndex Store::databases() const { return engine_->catalog.databases(); }
+SlotsRow Store::slots() const { return engine_->catalog.slots(); }
+bool Store::Owns(Slot slot) const { return engine_->catalog.Owns(slot); }
 KeyCounts Store::LoggedCounts(DbIndex db) const { return engine_->catalog.LoggedCounts(db); }
 Journal& Store::journal() { return engine_->journal; }
 CommandStream& Store::commands() { return engine_->commands; }

@@ -110,11 +110,15 @@ class Store {
   // Brings rows into the hot tier, with all their disk reads in flight at once. Returns about how many needed one.
   uint64_t Fetch(std::vector<std::string> row_keys);
 
+  // As FUNCTION has left them, without a lock.
+  LibrariesRow ReadLibraries();
   // Turns the log into table files.
   void FlushMemtables();
 
   // These never wait for the disk.
   DbIndex databases() const;
+  SlotsRow slots() const;
+  bool Owns(Slot slot) const;
   KeyCounts LoggedCounts(DbIndex db) const;
   CacheReport caches() const;
   const Clock& clock() const { return clock_; }

@@ -320,6 +320,15 @@ void Transaction::Swap(DbIndex a, DbIndex b) {
   for (const DbIndex db : {a, b}) AddEffect({Effect::Kind::kSwapped, db});
 }
 
+bool Transaction::IsStray(std::string_view key) const { return engine_.catalog.IsStray(key); }
+
+void Transaction::SetSlots(const SlotsRow& slots) {
+  RequireGate();
+  Put(SystemRowKey(SystemTag::kSlots), slots.Encode());
+  catalog_change_.slots = std::make_shared<SlotsRow>(slots);
+  engine_.NoteExpiry(0);  // The sweeper has passed over the keys that were strays.
+}
+
 void Transaction::AddEffect(Effect effect) {
   Reserve(sizeof effect + effect.key.size() + effect.text.size());
   changes_ += effect.is_message();

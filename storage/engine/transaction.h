@@ -140,6 +140,13 @@ class Transaction {
   void Flush(DbIndex db);
   void Swap(DbIndex a, DbIndex b);
 
+  // ---- Slots. See Catalog. ----
+
+  bool IsStray(std::string_view key) const;
+  void SetSlots(const SlotsRow& slots);  // Takes the gate.
+  // What it has done to the number of strays, which the store does not keep.
+  KeyCounts& stray_counts() { return stray_counts_; }
+
   // ---- Effects ----
 
   void AddEffect(Effect effect);
@@ -233,6 +240,7 @@ class Transaction {
   Records* copied_ = nullptr;
   WriteBuffer writes_;
   CatalogChange catalog_change_;
+  KeyCounts stray_counts_;
   absl::InlinedVector<Effect, 2> effects_;
   size_t effect_bytes_ = 0;
   std::vector<NewObjectState> new_objects_;  // In order of id.

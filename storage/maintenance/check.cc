@@ -81,6 +81,7 @@ class Checker {
     member_hash_seed_ = FormatRow::Decode(format.value()).member_hash_seed;
     next_id_ = ProgressRow::Decode(disk_.Get(SystemRowKey(SystemTag::kProgress)).value()).next_id;
     keyspaces_ = DatabasesRow::Decode(disk_.Get(SystemRowKey(SystemTag::kDatabases)).value()).keyspaces;
+    slots_ = disk_.Read<SlotsRow>(SystemRowKey(SystemTag::kSlots));
     LibrariesRow::Decode(disk_.Get(SystemRowKey(SystemTag::kLibraries)).value());
     Verify(std::set(keyspaces_.begin(), keyspaces_.end()).size() == keyspaces_.size(), "databases share a keyspace");
     for (const KeyspaceId keyspace : keyspaces_) total_keys_ += StoredCounts(keyspace).keys;
@@ -94,14 +95,16 @@ class Checker {
     Fingerprint named;
     for (auto row = disk_.Scan(RowsStartingWith(RowPrefix(Family::kMetadata, keyspace))); row.valid(); row.Next()) {
       const std::string_view key = KeyInMetadataRow(row.key());
-      ++counts.keys;
+      // A stray may have been copied only in part.
+      const bool is_stray = !slots_.owned[SlotOf(key)];
       Attempt(NameOf(db, key), [&] {
         const Metadata metadata = DecodeMetadata(row.value());
-        counts += {.keys_with_deadline = metadata.deadline_ms != kNoDeadline, .deadline_sum_ms = metadata.deadline_ms};
+        if (!is_stray) counts += CountsOfKey(metadata);
         if (metadata.object != 0) named.Add(ObjectRowKey(keyspace, metadata.object));
         CheckFiling(keyspace, key, metadata);
         if (metadata.object != 0) CheckOwnership(keyspace, metadata.object);
-        ValueChecker(disk_, member_hash_seed_, metadata).Run();
+        if (is_stray) Verify(slots_.has_strays, "it is of a slot that has left, and nothing says to delete it");
+        else ValueChecker(disk_, member_hash_seed_, metadata).Run();
       });
       progress_("keys", ++checked_keys_, total_keys_);
     }
@@ -169,6 +172,7 @@ class Checker {
   const Progress& progress_;
   uint64_t member_hash_seed_ = 0;
   uint64_t next_id_ = 0;
+  SlotsRow slots_;
   std::vector<KeyspaceId> keyspaces_;  // By database.
   uint64_t total_keys_ = 0;
   uint64_t checked_keys_ = 0;

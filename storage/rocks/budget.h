@@ -22,6 +22,8 @@ struct MemoryBudget {
   uint64_t one_memtable() const { return std::min<uint64_t>(total / 8, 64 << 20); }
   uint64_t unlogged_groups() const { return std::min<uint64_t>(total / 32, 32 << 20); }
   uint64_t tracking_table() const { return total / 32; }
+  uint64_t moving_names() const { return total / 16; }      // See SlotWatch.
+  uint64_t relayed_messages() const { return total / 32; }  // For the other nodes of a cluster.
   uint64_t script_sources() const { return total / 16; }
   uint64_t client_pool() const { return total / 8; }  // See MemoryAccount.
   uint64_t kept_names() const { return total / 4; }

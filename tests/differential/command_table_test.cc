@@ -68,8 +68,7 @@ std::string Essentials(const std::string& name, const Value& description) {
   });
   const auto& fields = description.elements;
   Value essentials = Array({fields[1], BulkArray(flags), BulkArray(SortedTexts(fields[6]))});
-  const bool takes_shard_channels = name == "SPUBLISH" || name == "SSUBSCRIBE" || name == "SUNSUBSCRIBE";
-  if (!takes_shard_channels) essentials.elements.insert(essentials.elements.end(), &fields[3], &fields[6]);
+  essentials.elements.insert(essentials.elements.end(), &fields[3], &fields[6]);
   return ToString(essentials);
 }
 

@@ -43,7 +43,7 @@ Vocabulary WriterVocabulary() {
           {"script", {"redis.call('RPUSH', KEYS[1], ARGV[1]); return redis.call('INCR', 'scripts')"}}};
 }
 
-std::string GroupsOf(Node& node, const std::string& key) {
+std::string GroupsOf(RedisClient& node, const std::string& key) {
   std::string text;
   for (const Value& group : node.Run({"XINFO", "GROUPS", key}).elements) {
     const std::string& name = FieldOf(group, "name").text;
@@ -55,7 +55,7 @@ std::string GroupsOf(Node& node, const std::string& key) {
   return text;
 }
 
-std::string ValueOf(Node& node, const std::string& key) {
+std::string ValueOf(RedisClient& node, const std::string& key) {
   const std::string type = node.Run({"TYPE", key}).text;
   const auto show = [&](const Words& command) { return type + ToString(node.Run(command)); };
   if (type == "string") return Quote(node.Run({"GET", key}).text);
@@ -139,7 +139,7 @@ void Writer::Write(RedisClient& client, int commands) {
   for (; sent > 0; --sent) client.Receive();
 }
 
-std::map<std::string, std::string> ContentsOf(Node& node) {
+std::map<std::string, std::string> ContentsOf(RedisClient& node) {
   std::map<std::string, std::string> contents = {{"functions", ToString(node.Run("FUNCTION LIST WITHCODE"))}};
   for (const char* const db : {"2", "1", "0"}) {
     node.Run(Words{"SELECT", db});

@@ -57,7 +57,8 @@ class Writer {
 };
 
 // Every key of the first three databases, and the functions, without what depends on a server's own clock.
-std::map<std::string, std::string> ContentsOf(Node& node);
+std::map<std::string, std::string> ContentsOf(RedisClient& node);
+inline std::map<std::string, std::string> ContentsOf(Node& node) { return ContentsOf(node.client()); }
 
 // Waits until the replica's link is up, and it has all that the primary has now.
 void CatchUp(Node& replica, Node& primary);

@@ -1,6 +1,7 @@
 #include "tests/support/process.h"
 
 #include <fcntl.h>
+#include <fmt/core.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
 #include <sys/prctl.h>
@@ -13,6 +14,8 @@
 #include <csignal>
 #include <cstdlib>
 #include <thread>
+
+#include "base/random.h"
 
 namespace scoria {
 namespace {
@@ -114,14 +117,23 @@ bool SocketClient::Fill(std::string& buffer) {
   return received > 0;
 }
 
+// A server may be down for a while, and must find its port again. So these lie below those that the kernel gives to
+// connections, and each is kept from other tests by a name that this process holds until it ends.
 int UnusedPort() {
-  const int descriptor = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
-  sockaddr_in address = Loopback(0);
-  socklen_t size = sizeof address;
-  auto* const generic = reinterpret_cast<sockaddr*>(&address);
-  if (bind(descriptor, generic, size) != 0 || getsockname(descriptor, generic, &size) != 0) throw SystemError("bind");
-  close(descriptor);
-  return ntohs(address.sin_port);
+  while (true) {
+    const int port = 10'000 + static_cast<int>(RandomBelow(20'000));
+    sockaddr_un name{.sun_family = AF_UNIX};
+    fmt::format_to(name.sun_path + 1, "scoria-test-port-{}", port);
+    const sockaddr_in address = Loopback(port);
+    const int claim = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    const int probe = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    if (claim < 0 || probe < 0) throw SystemError("socket");
+    const bool is_free = bind(claim, reinterpret_cast<const sockaddr*>(&name), sizeof name) == 0 &&
+                         bind(probe, reinterpret_cast<const sockaddr*>(&address), sizeof address) == 0;
+    close(probe);
+    if (is_free) return port;
+    close(claim);
+  }
 }
 
 bool Eventually(const std::function<bool()>& condition) {

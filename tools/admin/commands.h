@@ -14,7 +14,8 @@ enum class ExitCode { kDone, kFailed, kBadUsage, kFoundDamage };
 
 // Each command reads those that it has flags for.
 struct AdminOptions {
-  ServerAddress server;  // Or the source.
+  ServerAddress server;  // For a cluster, how to log in to its nodes.
+  ServerAddress source{.address = {}};
   ServerAddress target;
   int64_t patience_s = 10;
   RepositoryOptions repository;
@@ -29,6 +30,13 @@ struct AdminOptions {
   bool skip_filters = false;
   uint32_t databases = 16;
   uint64_t maxmemory = 1 << 30;
+  EtcdConfig etcd;
+  std::vector<Address> nodes;
+  std::optional<Address> replica_of;
+  size_t replicas = 0;
+  int64_t term_ms = 5000;
+  bool takeover = false;
+  uint64_t move_bytes_per_second = 0;
 };
 
 // backup_commands.cc
@@ -48,6 +56,18 @@ ExitCode CheckData(const AdminOptions& options);
 ExitCode RepairData(const AdminOptions& options);
 ExitCode ImportData(const AdminOptions& options);
 ExitCode ExportData(const AdminOptions& options);
+
+// cluster_nodes.cc
+ExitCode CreateCluster(const AdminOptions& options);
+ExitCode ShowCluster(const AdminOptions& options);
+ExitCode AddNode(const AdminOptions& options);
+ExitCode FailOverShard(const AdminOptions& options);
+ExitCode PromoteCluster(const AdminOptions& options);
+ExitCode RecoverCluster(const AdminOptions& options);
+
+// cluster_moves.cc
+ExitCode RebalanceCluster(const AdminOptions& options);
+ExitCode RemoveNode(const AdminOptions& options);
 
 // Each has a file of its own.
 ExitCode RunPreflight(const AdminOptions& options);

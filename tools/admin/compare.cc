@@ -1,4 +1,4 @@
-// Whether two live servers hold the same data.
+// Whether two live servers, or clusters, hold the same data.
 //
 // While one follows the other, a key that was just written differs for a moment, and a busy one at nearly every look.
 // But the follower passes through the same states. So a key that differs is read from both again and again, and is
@@ -12,7 +12,7 @@
 #include "base/mutex.h"
 #include "base/text.h"
 #include "tools/admin/commands.h"
-#include "tools/admin/key_summary.h"
+#include "tools/admin/remote_cluster.h"
 #include "tools/admin/terminal.h"
 
 namespace scoria {
@@ -35,12 +35,14 @@ struct Suspect {
 class Comparison {
  public:
   explicit Comparison(const AdminOptions& options)
-      : patience_(options.patience_s), source_(options.server), target_(options.target) {}
+      : patience_(options.patience_s), source_(options.source), target_(options.target) {}
 
   ExitCode Run() {
     std::set<uint64_t> databases;
-    for (Remote* const server : {&source_, &target_}) {
-      for (const auto& [db, keys] : server->KeyCounts()) databases.insert(db), total_ += keys;
+    for (RemoteData* const side : {&source_, &target_}) {
+      for (Remote& server : side->servers()) {
+        for (const auto& [db, keys] : server.KeyCounts()) databases.insert(db), total_ += keys;
+      }
     }
     for (const uint64_t db : databases) CompareDatabase(db);
     CompareLibraries();
@@ -52,25 +54,20 @@ class Comparison {
 
   void CompareDatabase(uint64_t db) {
     db_ = db;
-    for (Remote* const server : {&source_, &target_}) server->Call({"SELECT", std::to_string(db)});
-    source_.ScanKeys([&](const Remote::Words& keys) {
-      compared_ += keys.size();
-      return Examine(keys, keys.size());
-    });
-    Settle();
-    target_.ScanKeys([&](const Remote::Words& keys) { return Examine(NotInSource(keys), keys.size()); });
-    Settle();
-  }
-
-  Remote::Words NotInSource(const Remote::Words& keys) {
-    Remote::Words missing;
-    for (const std::string& key : keys) {
-      source_.Ask({"EXISTS", key}, [&](const Value& reply) {
-        if (reply.integer == 0) missing.push_back(key);
+    for (RemoteData* const side : {&source_, &target_}) {
+      for (Remote& server : side->servers()) server.Call({"SELECT", std::to_string(db)});
+    }
+    for (Remote& server : source_.servers()) {
+      server.ScanKeys([&](const Remote::Words& keys) {
+        compared_ += keys.size();
+        return Examine(keys, keys.size());
       });
     }
-    source_.Drain();
-    return missing;
+    Settle();
+    for (Remote& server : target_.servers()) {
+      server.ScanKeys([&](const Remote::Words& keys) { return Examine(source_.Lacking(keys), keys.size()); });
+    }
+    Settle();
   }
 
   bool Examine(const Remote::Words& keys, uint64_t scanned) {
@@ -88,8 +85,8 @@ class Comparison {
   bool Look(std::vector<Suspect>& suspects) {
     Remote::Words keys;
     for (const Suspect& suspect : suspects) keys.push_back(suspect.key);
-    const std::vector<KeySummary> in_source = source_reader_.Read(keys);
-    const std::vector<KeySummary> in_target = target_reader_.Read(keys);
+    const std::vector<KeySummary> in_source = source_.Read(keys);
+    const std::vector<KeySummary> in_target = target_.Read(keys);
     bool any_changed = false;
     for (size_t i = 0; i < suspects.size(); ++i) {
       const bool changed = Remember(suspects[i].in_source, in_source[i]);
@@ -125,7 +122,7 @@ class Comparison {
     }
     if (source.type == kNoSuchKey) return {};
     if (source.value != target.value) return "has another value";
-    const bool is_exact = source_reader_.has_exact_deadlines() && target_reader_.has_exact_deadlines();
+    const bool is_exact = source_.has_exact_deadlines() && target_.has_exact_deadlines();
     if ((source.deadline_ms < 0) != (target.deadline_ms < 0) ||
         std::abs(source.deadline_ms - target.deadline_ms) > (is_exact ? 0 : kInexactDeadlineMs)) {
       return "has another deadline";
@@ -158,11 +155,13 @@ class Comparison {
     }
   }
 
-  static std::set<std::string> LibrariesOf(Remote& server) {
+  static std::set<std::string> LibrariesOf(RemoteData& side) {
     std::set<std::string> sources;
-    const Value libraries = server.TryCall({"FUNCTION", "LIST", "WITHCODE"});
-    if (libraries.text.starts_with("NOPERM")) server.Fail(Quote(libraries.text));
-    for (const Value& library : libraries.elements) sources.insert(FieldOf(library, "library_code").text);
+    for (Remote& server : side.servers()) {
+      const Value libraries = server.TryCall({"FUNCTION", "LIST", "WITHCODE"});
+      if (libraries.text.starts_with("NOPERM")) server.Fail(Quote(libraries.text));
+      for (const Value& library : libraries.elements) sources.insert(FieldOf(library, "library_code").text);
+    }
     return sources;
   }
 
@@ -194,10 +193,8 @@ class Comparison {
   }
 
   const std::chrono::seconds patience_;
-  Remote source_;
-  Remote target_;
-  KeyReader source_reader_{source_};
-  KeyReader target_reader_{target_};
+  RemoteData source_;
+  RemoteData target_;
   uint64_t db_ = 0;
   std::vector<Suspect> suspects_;
   uint64_t total_ = 0;  // Keys to scan, on both.

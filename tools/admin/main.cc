@@ -39,13 +39,14 @@ Address ParseAddress(const std::string& flag, const std::string& text) {
   return {host, static_cast<int64_t>(port)};
 }
 
-// `flag` is --source or --target.
-void AddRemoteFlags(CLI::App& command, const std::string& flag, ServerAddress& server) {
+// `flag` names the server, and starts the names of the others.
+CLI::Option* AddRemoteFlags(CLI::App& command, const std::string& flag, ServerAddress& server) {
   const auto set_address = [flag, &server](const std::string& text) {
     server.address = ParseAddress(flag, text);
     server.timeout = std::chrono::minutes(1);
   };
-  command.add_option_function<std::string>(flag, set_address, "HOST:PORT of a Redis, a Valkey or a Scoria")->required();
+  CLI::Option* const address =
+      command.add_option_function<std::string>(flag, set_address, "HOST:PORT of a Redis, a Valkey or a Scoria");
   command.add_option(flag + "-user", server.user, "An ACL user there");
   command.add_option(flag + "-password", server.password, "Its password")
       ->envname(Uppercase(flag.substr(2)) + "_PASSWORD");
@@ -54,6 +55,7 @@ void AddRemoteFlags(CLI::App& command, const std::string& flag, ServerAddress& s
   CLI::Option* const cert =
       command.add_option(flag + "-cert", server.tls.cert_file, "A certificate to show it")->needs(tls);
   command.add_option(flag + "-key", server.tls.key_file, "The certificate's private key")->needs(cert);
+  return address;
 }
 
 void AddMemoryFlag(CLI::App& command, AdminOptions& options) {
@@ -101,6 +103,72 @@ void AddRestoreFlags(CLI::App& command, AdminOptions& options) {
       ->needs(until);
 }
 
+void AddClusterFlags(CLI::App& command, AdminOptions& options) {
+  EtcdConfig& etcd = options.etcd;
+  const auto set_urls = [&etcd](const std::string& text) {
+    CheckUsage("--etcd", [&] { etcd.urls = ParseEtcdUrls(text); });
+  };
+  command.add_option_function<std::string>("--etcd", set_urls, "The URLs of etcd's members, with commas between them")
+      ->required();
+  command.add_option("--name,--cluster-name", etcd.name, "The servers' cluster-name")->capture_default_str();
+  command.add_option("--etcd-user", etcd.user, "The user to log in to etcd as");
+  command.add_option("--etcd-password", etcd.password, "Its password")->envname("ETCDCTL_PASSWORD");
+  command.add_option("--etcd-cacert", etcd.ca_cert_file, "The authorities that etcd's certificates come from");
+  command.add_option("--etcd-cert", etcd.cert_file, "A certificate to show to etcd");
+  command.add_option("--etcd-key", etcd.key_file, "Its private key");
+  ServerAddress& server = options.server;
+  command.add_option("--user", server.user, "An ACL user of every node, which may run REPLCONF and CLUSTER");
+  command.add_option("-a,--password,--pass", server.password, "The user's password")->envname("REDISCLI_AUTH");
+  command.add_option("--cacert", server.tls.ca_cert_file,
+                     "Reach the nodes by TLS, and trust the authorities in this file");
+  command.add_option("--cert", server.tls.cert_file, "A certificate to show them");
+  command.add_option("--key", server.tls.key_file, "Its private key");
+}
+
+void AddClusterCommands(CLI::App& cluster, AdminOptions& options, AdminCommand& chosen) {
+  cluster.require_subcommand(1);
+  // `servers` is the most that it takes, or -1 for any number.
+  const auto add = [&](const char* name, AdminCommand run, int servers, const char* summary) -> CLI::App& {
+    CLI::App& command = *cluster.add_subcommand(name, summary)->callback([&chosen, run] { chosen = run; });
+    AddClusterFlags(command, options);
+    const auto set_nodes = [&options](const std::vector<std::string>& words) {
+      for (const std::string& word : words) options.nodes.push_back(ParseAddress("server", word));
+    };
+    if (servers != 0) {
+      command.add_option_function<std::vector<std::string>>("server", set_nodes, "HOST:PORT")
+          ->expected(1, servers)
+          ->required();
+    }
+    return command;
+  };
+  CLI::App& create = add("create", CreateCluster, -1, "Make a cluster of these servers, the primaries first");
+  create.add_option("--replicas", options.replicas, "For each primary")
+      ->check(CLI::Range(0, 100))
+      ->capture_default_str();
+  create.add_option("--term-ms", options.term_ms, "How long a primary may be silent before it is replaced")
+      ->check(CLI::Range(500, 600'000))
+      ->capture_default_str();
+  AddRemoteFlags(create, "--follow", options.source)
+      ->description("HOST:PORT of a node of a Redis Cluster, whose primaries the shards are to follow");
+  add("status", ShowCluster, 0, "Show the shards and their nodes");
+  const auto set_primary = [&options](const std::string& text) {
+    options.replica_of = ParseAddress("--replica-of", text);
+  };
+  add("add", AddNode, 1, "Add an empty server, as a new shard or as a replica")
+      .add_option_function<std::string>("--replica-of", set_primary, "HOST:PORT of its primary");
+  for (CLI::App* const mover :
+       {&add("rebalance", RebalanceCluster, 0, "Move slots until the shards hold about as many bytes"),
+        &add("remove", RemoveNode, 1, "Remove a replica; or a primary's whole shard, once its slots have moved")}) {
+    mover->add_option("--max-rate", options.move_bytes_per_second, "The most bytes a second, such as 50mb")
+        ->transform(CLI::AsSizeValue(/*kb_is_1000=*/false));
+  }
+  add("failover", FailOverShard, 1, "Make this replica the primary, or have this primary make way, and lose no write")
+      .add_flag("--takeover", options.takeover,
+                "Promote a replica that is out of sync. Its primary must be gone for good");
+  add("promote", PromoteCluster, 0, "Stop following a Redis Cluster, and take writes");
+  add("recover", RecoverCluster, 1, "Give an etcd that has lost the map the one that the nodes have");
+}
+
 // Parsing fills `options` and sets `chosen`.
 void AddCommands(CLI::App& app, AdminOptions& options, AdminCommand& chosen) {
   const auto add = [&](const char* name, AdminCommand run, const char* summary) -> CLI::App& {
@@ -133,12 +201,13 @@ void AddCommands(CLI::App& app, AdminOptions& options, AdminCommand& chosen) {
   add_directory(add("check", CheckData, "Check every checksum, count, index and tree of a stopped server"));
   add_directory(add("repair", RepairData, "Cut a damaged write-ahead log, and say which writes that loses"));
 
+  AddClusterCommands(*app.add_subcommand("cluster", "Make and change a cluster on etcd"), options, chosen);
   CLI::App& preflight = add("preflight", RunPreflight, "Say what of a live Redis or Valkey would not carry over");
-  AddRemoteFlags(preflight, "--source", options.server);
+  AddRemoteFlags(preflight, "--source", options.source)->required();
   AddMemoryFlag(preflight, options);
   CLI::App& compare = add("compare", CompareServers, "Check that two live servers hold the same data");
-  AddRemoteFlags(compare, "--source", options.server);
-  AddRemoteFlags(compare, "--target", options.target);
+  AddRemoteFlags(compare, "--source", options.source)->required();
+  AddRemoteFlags(compare, "--target", options.target)->required();
   compare.add_option("--patience", options.patience_s, "For how many seconds to look again at keys that differ")
       ->check(CLI::Range(0, 86400))
       ->capture_default_str();

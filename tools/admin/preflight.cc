@@ -32,7 +32,7 @@ bool CarriesOver(std::string_view type) {
 
 class Preflight {
  public:
-  explicit Preflight(const AdminOptions& options) : source_(options.server), limits_{.memory = {options.maxmemory}} {}
+  explicit Preflight(const AdminOptions& options) : source_(options.source), limits_{.memory = {options.maxmemory}} {}
 
   ExitCode Run() {
     ReadKeys();

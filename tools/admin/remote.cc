@@ -15,12 +15,12 @@ constexpr int kMaxReplyDepth = 16;
 
 }  // namespace
 
-Remote::Remote(const ServerAddress& server) : name_(server.Name()), link_(ConnectTo(server)) {
+Remote::Remote(const ServerAddress& server) : server_(server), link_(ConnectTo(server)) {
   TryCall({"CLIENT", "NO-TOUCH", "ON"});
 }
 
 void Remote::Fail(std::string_view cause) const {
-  throw std::runtime_error(fmt::format("cannot read the server at {}: {}", Quote(name_), cause));
+  throw std::runtime_error(fmt::format("cannot read the server at {}: {}", Quote(server_.Name()), cause));
 }
 
 void Remote::Ask(Words request, OnReply on_reply) { queue_.emplace_back(std::move(request), std::move(on_reply)); }

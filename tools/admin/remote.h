@@ -24,6 +24,8 @@ class Remote {
   // Where the server allows, reading does not count as a use of a key, and so does not change what it evicts.
   explicit Remote(const ServerAddress& server);
 
+  const std::string& host() const { return server_.address.host; }
+
   // Queues a request. `on_reply` runs during Drain, is given errors too, and may ask for more.
   void Ask(Words request, OnReply on_reply);
   void Drain();
@@ -43,7 +45,7 @@ class Remote {
   Token NextToken();
   Value Receive(int depth);
 
-  std::string name_;
+  ServerAddress server_;
   std::unique_ptr<Link> link_;
   std::deque<std::pair<Words, OnReply>> queue_;
   std::string input_;

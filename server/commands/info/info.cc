@@ -33,7 +33,7 @@ void ServerSection(Report& report) {
   report.Add("redis_git_dirty", 0);
   report.Add("scoria_version", ScoriaVersion());
   report.Add("rocksdb_version", Store::EngineVersion());
-  report.Add("redis_mode", "standalone");
+  report.Add("redis_mode", report.config.cluster.enabled ? "cluster" : "standalone");
   report.Add("os", fmt::format("{} {} {}", system.sysname, system.release, system.machine));
   report.Add("arch_bits", 8 * sizeof(void*));
   report.Add("multiplexing_api", "epoll");
@@ -65,7 +65,7 @@ void ClientsSection(Report& report) {
   }
   report.Add("connected_clients",
              std::ranges::count_if(clients, [](const auto& client) { return client->kind != ClientKind::kReplica; }));
-  report.Add("cluster_connections", 0);
+  report.Add("cluster_connections", 0);  // Nodes talk as clients.
   report.Add("maxclients", report.config.maxclients);
   report.Add("client_recent_max_input_buffer", largest_input);
   report.Add("client_recent_max_output_buffer", largest_output);
@@ -197,7 +197,7 @@ constexpr Section kSections[] = {
     {"Commandstats", CommandStatsSection, false},
     {"Errorstats", ErrorStatsSection},
     {"Latencystats", LatencyStatsSection, false},
-    {"Cluster", [](Report& report) { report.Add("cluster_enabled", 0); }},
+    {"Cluster", [](Report& report) { report.Add("cluster_enabled", int{report.config.cluster.enabled}); }},
     {"Keyspace", KeyspaceSection},
 };
 

@@ -1,0 +1,139 @@
+#include <fmt/core.h>
+
+#include <csignal>
+#include <filesystem>
+
+#include "server/topology/node_state.h"
+#include "tests/cluster/test_cluster.h"
+
+namespace scoria {
+namespace {
+
+namespace fs = std::filesystem;
+
+using namespace std::chrono_literals;
+
+// One shard: a primary and two replicas. On a busy machine it may have failed over already, so tests ask who is which.
+class OneShard : public testing::Test {
+ protected:
+  void Create(const char* term_ms) {
+    cluster_.Create(fmt::format("--term-ms {} --replicas 2 #0 #1 #2", term_ms));
+    ASSERT_TRUE(
+        Eventually([&] { return Primary().Run("SET k kept") == Ok() && Primary().Run("WAIT 2 1000") == Integer(2); }));
+  }
+
+  size_t primary() const { return cluster_.PrimaryOf("k"); }
+  Node& Primary() { return cluster_[primary()]; }
+
+  void ExpectSuccessorOf(size_t old) {
+    EXPECT_TRUE(Eventually([&] { return primary() != old && Primary().Run("SET other v") == Ok(); }));
+  }
+
+  void TearDown() override {
+    cluster_.AwaitHealth();
+    for (size_t i = 0; i < cluster_.size(); ++i) {
+      cluster_[i].Run("READONLY");
+      EXPECT_TRUE(Eventually([&] { return cluster_[i].Run("GET k") == Bulk("kept"); }));
+    }
+    if (HasFailure()) std::cerr << cluster_.Logs();
+    cluster_.ExpectAllSound();
+  }
+
+  TestCluster cluster_{3};
+};
+
+TEST_F(OneShard, ADeadPrimaryIsReplacedAndComesBackAsAReplica) {
+  Create(TestCluster::kShortTermMs);
+  const size_t old = primary();
+  cluster_[old].Kill();
+  ExpectSuccessorOf(old);
+  cluster_[old].Restart();
+  EXPECT_TRUE(Eventually([&] { return cluster_[old].Info("role") == "slave"; }));
+}
+
+TEST_F(OneShard, ACutOffPrimaryHasStoppedBeforeItsSuccessorStarts) {
+  Create(TestCluster::kShortTermMs);
+  const size_t old = primary();
+  cluster_.CutOff(old, true);
+  ExpectSuccessorOf(old);
+  for (const char* command : {"SET k lost", "GET k", "FLUSHALL"}) {
+    EXPECT_EQ(cluster_[old].Run(command), Err("CLUSTERDOWN The cluster is down"));
+  }
+  cluster_.CutOff(old, false);
+}
+
+TEST_F(OneShard, AWriteThatOutlastsTheLeaseIsNotAcknowledged) {
+  Create(TestCluster::kShortTermMs);
+  const size_t old = primary();
+  const auto client = cluster_[old].Connect();
+  client->Send(
+      {"EVAL", "redis.call('SET', 'k', 'lost') local t = os.clock() repeat until os.clock() > t + 0.5", "1", "k"});
+  cluster_[old].process().Signal(SIGSTOP);
+  ExpectSuccessorOf(old);
+  cluster_[old].process().Signal(SIGCONT);
+  const std::optional<Value> reply = client->TryReceive();
+  EXPECT_TRUE(!reply || reply->kind == Value::Kind::kError) << ToString(*reply);
+}
+
+TEST_F(OneShard, ItServesWhileEtcdIsDownAndEvenRestarts) {
+  Create("5000");
+  Node& node = Primary();
+  cluster_.etcd().Kill();
+  node.Kill();
+  node.Restart();
+  EXPECT_TRUE(Eventually([&] { return node.Run("SET other v") == Ok(); }));
+  std::this_thread::sleep_for(5500ms);  // More than a term.
+  EXPECT_TRUE(Eventually([&] { return node.Run("SET other v") == Ok(); }));
+
+  cluster_.etcd().Wipe();
+  EXPECT_TRUE(Eventually([&] {
+    return NodeStatus::Decode(node.Run("REPLCONF CLUSTER STATUS 0").text).problem.find("recover") != std::string::npos;
+  }));
+  EXPECT_EQ(node.Run("GET k"), Bulk("kept"));
+  Process(cluster_.AdminCommand("recover #1")).Wait();
+}
+
+TEST_F(OneShard, APrimaryThatReturnsWithAnEmptyDiskWipesNobody) {
+  Create(TestCluster::kShortTermMs);
+  Node& node = Primary();
+  node.Kill();
+  fs::remove_all(node.directory().path());
+  node.Restart();
+}
+
+TEST_F(OneShard, APrimaryThatReturnsWithAnOlderDiskMakesWay) {
+  Create(TestCluster::kLongTermMs);
+  Node& node = Primary();
+  const TempDirectory older;
+  node.Run("SET k older");
+  node.Kill();
+  fs::copy(node.directory().path(), older.path(), fs::copy_options::recursive);
+  node.Restart();
+  ASSERT_TRUE(Eventually([&] { return node.Run("SET k kept") == Ok(); }));
+  ASSERT_EQ(node.Run("WAIT 2 0"), Integer(2));
+  node.Kill();
+  fs::remove_all(node.directory().path());
+  fs::copy(older.path(), node.directory().path(), fs::copy_options::recursive);
+  node.Restart();
+  EXPECT_NE(node.Run("GET k"), Bulk("older"));
+  ExpectSuccessorOf(0);
+}
+
+TEST_F(OneShard, APlannedFailoverLosesNothingAndRedirectsWhoeverWaits) {
+  Create(TestCluster::kLongTermMs);
+  const auto blocked = Primary().Connect();
+  blocked->Send("BLPOP queue 0");
+  ASSERT_TRUE(Eventually([&] { return Primary().Info("blocked_clients") == "1"; }));
+  const std::jthread writer([client = std::make_shared<RoutingClient>(Primary())](const std::stop_token& stop) {
+    for (int64_t count = 1; !stop.stop_requested(); ++count) ASSERT_EQ(client->Run({"INCR", "n"}), Integer(count));
+  });
+  for (const size_t next : {1, 2, 0}) {
+    cluster_.Admin(0, fmt::format("failover #{}", next));
+    EXPECT_EQ(primary(), next);
+    cluster_.AwaitHealth();
+  }
+  EXPECT_EQ(blocked->Receive(), Err(fmt::format("MOVED {} {}", SlotOf("queue"), cluster_.Name(1))));
+}
+
+}  // namespace
+}  // namespace scoria
