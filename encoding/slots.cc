@@ -5,8 +5,8 @@
 
 #include <boost/crc.hpp>
 
-#include "encoding/bytes.h"
 #include "base/numbers.h"
+#include "encoding/bytes.h"
 
 namespace scoria {
 

@@ -7,8 +7,8 @@
 #include <string_view>
 #include <vector>
 
-#include "encoding/slots.h"
 #include "encoding/row_key.h"
+#include "encoding/slots.h"
 
 namespace scoria {
 

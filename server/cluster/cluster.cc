@@ -34,7 +34,7 @@ Cluster::Cluster(const Runtime& runtime, Routes& routes, Replication& replicatio
     : keeper_(runtime), relay_(runtime) {
   const std::shared_ptr<const Config> config = runtime.config.Get();
   Store& store = runtime.store;
-  if (!config->cluster.uses_etcd() && !store.slots().owned.all()) {
+  if (!config->cluster.uses_etcd() && (!store.slots().owned.all() || store.slots().pending)) {
     if (store.is_replica())
       throw ConfigError("the data is that of one shard of a cluster. Start it once without 'replicaof'");
     LeaveCluster(store, config->limits);

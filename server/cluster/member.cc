@@ -63,9 +63,10 @@ void Member::Run(const std::stop_token& stop) {
   } while (!stop.stop_requested());
 }
 
-// What needs no etcd comes first, so that a node that starts while etcd is down serves all the same.
+// What needs no etcd comes first, so that a node that starts while etcd is down serves all the same. But it tries etcd
+// once before that, since an older disk has an older map too.
 void Member::Step() {
-  Confirm();
+  if (std::exchange(has_tried_etcd_, true)) Confirm();
   Apply();
   Read();
   Confirm();
@@ -92,8 +93,9 @@ void Member::Adopt(MapAtRevision found) {
   next.Save(runtime_.store.directory().path());
   const bool was_running = has_read_etcd_;
   const uint64_t epoch_before = shard() != nullptr ? shard()->epoch : 0;
+  const bool had_old_map = !was_running && next.last.map.version != map().version;
   file_ = std::move(next);
-  if (shard() == nullptr) confirmed_epoch_ = 0;
+  if (shard() == nullptr || had_old_map) confirmed_epoch_ = 0;
   const MutexLock lock(mutex_);
   routes_.SetMap(map());
   is_standing_ = false;

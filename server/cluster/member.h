@@ -86,14 +86,15 @@ class Member {
   // ---- Only for its own thread. ----
   NodeFile file_;
   EtcdMap etcd_;
+  bool has_tried_etcd_ = false;
   bool has_read_etcd_ = false;
   uint64_t confirmed_epoch_ = 0;  // In which it has made sure that no replica has data that it lacks.
   const int64_t started_us_;
   Duties duties_;
   int64_t leading_since_us_ = 0;
   SlotSet handing_over_;
-  std::optional<Journal::Subscription>
-      history_;  // While it has replicas, which it must be able to place in its history.
+  // While it has replicas, which it must be able to place in its history.
+  std::optional<Journal::Subscription> history_;
 
   // ---- Shared with commands. ----
   Signal wake_;

@@ -54,8 +54,10 @@ void Mover::Copy(uint64_t version, const std::stop_token& stop) {
   moved_bytes_ = 0;
   const std::string libraries = runtime_.store.ReadLibraries().Encode();
   while (Call({"BEGIN", std::to_string(version), libraries}).text == "WAIT") SleepUnlessStopped(50ms, stop);
-  sender_.emplace(runtime_.store, move_.slots, runtime_.config.Get()->limits.memory,
-                  [this](std::string_view batch) { Send(batch); });
+  Executor(runtime_).Transact(LockSet::Gate(), [&](Attempt& attempt) {
+    sender_.emplace(runtime_.store, move_.slots, attempt.config.limits.memory,
+                    [this](std::string_view batch) { Send(batch); });
+  });
 
   // Only what is sent for the first time is held to the rate. Were changes held too, they could pile up without end.
   uint64_t paced_bytes = 0;
@@ -75,15 +77,17 @@ void Mover::Copy(uint64_t version, const std::stop_token& stop) {
   // Each round has less to send than the one before, unless the writers are as quick as we are.
   for (int round = 0; round < kMaxRounds; ++round) {
     const int64_t round_started_us = SteadyUs();
-    SendAllThatIsDue();
+    SendAllThatIsDue(kNever);
     Call({"SETTLE"});
     if (SteadyUs() - round_started_us < kQuickRoundUs) return;
   }
 }
 
-void Mover::SendAllThatIsDue() {
-  sender_->SendChanges();
-  while (sender_->SendMore()) continue;
+// Changes leave more to send only if a key was given a whole new value, as by RENAME, which may be of any size.
+void Mover::SendAllThatIsDue(Deadline deadline) {
+  for (sender_->SendChanges(); sender_->SendMore(); sender_->SendChanges()) {
+    if (After({}) > deadline) throw std::runtime_error("a very large key was replaced at the last moment");
+  }
 }
 
 // The next batch is read while the target writes this one.
@@ -103,7 +107,7 @@ void Mover::AwaitBatch() {
 
 void Mover::Finish(const Shard& source) {
   link_.set_timeout(2 * kPatienceForReplicas);
-  SendAllThatIsDue();
+  SendAllThatIsDue(After(kPatienceForReplicas));
   AwaitBatch();
   Call({"PREPARE", counts_.Encode()});
   Executor(runtime_).Transact(LockSet::Gate(), [&](Attempt& attempt) {

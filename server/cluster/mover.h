@@ -32,7 +32,7 @@ class Mover {
   void Copy(uint64_t version, const std::stop_token& stop);
   void Send(std::string_view batch);
   void AwaitBatch();
-  void SendAllThatIsDue();
+  void SendAllThatIsDue(Deadline deadline);
   Value Call(std::vector<std::string> words);
 
   const Runtime& runtime_;

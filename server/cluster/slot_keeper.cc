@@ -2,6 +2,7 @@
 
 #include "server/cluster/peer.h"
 #include "server/exec/executor.h"
+#include "server/scripting/library.h"
 #include "server/topology/routes.h"
 #include "storage/engine/store.h"
 #include "storage/log/command_stream.h"
@@ -9,6 +10,19 @@
 #include "storage/shard/slot_transfer.h"
 
 namespace scoria {
+namespace {
+
+void AddMissingLibraries(Transaction& txn, const LibrariesRow& theirs) {
+  const auto name_of = [](const std::string& source) { return Library::NameOf(source, Library::Standing::kAccepted); };
+  LibrariesRow ours = LibrariesRow::Decode(txn.Libraries().value());
+  const size_t count = ours.sources.size();
+  for (const std::string& source : theirs.sources) {
+    if (std::ranges::count(ours.sources, name_of(source), name_of) == 0) ours.sources.push_back(source);
+  }
+  if (ours.sources.size() > count) txn.SetLibraries(ours);
+}
+
+}  // namespace
 
 bool SlotKeeper::Begin(Transaction& txn, std::string_view move_id, uint64_t version, std::string_view libraries) {
   const Routes& routes = runtime_.routes;
@@ -27,7 +41,7 @@ bool SlotKeeper::Begin(Transaction& txn, std::string_view move_id, uint64_t vers
   txn.RequireGate();
   row.has_strays = true;
   txn.SetSlots(row);
-  if (txn.Libraries().value().empty() && !libraries.empty()) txn.SetLibraries(LibrariesRow::Decode(libraries));
+  AddMissingLibraries(txn, LibrariesRow::Decode(libraries));
   lock.Lock();
   arrival_ = {std::string(move_id), txn.keyspace(0)};
   return true;

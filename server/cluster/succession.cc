@@ -15,7 +15,7 @@ int64_t Microseconds(std::chrono::milliseconds time) { return std::chrono::micro
 // ---- As primary ----
 
 // A primary that has just started may have lost its last writes in a power cut, or have been given an older disk. Its
-// replicas would then be made copies of that. So it serves nobody until it has seen that none in sync is ahead of it.
+// replicas would then be made copies of that. So it serves nobody until it has seen that none is ahead of it.
 void Member::Confirm() {
   if (!is_primary() || confirmed_epoch_ == shard()->epoch) return;
   const Journal& journal = runtime_.store.journal();
@@ -28,10 +28,12 @@ void Member::Confirm() {
     const auto replica = replicas.find(node.id);
     if (replica == replicas.end() || !replica->second.status) continue;
     ++answers;
-    if (!node.in_sync) continue;
-    ++answers_in_sync;
+    answers_in_sync += node.in_sync;
     const NodeStatus& status = *replica->second.status;
-    if (status.era.empty() || journal.history().Extends(status.era, status.offset, journal.end())) continue;
+    const HistoryRow history = journal.history();
+    if (status.era.empty() || history.Extends(status.era, status.offset, journal.end())) continue;
+    // One that is out of sync may have writes that a failover has discarded. But WAIT counts it, if it follows us.
+    if (!node.in_sync && (history.eras.empty() || history.eras.back().id != status.era)) continue;
     if (!has_read_etcd_ || file_.proposal) return;
     Log(LogLevel::kWarning, "The replica {} has writes that this server lacks, and is to be the primary", node.Name());
     Propose([&, id = node.id, epoch = shard()->epoch](ClusterMap& next, Shard& own) {
@@ -40,9 +42,9 @@ void Member::Confirm() {
     return;
   }
   // Without etcd, only the promise of every replica shows that the saved map still holds.
-  const bool map_holds = has_read_etcd_ || answers + 1 == shard()->nodes.size();
+  const bool all_have_answered = answers + 1 == shard()->nodes.size();
   const bool has_waited = BootUs() - started_us_ > Microseconds(term());
-  if (map_holds && (answers_in_sync == in_sync || (answers_in_sync > 0 && has_waited)))
+  if (all_have_answered || (has_read_etcd_ && has_waited && (in_sync == 0 || answers_in_sync > 0)))
     confirmed_epoch_ = shard()->epoch;
 }
 

@@ -37,7 +37,11 @@ std::optional<Slot> SlotOfQueue(const MultiState& multi) {
   return slot;
 }
 
-bool HasHeldForLong(const Routes& routes) { return SteadyUs() - routes.held_since_us() > kMaxHoldUs; }
+bool HasHeldForLong(const Routes& routes) {
+  const int64_t since_us =
+      routes.held_since_us();  // Admission also looks before it has the locks, when this may change.
+  return since_us != 0 && SteadyUs() - since_us > kMaxHoldUs;
+}
 
 [[noreturn]] void Hold(const Runtime& runtime, Origin origin) {
   if (origin != Origin::kScript && !HasHeldForLong(runtime.routes)) throw Paused{runtime.NowMs() + kHeldRetryMs};
@@ -49,6 +53,8 @@ void CheckUnnamedSlots(const Runtime& runtime, const Client& client, const Appli
   const Routes& routes = runtime.routes;
   const bool writes_anywhere = !has_slot && ((applicant.demands | applicant.command.flags) & kWrite);
   if (writes_anywhere && !routes.MayAcknowledge()) throw CommandError(std::string(kDown));
+  // A flush must not take the keys that are about to become ours.
+  if (writes_anywhere && routes.leads() && runtime.store.slots().pending) Hold(runtime, applicant.origin);
   if (routes.held_since_us() == 0) return;
   const auto is_held = [&](const auto& watch) { return routes.DutyOf(SlotOf(watch.first.name)) == Duty::kHeld; };
   const bool watches_one = applicant.command.has(kRunsQueue) && std::ranges::any_of(client.multi.watched, is_held);

@@ -81,8 +81,10 @@ void Follow(const FollowerParts& parts, const Address& primary, const std::stop_
     try {
       parts.link.Update(stop, [](LinkStatus& status) { status.stage = Stage::kConnecting; });
       Upstream upstream(parts, primary, stop, outcome);
-      ShakeHands(upstream.link(), *parts.runtime.config.Get(), parts.runtime.routes.shard_id()) ? FollowScoria(upstream)
-                                                                                                : FollowRedis(upstream);
+      const Routes& routes = parts.runtime.routes;
+      if (ShakeHands(upstream.link(), *parts.runtime.config.Get(), routes.shard_id())) FollowScoria(upstream);
+      else if (routes.MayFollowRedisAt(primary)) FollowRedis(upstream);
+      else throw LinkError("it is not a node of this shard");
     } catch (const Stopped&) {
       return;
     } catch (const ReplayError& error) {

@@ -23,6 +23,12 @@ std::string Routes::shard_id() const {
   return shard != nullptr ? shard->id : "";
 }
 
+bool Routes::MayFollowRedisAt(const Address& address) const {
+  const std::shared_ptr<const ClusterMap> current = map();
+  const Shard* const shard = current->ShardOfNode(node_id_);
+  return !enabled() || (shard != nullptr && shard->source == address);
+}
+
 void Routes::SetDuties(const Duties& duties) {
   for (Slot slot = 0; slot < kSlots; ++slot) {
     const Duty as_primary = duties.held[slot] ? Duty::kHeld : Duty::kServed;

@@ -36,6 +36,8 @@ class Routes {
   std::shared_ptr<const ClusterMap> map() const;
   void SetMap(ClusterMap map);
   std::string shard_id() const;  // Empty unless it is in one.
+  // A Redis that has come to have the address of a node must not replace the data of its replicas.
+  bool MayFollowRedisAt(const Address& address) const;
 
   Duty DutyOf(Slot slot) const { return duties_[slot].load(std::memory_order_relaxed); }
   bool leads() const { return leads_; }

@@ -46,10 +46,11 @@ void Engine::Load() {
 }
 
 GroupId Engine::Commit(std::span<Row> rows, uint32_t now_s, const CatalogChange& change, const LockSet& locks,
-                       std::span<const Effect> effects, const CommandNotes& notes) {
+                       std::span<const Effect> effects, const CommandNotes& notes,
+                       std::span<const std::string> moving_keys) {
   return CommitAndPublish(rows, now_s, [&](GroupId open) {
     catalog.Apply(change, open);
-    slot_watch.Note(rows, effects);
+    if (!moving_keys.empty()) slot_watch.Note(moving_keys, rows);
     return journal.Note(locks, effects) + commands.Note(notes);
   });
 }

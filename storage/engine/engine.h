@@ -27,7 +27,8 @@ class Engine final : private Committer::Hooks {
 
   // Each adds the rows to the open group, shows them to readers, and returns the group. The caller holds their locks.
   GroupId Commit(std::span<Row> rows, uint32_t now_s, const CatalogChange& change = {}, const LockSet& locks = {},
-                 std::span<const Effect> effects = {}, const CommandNotes& notes = {});
+                 std::span<const Effect> effects = {}, const CommandNotes& notes = {},
+                 std::span<const std::string> moving_keys = {});
   // `rows` are those of the records, made whole. Throws CorruptData, having changed nothing.
   GroupId Commit(const Records& records, std::span<Row> rows, uint32_t now_s);
 

@@ -15,6 +15,7 @@ int64_t FirstDeadline(const Metadata& metadata) {
 Row OpenRow(Transaction& txn, DbIndex db, std::string_view name, Transaction::Use use) {
   CheckNameLength(name);
   txn.RequireLock(name);
+  txn.NoteOpened(name);
   return txn.Get(MetadataRowKey(txn.keyspace(db), name), use);
 }
 

@@ -22,18 +22,14 @@ SlotWatch::Changes SlotWatch::Take() {
   return std::exchange(changes_, {});
 }
 
-// A row does not say which key it belongs to. But every change to a key is announced, so the rows of a transaction that
-// announces none of ours are of no interest.
-void SlotWatch::NoteWhileOn(std::span<const Row> rows, std::span<const Effect> effects) {
+bool SlotWatch::CoversSlot(Slot slot) {
   const MutexLock lock(mutex_);
-  bool concerns_us = false;
-  for (const Effect& effect : effects) {
-    const bool is_change = effect.kind == Effect::Kind::kKeyChanged || effect.kind == Effect::Kind::kKeyReady;
-    if (!is_change || !slots_[SlotOf(effect.key)]) continue;
-    concerns_us = true;
-    Add(changes_.keys, effect.key);
-  }
-  if (!concerns_us) return;
+  return slots_[slot];
+}
+
+void SlotWatch::Note(std::span<const std::string> covered_keys, std::span<const Row> rows) {
+  const MutexLock lock(mutex_);
+  for (const std::string& key : covered_keys) Add(changes_.keys, key);
   for (const Row& row : rows) {
     const bool names_object = IsSystemRow(row.key(), SystemTag::kObject) && row.exists();
     if (names_object || HoldsObjects(FamilyOf(row.key()))) Add(changes_.rows, row.key());

@@ -8,7 +8,6 @@
 
 #include "base/mutex.h"
 #include "encoding/slots.h"
-#include "storage/log/effects.h"
 #include "storage/rocks/row.h"
 
 namespace scoria {
@@ -24,18 +23,19 @@ class SlotWatch {
     bool has_overflowed = false;
   };
 
-  // Past `max_bytes` of changes that nobody has taken, it only says that there were too many.
+  // Call it under the gate, so that no transaction has opened a key already. Past `max_bytes` of changes that nobody
+  // has taken, it only says that there were too many.
   void Start(const SlotSet& slots, uint64_t max_bytes);
   void Stop();
   Changes Take();
 
-  // Alongside a commit.
-  void Note(std::span<const Row> rows, std::span<const Effect> effects) {
-    if (is_on_) NoteWhileOn(rows, effects);
-  }
+  bool Covers(std::string_view key) { return is_on_.load(std::memory_order_relaxed) && CoversSlot(SlotOf(key)); }
+  // Alongside a commit. A row does not say which key it belongs to, and some changes, such as a consumer group's, are
+  // announced to nobody. So any key that the transaction has opened counts as changed.
+  void Note(std::span<const std::string> covered_keys, std::span<const Row> rows);
 
  private:
-  void NoteWhileOn(std::span<const Row> rows, std::span<const Effect> effects);
+  bool CoversSlot(Slot slot);
   void Add(absl::btree_set<std::string>& names, std::string_view name) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
 
   std::atomic<bool> is_on_ = false;

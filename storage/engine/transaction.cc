@@ -114,7 +114,8 @@ void Transaction::Commit() {
     writes_.Put(Row::Absent(SystemRowKey(SystemTag::kBuilding, object.id)));
   }
   if (!writes_.rows().empty() || !catalog_change_.keyspaces.empty()) {
-    depends_on_ = engine_.Commit(writes_.rows(), now_s(), catalog_change_, claim_->locks(), effects_, commands_);
+    depends_on_ =
+        engine_.Commit(writes_.rows(), now_s(), catalog_change_, claim_->locks(), effects_, commands_, moving_keys_);
   } else if (!commands_.empty() ||
              (engine_.journal.recording() && std::ranges::any_of(effects_, &Effect::travels_alone))) {
     // A message goes through the log only to reach the replicas. It promises nothing, so no reply waits for it. An
@@ -321,6 +322,12 @@ void Transaction::Swap(DbIndex a, DbIndex b) {
 }
 
 bool Transaction::IsStray(std::string_view key) const { return engine_.catalog.IsStray(key); }
+
+void Transaction::NoteOpened(std::string_view key) {
+  if (!engine_.slot_watch.Covers(key) || (!moving_keys_.empty() && moving_keys_.back() == key)) return;
+  Reserve(sizeof(std::string) + key.size());
+  moving_keys_.emplace_back(key);
+}
 
 void Transaction::SetSlots(const SlotsRow& slots) {
   RequireGate();

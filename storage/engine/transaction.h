@@ -143,7 +143,8 @@ class Transaction {
   // ---- Slots. See Catalog. ----
 
   bool IsStray(std::string_view key) const;
-  void SetSlots(const SlotsRow& slots);  // Takes the gate.
+  void NoteOpened(std::string_view key);  // For the SlotWatch.
+  void SetSlots(const SlotsRow& slots);   // Takes the gate.
   // What it has done to the number of strays, which the store does not keep.
   KeyCounts& stray_counts() { return stray_counts_; }
 
@@ -241,6 +242,7 @@ class Transaction {
   WriteBuffer writes_;
   CatalogChange catalog_change_;
   KeyCounts stray_counts_;
+  std::vector<std::string> moving_keys_;
   absl::InlinedVector<Effect, 2> effects_;
   size_t effect_bytes_ = 0;
   std::vector<NewObjectState> new_objects_;  // In order of id.

@@ -33,7 +33,6 @@ std::string Rekeyed(const Transaction& txn, std::string_view theirs, ObjectId ob
 SlotSender::SlotSender(Store& store, const SlotSet& slots, const MemoryBudget& memory, Sink sink)
     : engine_(store.engine()), slots_(slots), keyspace_(engine_.catalog.keyspace(0)), sink_(std::move(sink)) {
   engine_.slot_watch.Start(slots, memory.moving_names());
-  engine_.committer.Commit({});  // Any commit that the watch has missed is now before this one, and so is waited for.
 }
 
 SlotSender::~SlotSender() { engine_.slot_watch.Stop(); }

@@ -9,8 +9,8 @@
 #include <map>
 #include <string>
 
-#include "encoding/slots.h"
 #include "encoding/slot_batch.h"
+#include "encoding/slots.h"
 #include "storage/engine/transaction.h"
 
 namespace scoria {
@@ -20,6 +20,7 @@ class SlotSender {
  public:
   using Sink = std::function<void(std::string_view batch)>;
 
+  // Make it under the gate.
   SlotSender(Store& store, const SlotSet& slots, const MemoryBudget& memory, Sink sink);
   SlotSender(const SlotSender&) = delete;
   ~SlotSender();

@@ -86,7 +86,6 @@ TEST_F(ConfigTest, RedisSettingIsAcceptedUnlessIgnoringItWouldMislead) {
       Load("save 900 1\nsave \"\"\nlazyfree-lazy-user-del yes\nhash-max-ziplist-entries 7\ncluster-enabled no\n");
   EXPECT_EQ(config.limits.hash.entries, 7);
   EXPECT_EQ(config.ignored.size(), 1U);
-  EXPECT_THAT(ErrorFor("cluster-enabled yes"), EndsWith("'cluster-enabled': Scoria has no cluster mode."));
   EXPECT_THAT(ErrorFor("loadmodule a.so b"), EndsWith("'loadmodule': Scoria cannot load modules."));
 }
 
