@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(Scoria VERSION 0.1.0 LANGUAGES CXX)
+project(Scoria VERSION 0.2.0 LANGUAGES CXX)
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -32,13 +32,13 @@ target_include_directories(scoria_messages SYSTEM PUBLIC ${PROJECT_BINARY_DIR})
 target_link_libraries(scoria_messages PUBLIC protobuf::libprotobuf-lite)
 
 scoria_layer(base)
-target_link_libraries(scoria_base PUBLIC fmt::fmt absl::function_ref absl::strings Threads::Threads
+target_link_libraries(scoria_base PUBLIC fmt::fmt absl::function_ref absl::strings absl::time Threads::Threads
                       PRIVATE FastFloat::fast_float OpenSSL::Crypto PkgConfig::xxhash spdlog::spdlog)
 set_property(SOURCE base/version.cc PROPERTY COMPILE_DEFINITIONS SCORIA_VERSION="${PROJECT_VERSION}")
 
 scoria_layer(encoding)
 target_link_libraries(scoria_encoding PUBLIC scoria_base
-                      PRIVATE scoria_messages absl::flat_hash_map nlohmann_json::nlohmann_json simdjson::simdjson)
+                      PRIVATE scoria_messages PkgConfig::lzf absl::flat_hash_map nlohmann_json::nlohmann_json simdjson::simdjson)
 
 scoria_layer(protocol)
 target_link_libraries(scoria_protocol PUBLIC scoria_encoding)
@@ -46,7 +46,7 @@ target_link_libraries(scoria_protocol PUBLIC scoria_encoding)
 scoria_layer(storage)
 target_link_libraries(scoria_storage
                       PUBLIC scoria_encoding absl::inlined_vector absl::flat_hash_map absl::flat_hash_set absl::btree
-                             absl::cleanup absl::time
+                             absl::cleanup
                       PRIVATE RocksDB::rocksdb-shared PkgConfig::curl PkgConfig::pugixml PkgConfig::re2 PkgConfig::sodium)
 
 scoria_layer(server)

@@ -1,6 +1,5 @@
 find_package(GTest CONFIG REQUIRED)
 include(GoogleTest)
-pkg_check_modules(lzf REQUIRED IMPORTED_TARGET liblzf)
 
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.cc)
 add_library(scoria_test_support STATIC ${support_sources})
@@ -25,12 +24,13 @@ foreach(suite unit storage commands differential process replication cluster bac
 endforeach()
 
 target_link_libraries(commands_test PRIVATE nlohmann_json::nlohmann_json)
+target_link_libraries(integration_test PRIVATE nlohmann_json::nlohmann_json)
 target_link_libraries(storage_test PRIVATE RocksDB::rocksdb-shared PkgConfig::lzf)
 add_dependencies(process_test scoria-server scoria-admin)
 add_dependencies(integration_test scoria-server)
 add_dependencies(differential_test scoria-server scoria-admin)
 target_sources(backup_test PRIVATE replication/group.cc)
-target_sources(cluster_test PRIVATE replication/group.cc)
+target_sources(cluster_test PRIVATE replication/every_write.cc replication/group.cc)
 add_dependencies(cluster_test scoria-server scoria-admin)
 add_dependencies(backup_test scoria-server scoria-admin)
 add_dependencies(replication_test scoria-server scoria-admin)

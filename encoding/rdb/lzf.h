@@ -6,7 +6,7 @@
 
 namespace scoria::rdb {
 
-// Undoes LZF a piece at a time, which liblzf cannot. Throws CorruptData.
+// Feeds liblzf a piece at a time, since a string may be larger than memory. Throws CorruptData.
 class Inflater {
  public:
   explicit Inflater(uint64_t inflated_bytes) : left_(inflated_bytes) {}
@@ -17,12 +17,9 @@ class Inflater {
   void Finish() const;
 
  private:
-  size_t InflateOne(std::string_view items);
-  void Spend(size_t bytes);
-
   uint64_t left_;
   std::string pending_;  // The start of an item.
-  std::string window_;   // The latest output, as far back as a copy can reach.
+  std::string output_;
 };
 
 }  // namespace scoria::rdb

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <stdexcept>
 
+#include "base/local_time.h"
 #include "base/text.h"
 
 namespace scoria {
@@ -33,7 +34,7 @@ std::string Regular(std::string_view typed) {
 
 }  // namespace
 
-int64_t ParseInstant(std::string_view text, absl::TimeZone zone) {
+int64_t ParseInstant(std::string_view text) {
   const std::string regular = Regular(text);
   absl::Time time;
   const auto reads_as = [&](const std::string& format) {
@@ -44,8 +45,8 @@ int64_t ParseInstant(std::string_view text, absl::TimeZone zone) {
     if (format.ends_with('d') ? reads_as(format + 'Z') : reads_as(format + "%Ez")) return absl::ToUnixMicros(time);
     if (!reads_as(format)) continue;
     const absl::TimeZone::CivilInfo typed = absl::UTCTimeZone().At(time);
-    const absl::TimeZone::TimeInfo local = zone.At(typed.cs);
-    if (local.kind == absl::TimeZone::TimeInfo::UNIQUE) return absl::ToUnixMicros(local.pre + typed.subsecond);
+    const std::vector<absl::Time> instants = InstantsOf(typed.cs);
+    if (instants.size() == 1) return absl::ToUnixMicros(instants.front() + typed.subsecond);
     throw std::runtime_error(Quote(text) + " falls in a change of the clocks: give its offset too, such as +01:00");
   }
   throw std::runtime_error(Quote(text) + " is not a time such as 2026-12-29T14:31:59Z or '2026-12-29 15:31+01:00'");

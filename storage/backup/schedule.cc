@@ -7,6 +7,7 @@
 #include <stdexcept>
 #include <vector>
 
+#include "base/local_time.h"
 #include "base/numbers.h"
 #include "base/text.h"
 
@@ -94,13 +95,15 @@ absl::CivilDay Schedule::FirstDayFrom(absl::CivilDay day) const {
   throw std::runtime_error("no day ever matches the schedule");
 }
 
-int64_t Schedule::NextAfter(int64_t time_ms, absl::TimeZone zone) const {
+int64_t Schedule::NextAfter(int64_t time_ms) const {
   const absl::Time after = absl::FromUnixMillis(time_ms);
-  for (absl::CivilDay day = absl::ToCivilDay(after, zone);; ++day) {
+  for (absl::CivilDay day(LocalTimeAt(after));; ++day) {
     day = FirstDayFrom(day);
     for (absl::CivilMinute minute = day; minute < day + 1; ++minute) {
       if (!hours_[minute.hour()] || !minutes_[minute.minute()]) continue;
-      if (const absl::Time due = absl::FromCivil(minute, zone); due > after) return absl::ToUnixMillis(due);
+      absl::CivilMinute shown = minute;
+      while (InstantsOf(shown).empty()) ++shown;
+      if (const absl::Time due = InstantsOf(shown).front(); due > after) return absl::ToUnixMillis(due);
     }
   }
 }

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <absl/time/civil_time.h>
-#include <absl/time/time.h>
 
 #include <bitset>
 #include <cstdint>
@@ -9,7 +8,7 @@
 
 namespace scoria {
 
-// The minutes at which something is due.
+// The minutes of local time at which something is due.
 class Schedule {
  public:
   // Takes a time of day ("03:30"), the five fields of a crontab line ("30 3 * * mon-fri"), or "@daily" and its kin.
@@ -17,7 +16,7 @@ class Schedule {
   explicit Schedule(std::string_view text);
 
   // The first time due after `time_ms`. One that a change of the clocks skips is still due; one that it repeats, once.
-  int64_t NextAfter(int64_t time_ms, absl::TimeZone zone = absl::LocalTimeZone()) const;
+  int64_t NextAfter(int64_t time_ms) const;
 
  private:
   using Values = std::bitset<60>;

@@ -6,6 +6,7 @@
 #include "storage/backup/instant.h"
 #include "tests/backup/backup_test.h"
 #include "tests/support/faulty_files.h"
+#include "tests/support/local_zone.h"
 
 namespace scoria {
 namespace {
@@ -276,23 +277,21 @@ TEST(Timeline, WhereServersOverlapItFollowsTheOneThatTookOverAndNamesTheOther) {
 }
 
 TEST(Instant, IsReadAsPeopleTypeIt) {
-  const absl::TimeZone zone = absl::FixedTimeZone(3600);
+  const LocalZone berlin(LocalZone::kBerlin);
   for (const char* const text :
        {"2026-12-29T14:31:00Z", "2026-12-29t14:31z", " 2026-12-29 14:31:00 UTC ", "2026-12-29T14:31:00.000Z",
         "2026-12-29 15:31", "2026-12-29T15:31:00", "2026-12-29T16:31:00+02:00", "2026-12-29 16:31:00 +0200",
         "2026-12-29T09:31-05", "20261229T143100Z", "20261229T1531", "2026-12-29T14:31:00,0Z"}) {
-    EXPECT_EQ(FormatInstant(ParseInstant(text, zone)), "2026-12-29T14:31:00Z") << text;
+    EXPECT_EQ(FormatInstant(ParseInstant(text)), "2026-12-29T14:31:00Z") << text;
   }
-  EXPECT_EQ(FormatInstant(ParseInstant("2026-12-29", zone)), "2026-12-28T23:00:00Z");
-  EXPECT_EQ(FormatInstant(ParseInstant("2026-12-29T15:31:59.123456789", zone)), "2026-12-29T14:31:59.123456Z");
+  EXPECT_EQ(FormatInstant(ParseInstant("2026-12-29")), "2026-12-28T23:00:00Z");
+  EXPECT_EQ(FormatInstant(ParseInstant("2026-12-29T15:31:59.123456789")), "2026-12-29T14:31:59.123456Z");
   for (const char* const text : {"", "14:31", "12/29/2026", "2026-02-30", "2026-12-29T25:00Z", "2026-12-29 14:31 EST",
                                  "26-12-29", "infinite-future", "1798554719"}) {
-    EXPECT_THAT([&] { ParseInstant(text, zone); }, Fails("is not a time")) << text;
+    EXPECT_THAT([&] { ParseInstant(text); }, Fails("is not a time")) << text;
   }
-  absl::TimeZone berlin;
-  if (!absl::LoadTimeZone("Europe/Berlin", &berlin)) GTEST_SKIP() << "there is no tzdata";
   for (const char* const text : {"2026-03-29 02:30", "2026-10-25 02:30"}) {
-    EXPECT_THAT([&] { ParseInstant(text, berlin); }, Fails("a change of the clocks"));
+    EXPECT_THAT([&] { ParseInstant(text); }, Fails("a change of the clocks"));
   }
 }
 

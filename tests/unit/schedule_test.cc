@@ -1,6 +1,9 @@
 #include "storage/backup/schedule.h"
 
+#include <absl/time/time.h>
 #include <gmock/gmock.h>
+
+#include "tests/support/local_zone.h"
 
 namespace scoria {
 namespace {
@@ -9,11 +12,12 @@ using testing::HasSubstr;
 using testing::ThrowsMessage;
 
 // Both times are in UTC, whatever the schedule's zone.
-std::string Next(std::string_view schedule, const std::string& after, absl::TimeZone zone = absl::UTCTimeZone()) {
+std::string Next(std::string_view schedule, const std::string& after, const char* zone = "UTC0") {
+  const LocalZone local(zone);
   constexpr const char* kFormat = "%Y-%m-%d %H:%M";
   absl::Time time;
   EXPECT_TRUE(absl::ParseTime(kFormat, after, &time, nullptr));
-  const int64_t next_ms = Schedule(schedule).NextAfter(absl::ToUnixMillis(time), zone);
+  const int64_t next_ms = Schedule(schedule).NextAfter(absl::ToUnixMillis(time));
   return absl::FormatTime(kFormat, absl::FromUnixMillis(next_ms), absl::UTCTimeZone());
 }
 
@@ -32,12 +36,13 @@ TEST(Schedule, ReadsTimesOfDayAndCronExpressions) {
 }
 
 TEST(Schedule, RunsOnceOnTheDaysThatTheClocksChange) {
-  absl::TimeZone berlin;
-  if (!absl::LoadTimeZone("Europe/Berlin", &berlin)) GTEST_SKIP() << "tzdata is not installed";
+  const char* const berlin = LocalZone::kBerlin;
   EXPECT_EQ(Next("02:30", "2025-03-29 12:00", berlin), "2025-03-30 01:00");
   EXPECT_EQ(Next("02:30", "2025-10-25 12:00", berlin), "2025-10-26 00:30");
   EXPECT_EQ(Next("02:30", "2025-10-26 00:30", berlin), "2025-10-27 01:30");
 }
+
+TEST(Schedule, KnowsAPosixZone) { EXPECT_EQ(Next("03:00", "2025-01-31 12:00", "JST-9"), "2025-01-31 18:00"); }
 
 TEST(Schedule, SaysWhatIsWrong) {
   const std::pair<const char*, const char*> cases[] = {
