@@ -110,6 +110,11 @@ bool ReleaseFreePages() {
   return UsesJemalloc() && mallctl(control.c_str(), nullptr, nullptr, nullptr, 0) == 0;
 }
 
+void RestartAllocatorThread() {
+  bool runs = true;
+  if (UsesJemalloc()) mallctl("background_thread", nullptr, nullptr, &runs, sizeof runs);
+}
+
 void JoinNextArena() {
   if (!UsesJemalloc()) return;
   static const std::vector<unsigned> arenas = MakeArenas();

@@ -24,6 +24,8 @@ struct AllocatorUsage {
 AllocatorUsage MeasureAllocator();
 // Has jemalloc give its unused pages back to the system now. Returns false if that fails.
 bool ReleaseFreePages();
+// jemalloc returns pages on a thread of its own, which a fork leaves behind.
+void RestartAllocatorThread();
 // For a thread that allocates much. Threads start in two arenas, since each holds back memory, but many cores would
 // queue for those. So callers take turns at one arena for each core.
 void JoinNextArena();
@@ -32,7 +34,8 @@ void JoinNextArena();
 uint64_t RaiseOpenFileLimit();
 
 // When the cores are full, this thread gets about half the share of another, and does not preempt one as it wakes.
-// The threads that it starts inherit that. It cannot be undone, and is a hint: the system may refuse it.
+// The threads that it starts inherit that, unless a ThreadGroup starts them. It cannot be undone, and is a hint: the
+// system may refuse it.
 void LowerThreadPriority();
 
 }  // namespace scoria

@@ -13,6 +13,8 @@ namespace scoria {
 // so joining it there would deadlock. Thread-safe.
 class ThreadGroup {
  public:
+  // The threads of all groups have the priority of the one that made the first, whoever starts them.
+  ThreadGroup();
   ~ThreadGroup() { Join(); }
 
   // `body` must not throw. After Join it does not run at all.

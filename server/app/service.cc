@@ -9,6 +9,7 @@
 #include <fstream>
 #include <system_error>
 
+#include "base/system.h"
 #include "base/text.h"
 
 namespace scoria {
@@ -22,6 +23,7 @@ int ForkIntoBackground() {
   close(ends[child == 0 ? 0 : 1]);
   if (char ready = 0; child != 0) std::_Exit(read(ends[0], &ready, 1) == 1 ? EXIT_SUCCESS : EXIT_FAILURE);
   setsid();
+  RestartAllocatorThread();
   return ends[1];
 }
 

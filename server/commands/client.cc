@@ -63,7 +63,7 @@ constexpr Command kClientCommands[] = {
     {.name = "client|id", .arity = Exactly(2), .flags = kClientLooks, .run = Id, .summary = "Gives the connection's id."},
     {.name = "client|info", .arity = Exactly(2), .flags = kClientLooks, .run = ClientInfo, .summary = "Describes the connection."},
     {.name = "client|no-evict", .arity = Exactly(3), .flags = kClientActs | kAdmin, .run = NoEvict, .syntax = "<ON | OFF>",
-     .summary = "Marks the connection as one not to evict. Scoria evicts none."},
+     .summary = "Keeps the connection from being closed for the memory that it holds."},
     {.name = "client|no-touch", .arity = Exactly(3), .flags = kClientLooks, .run = NoTouch, .syntax = "<ON | OFF>",
      .summary = "Keeps the connection's reads out of the access statistics."},
     {.name = "client|reply", .arity = Exactly(3), .flags = kClientActs, .run = SetReplyMode, .syntax = "<ON | OFF | SKIP>",

@@ -266,7 +266,7 @@ std::vector<Setting> OwnSettings() {
        "A longer list becomes a tree: a count of elements, or -1 to -5 for 4 to 64 KiB.", kChangeable,
        "list-max-ziplist-size"},
       {"stream-node-max-entries", Integer(FIELD(limits.stream_node_max_entries), 0),
-       "How many entries a trim with `~` removes at a time."},
+       "The most entries in a stream's node. A trim with `~` removes whole nodes."},
       {"stream-node-max-bytes", Bytes(FIELD(limits.stream_node_max_bytes)), "The same, in bytes."},
       {"hll-sparse-max-bytes", Bytes(FIELD(limits.hll_sparse_max_bytes)), "A longer HyperLogLog becomes dense."},
 

@@ -10,6 +10,7 @@
 #include <asio/ssl.hpp>
 
 #include "base/clock.h"
+#include "server/link/close_notify.h"
 
 namespace scoria {
 namespace {
@@ -38,6 +39,9 @@ struct Outcome {
 class Link::State {
  public:
   explicit State(LinkOptions options) : options_(std::move(options)) {}
+  ~State() {
+    if (tls_ && step_.done) SendCloseNotify(*tls_);
+  }
 
   void set_timeout(std::chrono::milliseconds timeout) { options_.timeout = timeout; }
 

@@ -183,11 +183,14 @@ void Connection::AwaitLog(GroupId group) {
   if (!std::exchange(awaiting_log_, true)) thread_.AwaitLog(shared_from_this(), group);
 }
 
+void Connection::EndOutput() {
+  if (!writing_ && transport_->socket().is_open()) transport_->EndOutput();
+}
+
 // Closing a socket with unread input resets it, and the client may then never see the error that it was sent.
 void Connection::Linger() {
   pipeline_.reset();
-  std::error_code ignored;
-  transport_->socket().shutdown(Socket::shutdown_send, ignored);
+  EndOutput();
   timer_.expires_after(kLingerTime);
   timer_.async_wait([self = shared_from_this()](const std::error_code& /*cancelled*/) { self->Close(); });
 }
@@ -195,6 +198,7 @@ void Connection::Linger() {
 void Connection::Close() {
   pipeline_.reset();
   input_ended_ = true;
+  EndOutput();
   std::error_code ignored;
   transport_->socket().close(ignored);
   timer_.cancel();

@@ -19,6 +19,7 @@ namespace scoria {
 class Connection : public std::enable_shared_from_this<Connection> {
  public:
   Connection(NetworkThread& thread, std::unique_ptr<Transport> transport);
+  ~Connection() { EndOutput(); }
 
   void Start(Peer peer, std::string_view input);  // With what has been read from it already.
   void Prepare(KeyWarmer& warmer);                // For a Pump that is about to come.
@@ -41,6 +42,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
   bool Flush();
   void AwaitLog(GroupId group);
   void PumpAfter(std::chrono::milliseconds delay);
+  void EndOutput();
   void Linger();
   void Close();
 

@@ -77,6 +77,18 @@ void GiveToGroup(const std::string& path, const std::string& name) {
     throw std::system_error(errno, std::generic_category());
 }
 
+// As in Redis, a dead peer is given up after twice that time. The system's own probes would take eleven minutes more.
+void ProbeWhenIdle(Socket& socket, int64_t seconds) {
+  constexpr int kProbes = 3;
+  const int idle_s = static_cast<int>(std::min<int64_t>(seconds, INT16_MAX));  // The most that Linux takes.
+  socket.set_option(asio::socket_base::keep_alive(true));
+  for (const auto& [option, value] : {std::pair<int, int>(TCP_KEEPIDLE, idle_s),
+                                      {TCP_KEEPINTVL, std::max(idle_s / kProbes, 1)},
+                                      {TCP_KEEPCNT, kProbes}}) {
+    setsockopt(socket.native_handle(), IPPROTO_TCP, option, &value, sizeof value);
+  }
+}
+
 }  // namespace
 
 Listener::Listener(asio::io_context& context, const Endpoint& endpoint, const Config& config, bool is_tls)
@@ -103,10 +115,7 @@ Peer Listener::Prepare(Socket& socket, const Config& config) const {
     return {.address = name_ + ":0", .local_address = name_ + ":0", .descriptor = descriptor, .is_unix = true};
 
   socket.set_option(tcp::no_delay(true));
-  if (const int idle_s = static_cast<int>(config.tcp_keepalive_s); idle_s > 0) {
-    socket.set_option(asio::socket_base::keep_alive(true));
-    setsockopt(descriptor, IPPROTO_TCP, TCP_KEEPIDLE, &idle_s, sizeof idle_s);
-  }
+  if (config.tcp_keepalive_s > 0) ProbeWhenIdle(socket, config.tcp_keepalive_s);
   const tcp::endpoint remote = AsTcp(socket.remote_endpoint());
   return {.address = NameOf(remote),
           .local_address = NameOf(AsTcp(socket.local_endpoint())),

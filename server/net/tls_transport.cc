@@ -4,6 +4,8 @@
 #include <asio/ssl.hpp>
 #include <asio/steady_timer.hpp>
 
+#include "server/link/close_notify.h"
+
 namespace scoria {
 namespace {
 
@@ -34,6 +36,11 @@ class TlsTransport final : public Transport {
 
   void Write(std::string_view bytes, Handler done) override {
     stream_.async_write_some(asio::buffer(bytes), Completing(std::move(done)));
+  }
+
+  void EndOutput() override {
+    SendCloseNotify(stream_);
+    Transport::EndOutput();
   }
 
   Socket& socket() override { return stream_.next_layer(); }

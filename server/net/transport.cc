@@ -33,6 +33,11 @@ class PlainTransport final : public Transport {
 
 }  // namespace
 
+void Transport::EndOutput() {
+  std::error_code ignored;
+  socket().shutdown(Socket::shutdown_send, ignored);
+}
+
 std::unique_ptr<Transport> NewPlainTransport(Socket socket) {
   return std::make_unique<PlainTransport>(std::move(socket));
 }

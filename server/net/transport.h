@@ -24,6 +24,8 @@ class Transport {
   virtual size_t TryWrite(std::string_view bytes) = 0;
   // Writes at least one byte.
   virtual void Write(std::string_view bytes, Handler done) = 0;
+  // Says that nothing more will be written. No write may be under way.
+  virtual void EndOutput();
 
   virtual Socket& socket() = 0;
 

@@ -124,6 +124,10 @@ rocksdb::ColumnFamilyOptions FamilyOptions(Family family, const MemoryBudget& me
   options.max_bytes_for_level_base = 8 * MemtableBytes(memory, space);
   options.target_file_size_base = space.one_file();
   options.max_compaction_bytes = 8 * space.one_file();
+  // By default a file is rewritten at the age of a month, and so all that was imported on one day. The reclaimer goes
+  // by where the garbage is.
+  options.periodic_compaction_seconds = 0;
+  options.ttl = 0;
   // Writes are slowed well before they are stopped.
   options.level0_slowdown_writes_trigger = 16;
   options.level0_stop_writes_trigger = 48;

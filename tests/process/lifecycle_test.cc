@@ -1,8 +1,10 @@
 #include <gmock/gmock.h>
 #include <sched.h>
+#include <sys/resource.h>
 
 #include <csignal>
 #include <filesystem>
+#include <fstream>
 #include <set>
 
 #include "tests/support/process.h"
@@ -20,6 +22,27 @@ std::string Refusal(Words flags) {
   EXPECT_EQ(server.Wait(), 1);
   EXPECT_EQ(std::ranges::count(server.output(), '\n'), 1) << server.output();
   return server.output();
+}
+
+// The niceness of each of a process's threads, by name.
+std::multimap<std::string, int> ThreadsOf(const std::string& pid) {
+  std::multimap<std::string, int> threads;
+  for (const std::filesystem::path& task : std::filesystem::directory_iterator("/proc/" + pid + "/task")) {
+    std::string name;
+    std::getline(std::ifstream(task / "comm"), name);
+    threads.emplace(name, getpriority(PRIO_PROCESS, std::stoi(task.filename())));
+  }
+  return threads;
+}
+
+TEST(Lifecycle, AThreadThatACommandStartsHasTheServersPriority) {
+  const ServerProcess server;
+  const auto client = server.Connect();
+  ASSERT_EQ(client->Run({"REPLICAOF", "127.0.0.1", std::to_string(UnusedPort())}), Ok());
+  const std::string pid = InfoField(client->Run("INFO"), "process_id");
+  ASSERT_TRUE(Eventually([&] { return ThreadsOf(pid).contains("follower"); }));
+  const auto threads = ThreadsOf(pid);
+  EXPECT_EQ(threads.find("follower")->second, threads.find("committer")->second);
 }
 
 TEST(Lifecycle, EveryWayOfStoppingKeepsTheDataAndExitsZero) {
@@ -94,6 +117,9 @@ TEST(Lifecycle, DaemonIsReadyWhenItsParentExits) {
   SocketClient client(directory / "socket");
   EXPECT_EQ(InfoField(client.Run("INFO"), "process_id") + "\n", ReadFile(directory / "pid"));
   EXPECT_THAT(ReadFile(directory / "log"), HasSubstr("The setting 'hz' has no effect."));
+  if (const Value info = client.Run("INFO"); InfoField(info, "mem_allocator").starts_with("jemalloc")) {
+    EXPECT_THAT(ThreadsOf(InfoField(info, "process_id")), testing::Contains(testing::Key("jemalloc_bg_thd")));
+  }
   client.Send("SHUTDOWN");
   EXPECT_TRUE(Eventually([&] { return !std::filesystem::exists(directory / "pid"); }));
   EXPECT_FALSE(std::filesystem::exists(directory / "socket"));

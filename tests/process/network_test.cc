@@ -144,6 +144,13 @@ TEST(Tls, ClientNeedsACertificateWhichMayLogItIn) {
   EXPECT_TRUE(OutputOf(cli("ann", {"GET", "k"})) == value + "\n");
   OutputOf(cli("stranger", {"PING"}), "", /*expected_exit=*/1);
 
+  // It exits with 1 if the stream ends without close_notify.
+  for (const char* const last_words : {"QUIT\r\n", "CLIENT KILL USER ann SKIPME no\r\n", "*x\r\n"}) {
+    OutputOf({"openssl", "s_client", "-quiet", "-connect", "127.0.0.1:" + port, "-cert", keys / "ann.crt", "-key",
+              keys / "ann.key"},
+             last_words);
+  }
+
   const auto admin = server.Connect();
   OutputOf({"openssl", "genpkey", "-algorithm", "ed25519", "-out", keys / "other-algorithm.key"});
   for (const char* const wrong : {"ann.key", "other-algorithm.key"}) {

@@ -153,6 +153,7 @@ TEST_F(RocksDbRules, UnsoundOptionsStayOff) {
     const rocksdb::ColumnFamilyOptions options = FamilyOptions(family, {}, cache);
     const auto& table = *options.table_factory->GetOptions<rocksdb::BlockBasedTableOptions>();
     EXPECT_NE(options.compaction_pri, rocksdb::kRoundRobin);
+    EXPECT_EQ(options.periodic_compaction_seconds + options.ttl, 0U);
     EXPECT_TRUE(table.whole_key_filtering);
     EXPECT_EQ(table.format_version, 5U);
   }
