@@ -122,13 +122,12 @@ void ObjectFigure(Call& call) {
 int64_t ReferenceCount(const Key& /*key*/) { return 1; }  // No two keys share a value.
 
 void MemoryUsage(Call& call) {
-  constexpr uint64_t kLeastRows = 10'000;  // A few milliseconds.
   const auto name = call.args.Next();
-  uint64_t rows = kLeastRows;
+  uint64_t rows = kRowsToMeasure;
   while (!call.args.empty()) {
     const int64_t samples = call.args.Accept("SAMPLES", 1) ? call.args.NextInt64() : -1;
     if (samples < 0) throw SyntaxError();
-    rows = samples == 0 ? UINT64_MAX : std::max<uint64_t>(samples, kLeastRows);
+    rows = samples == 0 ? UINT64_MAX : std::max<uint64_t>(samples, kRowsToMeasure);
   }
   const Key key = Inspect(call, name);
   key.exists() ? call.reply.Integer(StoredBytes(key, rows)) : call.reply.Null();

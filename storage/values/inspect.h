@@ -13,6 +13,8 @@ std::string_view TypeName(ValueType type);
 // The name of the Redis encoding that corresponds to the value's backing.
 std::string_view EncodingName(const Key& key);
 
+inline constexpr uint64_t kRowsToMeasure = 10'000;  // For MEMORY USAGE: a few milliseconds.
+
 // The bytes of the key's rows. Past `rows_to_measure` in a family it is an estimate, which takes rows for alike in size
 // until they have left the memtables.
 uint64_t StoredBytes(const Key& key, uint64_t rows_to_measure = 256);

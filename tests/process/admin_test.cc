@@ -43,6 +43,28 @@ void DamageLargestFile(const std::string& folder, std::string_view extension) {
   WriteFile(largest, bytes);
 }
 
+TEST(Admin, SaysWhatFillsTheDiskOfAServerOrADirectory) {
+  ServerProcess server;
+  const auto client = server.Connect();
+  client->Run(
+      {"EVAL", "for i = 1, 3000 do redis.call('HSET', 'user:' .. i % 3 .. ':cart', i, ('x'):rep(1000)) end", "0"});
+  client->Run("MSET plain 1 job:1 2 job:2 3");
+  client->Run("SELECT 3");
+  client->Run({"SET", "user:\n", std::string(2 << 20, 'x')});
+  const std::string live = Admin(kDone, {"usage", "-p", std::to_string(server.port()), "--top", "3"});
+  for (const char* line :
+       {"^The files take", "7 keys take 4.9 MB", "2.9 MB +59% +6 keys  0\n", "2.9 MB +59% +3 keys  hash\n",
+        R"(3 keys  "user:" in database 0.* 1 key   "user:" in database 3.* 2 keys  "job:")",
+        R"(keys:. +2.0 MB +40% +1 key   "user:\\n" in database 3, a string)"}) {
+    EXPECT_THAT(live, testing::ContainsRegex(line));
+  }
+  EXPECT_THAT(live, Not(HasSubstr("no prefix")));
+  Stop(server, SIGTERM);
+  const std::string data = server.directory().path();
+  EXPECT_EQ(Admin(kDone, {"usage", "--dir", data, "--top", "3"}), live.substr(live.find('\n') + 1));
+  EXPECT_THAT(Admin(kDone, {"usage", "--dir", data, "--depth", "2"}), HasSubstr("4 keys  (no prefix)"));
+}
+
 TEST(Admin, BacksUpARunningServerAndRestoresEitherBackup) {
   const TempDirectory files;
   const std::string repository = files / "repository";

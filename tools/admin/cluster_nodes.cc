@@ -186,6 +186,35 @@ ExitCode AddNode(const AdminOptions& options) {
   return ExitCode::kDone;
 }
 
+ExitCode ReplaceNode(const AdminOptions& options) {
+  ClusterSite site(options);
+  if (options.nodes.size() != 2) Refuse("name the server that is gone, and then the one that takes its place");
+  const ClusterMap before = site.Read();
+  const std::string gone = site.IdAt(before, options.nodes.front());
+  const Shard& shard = *before.ShardOfNode(gone);
+  const std::string name = shard.Find(gone)->Name();
+  if (shard.nodes.size() > 1) Refuse("the shard of {} has replicas. Fail over to one, or remove them first", name);
+  if (site.StatusOf(shard.primary())) Refuse("{} is running", name);
+  const NodeStatus server = Candidate(site, options, options.nodes.back());
+  if (server.stored_slots != shard.slots && !options.force) {
+    Refuse(
+        "{} has {} keys of the slots {}, and the shard's are {}. With --force it deletes any others, and does without "
+        "those that it lacks",
+        server.node.Name(), server.keys, FormatSlots(server.stored_slots), FormatSlots(shard.slots));
+  }
+  site.Edit([&](ClusterMap& map) {
+    if (map.ShardOfNode(server.node.id) != nullptr) return false;
+    Shard* const now = map.ShardOfNode(gone);
+    if (now == nullptr || now->nodes.size() > 1) Refuse("somebody else is changing the cluster");
+    now->nodes.push_back(server.node);
+    map.Promote(server.node.id);
+    now->nodes.resize(1);
+    return true;
+  });
+  AwaitReady(site, {server.node.id});
+  return ShowCluster(options);
+}
+
 ExitCode FailOverShard(const AdminOptions& options) {
   ClusterSite site(options);
   const ClusterMap before = site.Read();

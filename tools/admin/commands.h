@@ -36,7 +36,11 @@ struct AdminOptions {
   size_t replicas = 0;
   int64_t term_ms = 5000;
   bool takeover = false;
+  bool force = false;
   uint64_t move_bytes_per_second = 0;
+  std::string separators = ":";
+  size_t prefix_parts = 1;
+  size_t top = 20;
 };
 
 // backup_commands.cc
@@ -52,6 +56,8 @@ ExitCode RestoreBackup(const AdminOptions& options);
 ExitCode ShowHistory(const AdminOptions& options);
 
 // data_commands.cc
+struct StoreOptions;
+StoreOptions OptionsForReading(const AdminOptions& options);
 ExitCode CheckData(const AdminOptions& options);
 ExitCode RepairData(const AdminOptions& options);
 ExitCode ImportData(const AdminOptions& options);
@@ -61,6 +67,7 @@ ExitCode ExportData(const AdminOptions& options);
 ExitCode CreateCluster(const AdminOptions& options);
 ExitCode ShowCluster(const AdminOptions& options);
 ExitCode AddNode(const AdminOptions& options);
+ExitCode ReplaceNode(const AdminOptions& options);
 ExitCode FailOverShard(const AdminOptions& options);
 ExitCode PromoteCluster(const AdminOptions& options);
 ExitCode RecoverCluster(const AdminOptions& options);
@@ -72,5 +79,6 @@ ExitCode RemoveNode(const AdminOptions& options);
 // Each has a file of its own.
 ExitCode RunPreflight(const AdminOptions& options);
 ExitCode CompareServers(const AdminOptions& options);
+ExitCode ShowUsage(const AdminOptions& options);
 
 }  // namespace scoria

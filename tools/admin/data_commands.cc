@@ -64,6 +64,13 @@ void NameFilters(Store& store, const Limits& limits, std::string_view fate) {
 
 }  // namespace
 
+StoreOptions OptionsForReading(const AdminOptions& options) {
+  OpenExisting(options.directory);
+  StoreOptions untouched = StoreOptionsFor(options);
+  untouched.role = Role::kMirror;  // If this is a replica, it can still resume afterwards.
+  return untouched;
+}
+
 ExitCode CheckData(const AdminOptions& options) {
   const auto lock = OpenExisting<DirectoryLock>(options.directory);  // Opening it would also tidy it.
   return CheckAndReport(options.directory);
@@ -88,10 +95,7 @@ ExitCode ImportData(const AdminOptions& options) {
 }
 
 ExitCode ExportData(const AdminOptions& options) {
-  OpenExisting(options.directory);
-  StoreOptions untouched = StoreOptionsFor(options);
-  untouched.role = Role::kMirror;  // If this is a replica, it can still resume afterwards.
-  Store store(untouched);
+  Store store(OptionsForReading(options));
   const Limits limits{.memory = {options.maxmemory}};
   NameFilters(store, limits, options.skip_filters ? "is left out" : "needs Scoria: for Redis, give --skip-filters");
   const rdb::Exported exported =

@@ -22,10 +22,10 @@ using AdminCommand = ExitCode (*)(const AdminOptions&);
 
 void AddServerFlags(CLI::App& command, ServerAddress& server) {
   command.set_help_flag("--help", "Print this help message and exit");  // As in redis-cli, -h is the host.
-  command.add_option("-h,--host", server.address.host, "The server's address on this machine")->capture_default_str();
+  command.add_option("-h,--host", server.address.host, "The server's address")->capture_default_str();
   command.add_option("-p,--port", server.address.port, "Its port")->check(CLI::Range(0, 65535))->capture_default_str();
   command.add_option("-s,--socket", server.socket, "Its Unix socket, instead of those");
-  command.add_option("--user", server.user, "An ACL user that may run CHECKPOINT")->capture_default_str();
+  command.add_option("--user", server.user, "An ACL user")->capture_default_str();
   command.add_option("-a,--password,--pass", server.password, "The user's password")->envname("REDISCLI_AUTH");
 }
 
@@ -103,6 +103,20 @@ void AddRestoreFlags(CLI::App& command, AdminOptions& options) {
       ->needs(until);
 }
 
+void AddUsageFlags(CLI::App& command, AdminOptions& options) {
+  AddServerFlags(command, options.server);
+  command.add_option("--dir", options.directory, "A checkpoint, or a stopped server's directory, instead of a server");
+  AddStoreFlags(command, options);
+  command.add_option("--separators", options.separators, "The characters that end a part of a key")
+      ->capture_default_str();
+  command.add_option("--depth", options.prefix_parts, "The parts in a prefix")
+      ->check(CLI::Range(1, 100))
+      ->capture_default_str();
+  command.add_option("--top", options.top, "How many prefixes and keys to list")
+      ->check(CLI::Range(1, 100'000))
+      ->capture_default_str();
+}
+
 void AddClusterFlags(CLI::App& command, AdminOptions& options) {
   EtcdConfig& etcd = options.etcd;
   const auto set_urls = [&etcd](const std::string& text) {
@@ -165,6 +179,8 @@ void AddClusterCommands(CLI::App& cluster, AdminOptions& options, AdminCommand& 
   add("failover", FailOverShard, 1, "Make this replica the primary, or have this primary make way, and lose no write")
       .add_flag("--takeover", options.takeover,
                 "Promote a replica that is out of sync. Its primary must be gone for good");
+  add("replace", ReplaceNode, 2, "Give a shard whose only server is gone for good to another, restored from its backup")
+      .add_flag("--force", options.force, "Even if that one is empty, or its data is of other slots");
   add("promote", PromoteCluster, 0, "Stop following a Redis Cluster, and take writes");
   add("recover", RecoverCluster, 1, "Give an etcd that has lost the map the one that the nodes have");
 }
@@ -200,6 +216,8 @@ void AddCommands(CLI::App& app, AdminOptions& options, AdminCommand& chosen) {
   }
   add_directory(add("check", CheckData, "Check every checksum, count, index and tree of a stopped server"));
   add_directory(add("repair", RepairData, "Cut a damaged write-ahead log, and say which writes that loses"));
+
+  AddUsageFlags(add("usage", ShowUsage, "Show what fills the disk, by database, type, prefix and key"), options);
 
   AddClusterCommands(*app.add_subcommand("cluster", "Make and change a cluster on etcd"), options, chosen);
   CLI::App& preflight = add("preflight", RunPreflight, "Say what of a live Redis or Valkey would not carry over");
