@@ -3,6 +3,7 @@
 #include <csignal>
 #include <filesystem>
 
+#include "server/topology/etcd.h"
 #include "server/topology/node_state.h"
 #include "tests/cluster/test_cluster.h"
 
@@ -117,6 +118,78 @@ TEST_F(OneShard, APrimaryThatReturnsWithAnOlderDiskMakesWay) {
   node.Restart();
   EXPECT_NE(node.Run("GET k"), Bulk("older"));
   ExpectSuccessorOf(0);
+}
+
+TEST(LoneShard, AnOlderDiskWithAnOlderMapWipesNoReplica) {
+  TestCluster cluster(2);
+  cluster.Create(fmt::format("--term-ms {} #0", TestCluster::kLongTermMs));
+  const TempDirectory older;
+  cluster[0].Kill();
+  fs::copy(cluster[0].directory().path(), older.path(), fs::copy_options::recursive);
+  cluster[0].Restart();
+  cluster.Admin(0, "add #1 --replica-of #0");
+  ASSERT_EQ(cluster[0].Run("SET k kept"), Ok());
+  ASSERT_EQ(cluster[0].Run("WAIT 1 0"), Integer(1));
+  cluster[0].Kill();
+  fs::remove_all(cluster[0].directory().path());
+  fs::copy(older.path(), cluster[0].directory().path(), fs::copy_options::recursive);
+  cluster[0].Restart();
+  EXPECT_TRUE(Eventually([&] { return cluster[1].Run("GET k") == Bulk("kept"); })) << cluster.Logs();
+}
+
+// A copy of the running primary's directory stands for what a power cut leaves.
+TEST(LoneShard, APrimaryMakesWayForAReplicaThatIsAheadThoughOutOfSync) {
+  TestCluster cluster(2);
+  cluster.Create(fmt::format("--term-ms {} --replicas 1 #0 #1", TestCluster::kLongTermMs));
+  const TempDirectory older;
+  cluster[0].process().Signal(SIGSTOP);
+  fs::copy(cluster[0].directory().path(), older.path(), fs::copy_options::recursive);
+  cluster[0].process().Signal(SIGCONT);
+  ASSERT_EQ(cluster[0].Run("SET k kept"), Ok());
+  ASSERT_EQ(cluster[0].Run("WAIT 1 0"), Integer(1));
+  cluster[0].Kill();
+  EtcdMap etcd({.urls = {cluster.etcd().url()}}, 60s);
+  MapAtRevision next = etcd.Read();
+  next.map.shards[0].nodes[1].in_sync = false;
+  ++next.map.version;
+  ASSERT_TRUE(etcd.Swap(next).swapped);
+  fs::remove_all(cluster[0].directory().path());
+  fs::copy(older.path(), cluster[0].directory().path(), fs::copy_options::recursive);
+  cluster[0].Restart();
+  EXPECT_TRUE(Eventually([&] { return cluster[1].Run("GET k") == Bulk("kept"); })) << cluster.Logs();
+}
+
+TEST(LoneShard, AStrangerAtThePrimarysAddressIsNotFollowed) {
+  TestCluster cluster(2);
+  cluster.Create(fmt::format("--term-ms {} --replicas 1 #0 #1", TestCluster::kLongTermMs));
+  ASSERT_EQ(cluster[0].Run("SET k kept"), Ok());
+  ASSERT_EQ(cluster[0].Run("WAIT 1 0"), Integer(1));
+  cluster[0].Kill();
+  const TempDirectory files;
+  const Process redis(Redis(
+      DebiansRedis(files),
+      fmt::format("--bind 127.0.0.1 --port {} --dir {} --user node1 on >pw +@all", cluster[0].port(), files.path())));
+  EXPECT_TRUE(Eventually([&] { return cluster[1].Info("master_link_error") == "it is not a node of this shard"; }));
+  EXPECT_EQ(cluster[1].Run("DBSIZE"), Integer(1));
+}
+
+TEST(LoneShard, ThatHasLostItsDiskIsReplacedFromABackup) {
+  TestCluster cluster(3);
+  cluster.Create("#0 #1");
+  ASSERT_EQ(cluster[1].Run("SET a kept"), Ok());
+  const TempDirectory backups;
+  ASSERT_EQ(Process({ProgramPath("scoria-admin"), "backup", "-p", cluster[1].port(), "--to", backups.path()}).Wait(),
+            0);
+  EXPECT_THAT(cluster.Admin(1, "replace #1 #2"), testing::HasSubstr("is running"));
+  cluster[1].Kill();
+  EXPECT_THAT(cluster.Admin(1, "replace #1 #2"), testing::HasSubstr("--force"));
+  const std::string directory = cluster[1].directory().path();
+  fs::remove_all(directory);
+  ASSERT_EQ(Process({ProgramPath("scoria-admin"), "restore", "--from", backups.path(), "--dir", directory}).Wait(), 0);
+  cluster[1].Restart();
+  cluster.Admin(0, "replace #1 #1");
+  EXPECT_EQ(RoutingClient(cluster[0]).Run({"GET", "a"}), Bulk("kept"));
+  cluster.ExpectAllSound();
 }
 
 TEST_F(OneShard, APlannedFailoverLosesNothingAndRedirectsWhoeverWaits) {

@@ -56,8 +56,8 @@ TEST(ClusterIn, FollowsARedisClusterAndTakesOver) {
 
 TEST(ClusterIn, IsRestoredToATimeFromEachShardsBackups) {
   const TempDirectory backups;
-  TestCluster cluster(2,
-                      fmt::format("--backup-dir {} --backup-archive-hours 1 --backup-archive-max-lag 2", backups.path()));
+  TestCluster cluster(
+      2, fmt::format("--backup-dir {} --backup-archive-hours 1 --backup-archive-max-lag 2", backups.path()));
   cluster.Create("#0");
   cluster.Admin(0, "add #1");
   SetKeys(cluster[0], 0, 100);

@@ -159,7 +159,12 @@ Value RoutingClient::Run(const Words& words) {
     if (!connection) connection = std::make_unique<SocketClient>(port_);
     Value reply = connection->Run(words);
     connections_[port_] = std::move(connection);
-    if (reply.kind != Value::Kind::kError || !reply.text.starts_with("MOVED") || hops == 5) return reply;
+    if (reply.kind != Value::Kind::kError || hops == 200) return reply;
+    if (reply.text.starts_with("TRYAGAIN") || reply.text.starts_with("CLUSTERDOWN")) {
+      std::this_thread::sleep_for(50ms);
+      continue;
+    }
+    if (!reply.text.starts_with("MOVED")) return reply;
     port_ = std::stoi(reply.text.substr(reply.text.rfind(':') + 1));
   }
 }

@@ -80,7 +80,7 @@ class TestCluster {
   std::deque<Node> nodes_;
 };
 
-// Follows MOVED, as a cluster's client does. Throws if a node cannot be reached.
+// Follows MOVED, and tries again when it is told to, as a cluster's client does. Throws if a node cannot be reached.
 class RoutingClient {
  public:
   explicit RoutingClient(const Node& first) : port_(std::stoi(first.port())) {}

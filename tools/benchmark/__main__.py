@@ -2,12 +2,12 @@
 
 import argparse
 
-from . import (backup, complexity, costs, footprint, json, large, latency, memory, replication, scale, speed,
-               sustained)
+from . import (backup, cluster, complexity, costs, footprint, json, large, latency, memory, replication, scale,
+               speed, sustained)
 
 SUITES = {suite.__name__.rsplit(".", 1)[1]: suite
           for suite in (large, speed, costs, latency, sustained, replication, complexity, footprint, scale, memory,
-                        backup, json)}
+                        backup, json, cluster)}
 
 
 def main() -> None:
