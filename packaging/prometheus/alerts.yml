@@ -9,12 +9,33 @@ groups:
         annotations:
           summary: "{{ $labels.instance }} does not answer."
 
+      # When a machine dies, so does its exporter, and redis_up is missing instead of 0.
+      - alert: ScoriaExporterDown
+        expr: up == 0 and on (job, instance) last_over_time(redis_up[7d])
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: "The exporter of {{ $labels.instance }} does not answer. Its machine may be down."
+
+      - alert: ScoriaClusterDown
+        expr: redis_cluster_state == 0
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.instance }} finds slots unserved. See scoria-admin cluster status."
+
       - alert: ScoriaMetricsMissing
         expr: redis_up == 1 unless on (job, instance) redis_script_values{key="disk_data"}
         for: 10m
         labels: {severity: warning}
         annotations:
           summary: "The exporter of {{ $labels.instance }} is not running metrics.lua, so most of these alerts cannot fire."
+
+      - alert: ScoriaBackupFailed
+        expr: redis_script_values{key="backup_failed"} == 1
+        labels: {severity: warning}
+        annotations:
+          summary: "The last backup of {{ $labels.instance }} failed. See backup_last_error in INFO."
 
       # The time is 0 until there is a backup. Drop this rule for a server that needs none.
       - alert: ScoriaBackupOld
@@ -69,6 +90,21 @@ groups:
         annotations:
           summary: "{{ $labels.instance }} has lost its primary."
 
+      - alert: ScoriaReplicationStopped
+        expr: redis_script_values{key="master_link_stopped"} == 1
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.instance }} has stopped following, and will not try again. See master_link_error in INFO."
+
+      - alert: ScoriaReplicaLost
+        expr: >-
+          redis_connected_slaves < max_over_time(redis_connected_slaves[1h])
+          and on (job, instance) redis_instance_info{role="master"}
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} has fewer replicas than it had in the last hour."
+
       - alert: ScoriaReplicaSilent
         expr: redis_connected_slave_lag_seconds > 30
         for: 2m
@@ -77,7 +113,9 @@ groups:
           summary: "{{ $labels.slave_ip }}:{{ $labels.slave_port }} last answered {{ $labels.instance }} {{ $value }} s ago."
 
       - alert: ScoriaReplicaBehind
-        expr: redis_connected_slave_offset_bytes < on (job, instance) group_left redis_master_repl_offset offset 1m
+        expr: >-
+          redis_connected_slave_offset_bytes
+          < on (job, instance) group_left redis_script_values{key="offset_for_replicas"} offset 1m
         for: 5m
         labels: {severity: warning}
         annotations:
