@@ -3,10 +3,11 @@ include(GNUInstallDirs)
 
 install(TARGETS scoria-server scoria-admin COMPONENT common)
 install(FILES packaging/scoria.conf packaging/scoria.service DESTINATION ${CMAKE_INSTALL_DATADIR}/scoria COMPONENT common)
-install(DIRECTORY packaging/prometheus DESTINATION ${CMAKE_INSTALL_DATADIR}/scoria COMPONENT common)
+install(DIRECTORY packaging/grafana packaging/prometheus DESTINATION ${CMAKE_INSTALL_DATADIR}/scoria COMPONENT common)
 install(DIRECTORY docs/ DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/scoria COMPONENT common)
 
 install(FILES packaging/scoria.conf DESTINATION /etc/scoria COMPONENT debian EXCLUDE_FROM_ALL)
+install(FILES packaging/scoria.logrotate DESTINATION /etc/logrotate.d RENAME scoria COMPONENT debian EXCLUDE_FROM_ALL)
 install(FILES packaging/scoria.service DESTINATION /lib/systemd/system COMPONENT debian EXCLUDE_FROM_ALL)
 
 set(CPACK_GENERATOR DEB)
@@ -17,7 +18,7 @@ set(CPACK_DEBIAN_PACKAGE_DESCRIPTION
     "Scoria serves Redis's clients from data in RocksDB, and logs every write\nbefore it replies. This package has the server and scoria-admin.")
 set(CPACK_DEBIAN_PACKAGE_SECTION database)
 set(CPACK_DEBIAN_PACKAGE_DEPENDS adduser)
-set(CPACK_DEBIAN_PACKAGE_SUGGESTS "redis-tools, prometheus-redis-exporter")
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "logrotate, redis-tools, prometheus-redis-exporter")
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 file(GLOB CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA packaging/debian/*)
 set(CPACK_DEBIAN_PACKAGE_CONTROL_STRICT_PERMISSION ON)
