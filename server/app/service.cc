@@ -9,7 +9,7 @@
 #include <fstream>
 #include <system_error>
 
-#include "base/system.h"
+#include "base/allocator.h"
 #include "base/text.h"
 
 namespace scoria {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/allocator.h"
 #include "base/system.h"
 #include "server/config/config.h"
 #include "storage/engine/store.h"

@@ -1,7 +1,8 @@
 // The subcommands of MEMORY that talk to jemalloc.
+#include "base/allocator.h"
+
 #include <jemalloc/jemalloc.h>
 
-#include "base/system.h"
 #include "server/exec/call.h"
 
 #pragma weak malloc_stats_print

@@ -7,6 +7,7 @@
 #include <asio/steady_timer.hpp>
 #include <future>
 
+#include "base/allocator.h"
 #include "base/system.h"
 #include "server/config/live_config.h"
 #include "server/exec/runtime.h"

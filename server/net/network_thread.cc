@@ -3,8 +3,8 @@
 #include <asio/executor_work_guard.hpp>
 #include <asio/post.hpp>
 
+#include "base/allocator.h"
 #include "base/clock.h"
-#include "base/system.h"
 #include "server/exec/runtime.h"
 #include "server/net/connection.h"
 #include "storage/engine/key_warmer.h"

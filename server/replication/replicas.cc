@@ -13,12 +13,6 @@ namespace {
 
 int64_t SecondsSince(int64_t steady_us) { return (SteadyUs() - steady_us) / 1'000'000; }
 
-// Of "host:port" or "[host]:port".
-std::string HostOf(const std::string& address) {
-  const std::string host = address.substr(0, address.rfind(':'));
-  return host.starts_with('[') ? host.substr(1, host.size() - 2) : host;
-}
-
 void FeedThenClose(Client& client, const std::stop_token& stop, absl::FunctionRef<void()> feed) try {
   feed();
   client.Advance(ClientState::kClosing);

@@ -9,6 +9,7 @@
 namespace scoria {
 
 using DbIndex = uint32_t;
+inline constexpr DbIndex kMaxDatabases = 4096;
 using Subkeys = std::span<const std::string_view>;
 
 // The classes of notify-keyspace-events.

@@ -11,6 +11,7 @@
 #include "storage/backup/instant.h"
 #include "storage/backup/location.h"
 #include "storage/backup/timeline.h"
+#include "storage/log/effects.h"
 #include "storage/rocks/budget.h"
 #include "tools/admin/commands.h"
 #include "tools/admin/terminal.h"
@@ -32,8 +33,7 @@ void AddServerFlags(CLI::App& command, ServerAddress& server) {
 // HOST:PORT, with brackets around an IPv6 address.
 Address ParseAddress(const std::string& flag, const std::string& text) {
   const size_t colon = text.rfind(':');
-  std::string host = text.substr(0, colon);
-  if (host.starts_with('[') && host.ends_with(']')) host = host.substr(1, host.size() - 2);
+  const std::string host = HostOf(text);
   const uint64_t port = colon == std::string::npos ? 0 : ParseUint64(text.substr(colon + 1)).value_or(0);
   if (!IsHostName(host) || port == 0 || port > UINT16_MAX) throw CLI::ValidationError(flag, "expected HOST:PORT");
   return {host, static_cast<int64_t>(port)};
@@ -66,7 +66,7 @@ void AddMemoryFlag(CLI::App& command, AdminOptions& options) {
 
 void AddStoreFlags(CLI::App& command, AdminOptions& options) {
   command.add_option("--databases", options.databases, "As the server's")
-      ->check(CLI::Range(1, 4096))
+      ->check(CLI::Range(DbIndex{1}, kMaxDatabases))
       ->capture_default_str();
   AddMemoryFlag(command, options);
 }

@@ -16,11 +16,7 @@ class View {
     const Routes& routes = call.runtime.routes;
     if (map_->ShardOfNode(routes.node_id()) != nullptr) return;
     ClusterNode node = AnnouncedNode(routes.node_id(), call.config);
-    if (const std::string& reached_at = call.client.peer.local_address;
-        node.host.empty() && !call.client.peer.is_unix) {
-      node.host = reached_at.substr(0, reached_at.rfind(':'));
-      std::erase_if(node.host, [](char c) { return c == '[' || c == ']'; });
-    }
+    if (node.host.empty() && !call.client.peer.is_unix) node.host = HostOf(call.client.peer.local_address);
     const Shard alone{.id = node.id, .slots = routes.leads() ? AllSlots() : SlotSet(), .epoch = 0, .nodes = {node}};
     map_ = std::make_shared<ClusterMap>(ClusterMap{.shards = {alone}});
   }

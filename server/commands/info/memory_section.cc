@@ -1,3 +1,4 @@
+#include "base/allocator.h"
 #include "base/system.h"
 #include "server/clients/clients.h"
 #include "server/clients/memory_governor.h"
