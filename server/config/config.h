@@ -92,6 +92,7 @@ struct ReplicationConfig {
   int64_t backlog_bytes = 1 << 30;
   int64_t backlog_ttl_s = 3600;
   bool serves_stale_data = true;
+  bool skips_filters = false;
   int64_t priority = 100;
   bool announced = true;
   std::string announced_host;

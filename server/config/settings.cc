@@ -5,6 +5,7 @@
 #include "server/config/filter_limits.h"
 #include "server/config/redis_settings.h"
 #include "server/config/setting_values.h"
+#include "storage/log/effects.h"
 
 namespace scoria {
 namespace {
@@ -168,6 +169,8 @@ std::vector<Setting> OwnSettings() {
        "primaryuser"},
       {"masterauth", Text(FIELD(replication.password)), "The password to log in with.", kChangeable, "primaryauth"},
       {"repl-timeout", Integer(FIELD(replication.timeout_s), 1, INT32_MAX), "Seconds of silence that end a link."},
+      {"repl-skip-filters", Flag(FIELD(replication.skips_filters)),
+       "Let a Redis follow although it will lack the Bloom and Cuckoo filters."},
       {"repl-ping-replica-period", Integer(FIELD(replication.ping_period_s), 1, INT32_MAX),
        "The most seconds that a primary leaves a replica without a word.", kChangeable, "repl-ping-slave-period"},
       {"repl-backlog-size", Bytes(FIELD(replication.backlog_bytes), 1),
@@ -225,7 +228,7 @@ std::vector<Setting> OwnSettings() {
        "The data directory, which is created if need be. Without it: `data`, or the working folder if that has Redis's "
        "files or Scoria's data and `data` has none.",
        kAtStartUp},
-      {"databases", Integer(FIELD(databases), 1, 4096), "How many databases SELECT offers.", kAtStartUp},
+      {"databases", Integer(FIELD(databases), 1, kMaxDatabases), "How many databases SELECT offers.", kAtStartUp},
       {"appendfsync", Choice(FIELD(appendfsync), {"always", "everysec", "no"}),
        "When the write-ahead log is synced: `always`, `everysec` or `no`. It is written before the reply in each."},
       {"maxmemory", Bytes(FIELD(maxmemory)),

@@ -24,6 +24,26 @@ constexpr size_t kEndMarkDigits = 40;
 constexpr auto kPauseAfterRefusal = 10s;
 constexpr int64_t kFirstValkeyWithFieldDeadlines = 9;
 
+constexpr std::string_view kFiltersCause =
+    "only Scoria can hold Bloom and Cuckoo filters, and 'repl-skip-filters' is no";
+
+// What a replica is known to read. It gives its id back when it resumes, so the id's last two digits can keep this.
+struct Ability {
+  static constexpr uint64_t kJsonMark = 50;
+  static_assert(rdb::kNewestVersion < kJsonMark);
+
+  uint64_t version;  // Of RDB.
+  bool has_json = false;
+
+  static Ability Decode(std::string_view digits) {
+    const uint64_t number = ParseUint64(digits).value_or(0);
+    return {number % kJsonMark, number >= kJsonMark};
+  }
+  std::string Encode() const { return fmt::format("{:02}", version + (has_json ? kJsonMark : 0)); }
+  Ability With(Ability more) const { return {std::max(version, more.version), has_json || more.has_json}; }
+  bool operator==(const Ability&) const = default;
+};
+
 // What the caveats of the stream ask of a replica, as versions of RDB.
 struct Requirement {
   Caveat caveat;
@@ -140,7 +160,7 @@ class RedisFeed {
         state_(state),
         stream_(source.store.commands()),
         sink_(source.config, client, stop),
-        version_(VersionVouchedFor(sync.greeting)) {}
+        ability_(vouched_) {}
 
   void Run() {
     const std::stop_callback on_stop(stop_, [this] { stream_.backlog().InterruptReaders(); });
@@ -151,26 +171,28 @@ class RedisFeed {
       const uint64_t offset = reader_->offset();
       const std::string_view piece = reader_->Read(buffer, 1s);
       sink_.ThrowIfStopped();
-      if (const std::optional<std::string_view> obstacle = ObstacleAfter(offset, version_)) {
+      if (const std::optional<std::string_view> obstacle = ObstacleAfter(offset, ability_)) {
         throw std::runtime_error(fmt::format("it needs a full sync, because {}", *obstacle));
       }
-      WarnOfCaveatsAfter(offset);
+      if (stream_.HasAfter(Caveat::kFilter, offset)) WarnOfFilters();
       if (!piece.empty()) sink_.Write(piece);
     }
   }
 
  private:
-  // A replica gives its id back when it resumes, so the last digits can keep the version that its file has proved.
-  std::string IdFor(uint64_t version) const {
-    if (version <= VersionVouchedFor(sync_.greeting)) return subscription_.id();
-    return fmt::format("{}{:02}", subscription_.id().substr(0, CommandStream::kRandomIdDigits), version);
+  std::string IdFor(Ability ability) const {
+    if (ability == vouched_) return subscription_.id();
+    return subscription_.id().substr(0, CommandStream::kRandomIdDigits) + ability.Encode();
   }
 
-  std::optional<std::string_view> ObstacleAfter(uint64_t offset, uint64_t version) const {
+  std::optional<std::string_view> ObstacleAfter(uint64_t offset, Ability ability) const {
     if (subscription_.has_ended()) return "this server has been told to follow another";
     if (stream_.HasAfter(Caveat::kGap, offset)) return "a write was too large to pass on within maxmemory";
+    if (stream_.HasAfter(Caveat::kFilter, offset) && !skips_filters()) return kFiltersCause;
+    if (stream_.HasAfter(Caveat::kModule, offset) && !ability.has_json) return "JSON needs a module, which it may lack";
     for (const Requirement& requirement : kRequirements) {
-      if (requirement.version > version && stream_.HasAfter(requirement.caveat, offset)) return requirement.cause;
+      if (requirement.version > ability.version && stream_.HasAfter(requirement.caveat, offset))
+        return requirement.cause;
     }
     return std::nullopt;
   }
@@ -178,15 +200,15 @@ class RedisFeed {
   bool Resume() {
     const std::string_view id = sync_.id;
     const std::string_view proved = id.substr(std::min(id.size(), CommandStream::kRandomIdDigits));
-    const uint64_t version = std::max(version_, ParseUint64(proved).value_or(0));
+    const Ability ability = vouched_.With(Ability::Decode(proved));
     const uint64_t offset = sync_.offset;
-    const bool resumes = id == IdFor(version) && offset >= stream_.backlog().begin() && offset <= stream_.end() &&
-                         !ObstacleAfter(offset, version);
+    const bool resumes = id == IdFor(ability) && offset >= stream_.backlog().begin() && offset <= stream_.end() &&
+                         !ObstacleAfter(offset, ability);
     source_.stats.Add(resumes ? Counter::kResumedSyncs : Counter::kFullSyncs);
     if (!resumes && sync_.is_psync && id != "?") source_.stats.Add(Counter::kRefusedResumptions);
     Log(LogLevel::kNotice, "The replica at {} {}", client_.peer.address, resumes ? "resumes" : "needs a full sync");
     if (!resumes) return false;
-    version_ = version;
+    ability_ = ability;
     reader_.emplace(stream_.backlog(), offset);
     state_.has_data = true;
     sink_.Status(fmt::format("CONTINUE {}", id));
@@ -195,17 +217,18 @@ class RedisFeed {
 
   bool SendFile() {
     const Backlog::Reader claim(stream_.backlog(), stream_.end());  // Until the checkpoint has given its own offset.
-    rdb::ExportOptions options{
-        .skip_filters = true, .keeps_due_keys = true, .omits_activity = version_ < rdb::kFirstVersionWithActivity};
+    rdb::ExportOptions options{.skip_filters = true,
+                               .keeps_due_keys = true,
+                               .omits_activity = ability_.version < rdb::kFirstVersionWithActivity};
     // The data may no longer show what the stream has needed, but the stream is likely to need it again.
     for (const Requirement& requirement : kRequirements) {
-      if (is_valkey() || requirement.version <= version_ || !stream_.HasHad(requirement.caveat)) continue;
+      if (is_valkey() || requirement.version <= ability_.version || !stream_.HasHad(requirement.caveat)) continue;
       options.least_version = requirement.version;
     }
     const auto preamble = [this](const rdb::Exported& contents, uint64_t offset) {
       Accept(contents);
       reader_.emplace(stream_.backlog(), offset);
-      return sync_.is_psync ? fmt::format("+FULLRESYNC {} {}\r\n", IdFor(version_), offset) : "";
+      return sync_.is_psync ? fmt::format("+FULLRESYNC {} {}\r\n", IdFor(ability_), offset) : "";
     };
     if (!FileSender(source_, client_, sink_, sync_.greeting).Send(options, preamble, [this] {
           state_.has_data = true;
@@ -218,22 +241,14 @@ class RedisFeed {
 
   void Accept(const rdb::Exported& contents) {
     if (subscription_.has_ended()) throw std::runtime_error("this server has been told to follow another");
-    if (is_valkey() && contents.version > version_) {
+    if (is_valkey() && contents.version > ability_.version) {
       throw std::runtime_error(fmt::format("Valkey {} cannot hold the data, which takes {}",
                                            sync_.greeting.valkey_version, contents.DescribeVersion()));
     }
-    version_ = std::max(version_, contents.version);
+    if (contents.skipped_filters > 0 && !skips_filters()) throw std::runtime_error(std::string(kFiltersCause));
+    ability_ = ability_.With({contents.version, contents.has_json});
     Log(LogLevel::kNotice, "Sending the replica at {} {}", client_.peer.address, contents.DescribeVersion());
     if (contents.skipped_filters > 0) WarnOfFilters();
-  }
-
-  void WarnOfCaveatsAfter(uint64_t offset) {
-    if (stream_.HasAfter(Caveat::kFilter, offset)) WarnOfFilters();
-    if (!stream_.HasAfter(Caveat::kModule, offset) || std::exchange(warned_of_modules_, true)) return;
-    Log(LogLevel::kWarning,
-        "The replica at {} is being sent commands of a module, such as JSON, and loses those "
-        "writes unless it has the module",
-        client_.peer.address);
   }
 
   void WarnOfFilters() {
@@ -242,6 +257,7 @@ class RedisFeed {
         client_.peer.address);
   }
 
+  bool skips_filters() const { return source_.config.Get()->replication.skips_filters; }
   bool is_valkey() const { return sync_.greeting.valkey_version != 0; }
 
   const FeedSource& source_;
@@ -252,10 +268,10 @@ class RedisFeed {
   FeedState& state_;
   CommandStream& stream_;
   Sink sink_;
-  uint64_t version_;  // That the replica is known to read.
+  const Ability vouched_{VersionVouchedFor(sync_.greeting)};
+  Ability ability_;
   std::optional<Backlog::Reader> reader_;
   bool warned_of_filters_ = false;
-  bool warned_of_modules_ = false;
 };
 
 }  // namespace

@@ -1,9 +1,9 @@
 // Feeding those that speak Redis's protocol: an RDB file, and then the store's command stream.
 //
 // A Redis does not say what version it is, and one that is sent a command which it lacks logs an error, drops the whole
-// MULTI, and goes on. But it does refuse an RDB file that is too new. So the file is the test. A replica is sent only
-// those commands that its greeting or its last file vouches for. At any other it is dropped, and its next full sync is
-// in the version that the command needs.
+// MULTI, and goes on. But it does refuse an RDB file that is too new, or that needs a module. So the file is the test.
+// A replica is sent only those commands that its greeting or its last file vouches for. At any other it is dropped, and
+// its next full sync is in the version that the command needs.
 #pragma once
 
 #include <cstdint>

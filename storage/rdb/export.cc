@@ -30,6 +30,7 @@ class Exporter {
     exported_.version =
         std::max(libraries.empty() ? kOldestVersionWritten : kFirstVersionWithFunctions, options_.least_version);
     ForEachKey("surveying", MayNeedNewerVersion, [&](const Key& key, Form form) {
+      exported_.has_json |= key.metadata().type == ValueType::kJson;
       if (form.version <= exported_.version) return;
       exported_.version = form.version;
       exported_.deciding_key = key.name();

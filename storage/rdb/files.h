@@ -32,6 +32,7 @@ uint64_t Import(const std::vector<std::string>& paths, StoreOptions options, con
 struct Exported {
   uint64_t keys = 0;
   uint64_t skipped_filters = 0;
+  bool has_json = false;
   uint64_t version = 0;      // As Redis numbers them.
   std::string deciding_key;  // One that no older version holds, if there is any.
 

@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 
 #include <csignal>
+#include <sstream>
 #include <thread>
 
 #include "base/text.h"
@@ -257,8 +258,8 @@ TEST_F(WayBack, KeysThatAreEvictedOrMigratedGoAndFunctionsCome) {
   EXPECT_TRUE(Eventually([&] { return redis.Run("DBSIZE").integer < 99; }));
 }
 
-TEST_F(WayBack, FiltersAreLeftOutWithAWarning) {
-  Node scoria(Scoria());
+TEST_F(WayBack, FiltersAreLeftOutIfThatIsAllowed) {
+  Node scoria(Scoria("--repl-skip-filters yes"));
   scoria.Run("BF.ADD filter item");
   scoria.Run("MSET replaced v kept v");
   Node redis(Following(NewestRedis(), scoria.port()));
@@ -272,14 +273,52 @@ TEST_F(WayBack, FiltersAreLeftOutWithAWarning) {
 }
 
 // Whether this Redis has the module or not, it counts the command one way or the other.
-TEST_F(WayBack, JsonIsPassedOnWithAWarning) {
+TEST_F(WayBack, AReplicaThatMayLackJsonOrFiltersIsNotCountedAsHavingThem) {
+  for (const auto& [write, cause] :
+       {std::pair("JSON.SET k $ [1]", "JSON needs a module"), {"BF.ADD k item", "repl-skip-filters"}}) {
+    Node scoria(Scoria());
+    const TempDirectory files;
+    Node redis(Following(DebiansRedis(files), scoria.port()));
+    AwaitReplica(scoria);
+    scoria.Run(write);
+    EXPECT_EQ(scoria.Run("WAIT 1 300"), Integer(0));
+    EXPECT_TRUE(Logs(scoria, cause));
+  }
+}
+
+TEST_F(WayBack, AReplicaThatHasLoadedADocumentIsSentJsonAndResumes) {
+  Node scoria(Scoria());
+  scoria.Run("JSON.SET k $ [1]");
+  Words position = {"?", "-1"};
+  for (const char* const answer : {"+FULLRESYNC", "+CONTINUE"}) {
+    // No Redis here has the module, so this asks as one would.
+    Process replica({"/usr/bin/python3", "-uc", R"(
+import socket, sys
+link = socket.create_connection(("127.0.0.1", int(sys.argv[1])))
+link.sendall(f"PSYNC {sys.argv[2]} {sys.argv[3]}\r\n".encode())
+while piece := link.recv(65536):
+    sys.stdout.buffer.write(piece)
+)",
+                     scoria.port(), position[0], position[1]});
+    ASSERT_TRUE(Eventually([&] { return replica.output().find(answer) != std::string::npos; })) << replica.output();
+    std::istringstream words(replica.output().substr(replica.output().find(answer)));
+    std::string ignored;
+    if (int64_t offset = 0; position[0] == "?" && words >> ignored >> position[0] >> offset)
+      position[1] = std::to_string(offset + 1);
+    scoria.Run({"JSON.SET", "k", "$", Quote(answer)});
+    EXPECT_TRUE(Eventually([&] { return replica.output().find(Quote(answer)) != std::string::npos; }));
+  }
+  EXPECT_EQ(scoria.Info("sync_full"), "1");
+}
+
+TEST_F(WayBack, RangesOfNamesAmongMixedScoresHaveTheSameResult) {
   Node scoria(Scoria());
   Node redis(Following(NewestRedis(), scoria.port()));
   AwaitReplica(scoria);
-  ASSERT_EQ(scoria.Run("JSON.SET document $ [1]"), Ok());
-  EXPECT_TRUE(Logs(scoria, "loses those writes unless it has the module"));
+  for (const char* line : {"ZADD z 3 a 1 b 2 c 0 d", "ZRANGESTORE copy z [b [c BYLEX", "ZREMRANGEBYLEX z [b [c"})
+    scoria.Run(line);
   AwaitReplica(scoria);
-  EXPECT_EQ(redis.Run("DBSIZE").integer + std::stoi(redis.Info("unexpected_error_replies")), 1);
+  EXPECT_EQ(ContentsOf(redis), ContentsOf(scoria));
 }
 
 TEST_F(WayBack, AWriteTooLargeToPassOnComesInAFullSync) {

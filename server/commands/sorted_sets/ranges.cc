@@ -114,6 +114,7 @@ void ZRangeBy(Call& call) {
 void ZRangeStore(Call& call) {
   const Request names = call.args.Take(2);
   const RangeQuery query = ParseRangeQuery(call.args, {.order = true, .scores = false});
+  call.txn.set_rewriting(query.by == By::kLex);  // See ZRemRangeBy.
   const SortedSet source(call.Read(names[1]));
   const RankRange range = query.In(source);
   SortedSetBuilder members(call.txn);
@@ -138,6 +139,8 @@ void ZRemRangeBy(Call& call) {
   SortedSet set(call.Write(name));
   const RankRange range = bounds(set);
   set.Erase(range);
+  // Among mixed scores a range of names is not defined, and Redis would find another.
+  if (range.count > 0) set.key().Describe("ZREMRANGEBYRANK", range.first, range.first + range.count - 1);
   if (range.count > 0) NotifyRemoval(set.key(), kSortedSetEvent, call.command.name);
   call.reply.Integer(range.count);
 }
@@ -161,7 +164,7 @@ constexpr Command kSortedSetRangeCommands[] = {
      .keys = {KeyAt(1, kReplaces), KeyAt(2, kReads)}, .run = ZRangeStore,
      .syntax = "destination source min max [BYSCORE | BYLEX] [REV] [LIMIT offset count]",
      .summary = "Stores a range in another key."},
-    {.name = "zremrangebylex", .arity = Exactly(4), .flags = kWrite, .keys = {KeyAt(1, kDeletes)},
+    {.name = "zremrangebylex", .arity = Exactly(4), .flags = kWrite | kRewritten, .keys = {KeyAt(1, kDeletes)},
      .run = ZRemRangeBy<By::kLex>, .syntax = "key min max", .summary = "Removes a range of names."},
     {.name = "zremrangebyrank", .arity = Exactly(4), .flags = kWrite, .keys = {KeyAt(1, kDeletes)},
      .run = ZRemRangeBy<By::kRank>, .syntax = "key start stop", .summary = "Removes a range of ranks."},
