@@ -49,11 +49,9 @@ void CheckWrite(const Runtime& runtime, const Config& config, const Applicant& a
 }
 
 // Redis loads in moments, but a first sync can fail for days, so the commands that would mend it are let through.
-void CheckDataIsThere(const ReplicationHealth& health, const Config& config, const CommandEntry& command) {
-  if (health.cut_off && !config.replication.serves_stale_data && !command.has(kStale)) {
-    throw CommandError("MASTERDOWN Link with MASTER is down and replica-serve-stale-data is set to 'no'.");
-  }
-  if (health.loading && !command.has(kLoading | kAdmin)) {
+void CheckDataIsThere(const Runtime& runtime, const Config& config, const CommandEntry& command) {
+  if (!command.has(kStale)) RefuseIfStale(runtime, config);
+  if (runtime.replication.loading && !command.has(kLoading | kAdmin)) {
     throw CommandError("LOADING Redis is loading the dataset in memory");
   }
 }
@@ -79,10 +77,15 @@ void Admit(const Runtime& runtime, const Config& config, Pause::Ends pause, Clie
   if (from_client) CheckConnectionState(runtime, client, command);
   if (config.cluster.enabled) CheckRoute(runtime, config, client, applicant);
   CheckWrite(runtime, config, applicant);
-  if (from_client) CheckDataIsThere(runtime.replication, config, command);
+  if (from_client || applicant.origin == Origin::kScript) CheckDataIsThere(runtime, config, command);
 
   const int64_t until_ms = applicant.demands & (kWrite | kMayWrite) ? pause.writes_ms : pause.reads_ms;
   if (until_ms != 0 && client.kind != ClientKind::kReplica) throw Paused{until_ms};
+}
+
+void RefuseIfStale(const Runtime& runtime, const Config& config) {
+  if (!runtime.replication.cut_off || config.replication.serves_stale_data) return;
+  throw CommandError("MASTERDOWN Link with MASTER is down and replica-serve-stale-data is set to 'no'.");
 }
 
 void RecordDenial(const Runtime& runtime, const Client& client, Denial denial, std::string_view username,

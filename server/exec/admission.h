@@ -41,4 +41,7 @@ void RecordDenial(const Runtime& runtime, const Client& client, Denial denial, s
 // `in_detail` names the key or channel, which the client that was denied is not told.
 std::string DescribeDenial(const Denial& denial, std::string_view username, bool in_detail);
 
+// On a replica that has lost its primary, if it is not to serve what it has.
+void RefuseIfStale(const Runtime& runtime, const Config& config);
+
 }  // namespace scoria

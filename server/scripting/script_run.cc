@@ -52,6 +52,7 @@ void ScriptRun::Hold(size_t bytes) {
 ScriptRun* ScriptRun::Of(lua_State* lua) { return dynamic_cast<ScriptRun*>(&Interpreter::Of(lua).supervisor()); }
 
 void ScriptRun::Execute(Interpreter& interpreter, absl::FunctionRef<int(lua_State*)> push_call) {
+  if (!is_replay_ && !(flags_.value_or(0) & kAllowStale)) RefuseIfStale(call_.runtime, call_.config);
   // A script without flags is let in like a read, but for a pause, and each of its commands answers for itself.
   if (!read_only_) call_.Demand(!flags_ ? kMayWrite : *flags_ & kAllowOom ? kWrite : kWrite | kGrows);
   const auto error = interpreter.Run(*this, call_.config.limits.memory.one_script(), [&](lua_State* lua) {

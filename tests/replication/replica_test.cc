@@ -220,6 +220,11 @@ TEST_F(Replica, SettingsCanRefuseWorkWhileTheLinkIsDown) {
   ASSERT_TRUE(Eventually([&] { return primary_.Run("SET k v") == Ok(); }));
   replica_.Run({"REPLICAOF", "127.0.0.1", std::to_string(UnusedPort())});
   EXPECT_THAT(replica_.Run("GET k").text, HasSubstr("MASTERDOWN"));
+  const std::string allowed = "#!lua flags=no-writes,allow-stale\nreturn ";
+  EXPECT_EQ(replica_.Run({"EVAL", allowed + "1", "0"}), Integer(1));
+  for (const std::string& script : {std::string("return 1"), allowed + "redis.call('GET', 'k')"}) {
+    EXPECT_THAT(replica_.Run({"EVAL", script, "0"}).text, HasSubstr("MASTERDOWN"));
+  }
   const Value refusal = Err("NOREPLICAS Not enough good replicas to write.");
   ASSERT_TRUE(Eventually([&] { return primary_.Run("SET k v") == refusal; }));
   EXPECT_EQ(primary_.Run("EVAL \"return redis.pcall('DEL', 'k')\" 0"), refusal);
