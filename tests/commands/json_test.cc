@@ -244,6 +244,10 @@ TEST_F(JsonTest, APathThatAsksForTooMuchIsRefused) {
   EXPECT_THAT(Get(Repeated(".a", 200'000)), HasSubstr("at most 262144 bytes"));
   Set("[[[[[[[[\"" + std::string(7000, 'a') + "\"]]]]]]]]");
   EXPECT_THAT(Get("$" + Repeated("[-1,-1,-1,-1,-1,-1,-1,-1]", 8)), HasSubstr("steps that are allowed"));
+  Words many = {"JSON.MSET", "small", "$", "[[[[[[[[1]]]]]]]]"};
+  ASSERT_EQ(Run(many), Ok());
+  for (int i = 0; i < 10'000; ++i) many.insert(many.end(), {"small", "$" + Repeated("[0,0,0,0,0,0,0,0]", 5), "1"});
+  EXPECT_THAT(Run(many).text, HasSubstr("steps that are allowed"));
   EXPECT_EQ(Get("$..[?(@=~'^(a+)+b')]"), "[]");
   EXPECT_THAT(Get("$..[?(@=~'" + Repeated("[ab]{999}", 50) + "')]"), HasSubstr("steps that are allowed"));
 }

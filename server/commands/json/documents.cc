@@ -125,10 +125,12 @@ void JsonSet(Call& call) {
 // so is one that an earlier value has cut off.
 void JsonMultiSet(Call& call) {
   if (call.args.size() % 3 != 0) throw ArityError(call.command.name);
+  const size_t count = call.args.size() / 3;
   std::vector<Request> triplets;
   while (!call.args.empty()) {
     const Request words = call.args.Take(3);
     Target target(call.Write(words[0]));
+    target.meter.ShareFreeSteps(count);
     const Path path = ParsePath(target.meter, words[1]);
     const Destination destination(target.document, path, target.meter);
     if (destination.matches.empty()) destination.RequireCreatable();
@@ -137,6 +139,7 @@ void JsonMultiSet(Call& call) {
   }
   for (const Request words : triplets) {
     Target target(call.Write(words[0]));
+    target.meter.ShareFreeSteps(count);
     const Parsed value = ParseValue(target.meter, words[2]);
     const Path path = ParsePath(target.meter, words[1]);
     Destination destination(target.document, path, target.meter);

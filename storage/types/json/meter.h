@@ -28,6 +28,8 @@ class Meter final : public std::pmr::memory_resource {
   Transaction& txn() const { return txn_; }
 
   void AllowFor(uint64_t json_bytes) { max_steps_ += json_bytes * kStepsPerByte; }
+  // For one of several parts of a command, which between them get no more than a whole one.
+  void ShareFreeSteps(size_t parts) { max_steps_ -= kFreeSteps - kFreeSteps / parts; }
   // Throws LimitExceeded.
   void Spend(uint64_t steps) {
     steps_ += steps;
