@@ -53,6 +53,7 @@ TEST_F(MoveTools, CompareNamesEachKindOfDifference) {
   Fill(redis);
   Fill(scoria);
   redis.Run("PFCOUNT hll");
+  EXPECT_THAT(Compare(1, scoria, scoria), HasSubstr("are one server"));
   EXPECT_THAT(Compare(0, redis, scoria), HasSubstr("Compared 307 keys. The two servers hold the same data."));
 
   for (const char* change : {"LSET list 299 x", "SMOVE set extra m7", "ZINCRBY zset 1e-9 5", "SETRANGE string 599999 y",

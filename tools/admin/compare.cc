@@ -38,6 +38,7 @@ class Comparison {
       : patience_(options.patience_s), source_(options.source), target_(options.target) {}
 
   ExitCode Run() {
+    RequireTwoSides();
     std::set<uint64_t> databases;
     for (RemoteData* const side : {&source_, &target_}) {
       for (Remote& server : side->servers()) {
@@ -51,6 +52,17 @@ class Comparison {
 
  private:
   bool wants_more() const { return differences_ + unsettled_ < kMaxFindings; }
+
+  // Any node of a cluster stands for its primaries, so even a primary and its replica are one side.
+  void RequireTwoSides() {
+    std::set<std::string> run_ids;
+    for (Remote& server : source_.servers()) run_ids.insert(server.Info("server")["run_id"]);
+    run_ids.erase("");
+    for (Remote& server : target_.servers()) {
+      if (run_ids.contains(server.Info("server")["run_id"]))
+        throw std::runtime_error("the source and the target are one server, or in one cluster");
+    }
+  }
 
   void CompareDatabase(uint64_t db) {
     db_ = db;
@@ -159,7 +171,8 @@ class Comparison {
     std::set<std::string> sources;
     for (Remote& server : side.servers()) {
       const Value libraries = server.TryCall({"FUNCTION", "LIST", "WITHCODE"});
-      if (libraries.text.starts_with("NOPERM")) server.Fail(Quote(libraries.text));
+      const bool is_too_old = libraries.text.starts_with("ERR unknown command");
+      if (libraries.kind == Value::Kind::kError && !is_too_old) server.Fail(Quote(libraries.text));
       for (const Value& library : libraries.elements) sources.insert(FieldOf(library, "library_code").text);
     }
     return sources;

@@ -88,7 +88,8 @@ class KeyReader::Walk {
     Ask({"GETRANGE", key_, std::to_string(at), std::to_string(at + kPageBytes - 1)}, [this, at](const Value& piece) {
       std::string bytes = piece.text;
       // A HyperLogLog caches its count there, and a read may bring that up to date on one server alone.
-      if (at == 0 && bytes.size() >= 16 && bytes.starts_with("HYLL")) bytes.erase(8, 8);
+      const bool is_sketch = at == 0 && bytes.size() >= 16 && bytes.starts_with("HYLL") && bytes[4] == (bytes[4] & 1);
+      if (is_sketch) bytes.erase(8, 8);
       Add({std::to_string(at), bytes});
       summary_.bytes += piece.text.size();
       if (piece.text.size() == kPageBytes) ReadString(at + kPageBytes);
