@@ -280,7 +280,8 @@ std::vector<S3Object> S3Client::List(const std::string& folder) {
     for (const pugi::xml_node& object : page.children("Contents")) {
       const std::string key = object.child_value("Key");
       absl::Time modified;
-      absl::ParseTime(absl::RFC3339_full, object.child_value("LastModified"), &modified, nullptr);
+      if (!absl::ParseTime(absl::RFC3339_full, object.child_value("LastModified"), &modified, nullptr))
+        throw StorageError("the endpoint's listing has a time that is not S3's");  // Locks lapse by those.
       objects.push_back({.name = key.substr(key.rfind('/') + 1),
                          .size = object.child("Size").text().as_ullong(),
                          .etag = object.child_value("ETag"),

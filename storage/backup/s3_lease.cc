@@ -105,12 +105,12 @@ bool S3Lease::Acquire() {
 
 // The last third of the term is for a write that is already on its way.
 void S3Lease::Renew() {
-  const int64_t sent_us = SteadyUs();
+  const int64_t sent_us = BootUs();
   client_.Send({.method = "PUT", .name = LeasePath(name_)});
   if (is_held()) held_until_us_ = sent_us + std::chrono::microseconds(term_).count() * 2 / 3;
 }
 
-bool S3Lease::is_held() const { return SteadyUs() < held_until_us_; }
+bool S3Lease::is_held() const { return BootUs() < held_until_us_; }
 
 void S3Lease::RequireHeld() const {
   if (!is_held()) throw StorageError("the lock on the repository could not be renewed in time");

@@ -101,7 +101,12 @@ class S3Store final : public ObjectStore {
       std::ostringstream list;
       parts_.print(list, "", pugi::format_raw);
       try {
-        store_.Change({.method = "POST", .name = name_, .query = {{"uploadId", id_}}, .body = list.view()});
+        // S3 sends its status and some white space before it knows the outcome, so a reply that is cut short looks
+        // good.
+        const S3Reply reply =
+            store_.Change({.method = "POST", .name = name_, .query = {{"uploadId", id_}}, .body = list.view()});
+        if (reply.body.find("</CompleteMultipartUploadResult>") == std::string::npos && !IsStored())
+          throw StorageError("the endpoint did not say that it had stored " + Quote(name_));
       } catch (const S3Error& error) {
         // This is also the answer to a second attempt, if the first worked and its reply was lost.
         if (error.code() != "NoSuchUpload" || !IsStored()) throw;
