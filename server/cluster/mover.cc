@@ -16,6 +16,7 @@ using namespace std::chrono_literals;
 constexpr auto kTargetTimeout = 10s;
 constexpr size_t kWordBytes = 1 << 20;  // A row may be longer than the longest argument.
 constexpr int64_t kQuickRoundUs = 50'000;
+constexpr size_t kMaxBatchesInFlight = 8;
 constexpr int kMaxRounds = 50;
 
 }  // namespace
@@ -44,7 +45,7 @@ void Mover::ThrowIfFailed() const {
 }
 
 Value Mover::Call(std::vector<std::string> words) {
-  AwaitBatch();
+  AwaitBatches();
   words.insert(words.begin() + 1, move_.id);
   words.insert(words.begin(), {"CLUSTER", "SYNCSLOTS"});
   return link_.Call(words);
@@ -90,25 +91,26 @@ void Mover::SendAllThatIsDue(Deadline deadline) {
   }
 }
 
-// The next batch is read while the target writes this one.
+// The next batches are read while the target writes this one.
 void Mover::Send(std::string_view batch) {
-  AwaitBatch();
+  AwaitBatches(kMaxBatchesInFlight - 1);
   std::vector<std::string_view> words = {"CLUSTER", "SYNCSLOTS", "ROWS", move_.id};
   for (size_t at = 0; at < batch.size(); at += kWordBytes) words.push_back(batch.substr(at, kWordBytes));
   link_.Send(words);
-  has_batch_in_flight_ = true;
+  ++batches_in_flight_;
   moved_bytes_ += batch.size();
 }
 
-void Mover::AwaitBatch() {
-  if (!std::exchange(has_batch_in_flight_, false)) return;
-  counts_ += KeyCounts::Decode(absl::HexStringToBytes(link_.Receive().text));
+void Mover::AwaitBatches(size_t left_in_flight) {
+  for (; batches_in_flight_ > left_in_flight; --batches_in_flight_) {
+    counts_ += KeyCounts::Decode(absl::HexStringToBytes(link_.Receive().text));
+  }
 }
 
 void Mover::Finish(const Shard& source) {
   link_.set_timeout(2 * kPatienceForReplicas);
   SendAllThatIsDue(After(kPatienceForReplicas));
-  AwaitBatch();
+  AwaitBatches();
   Call({"PREPARE", counts_.Encode()});
   Executor(runtime_).Transact(LockSet::Gate(), [&](Attempt& attempt) {
     attempt.txn.Replay();  // A pause of writes may not put this off.

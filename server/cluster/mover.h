@@ -31,7 +31,7 @@ class Mover {
  private:
   void Copy(uint64_t version, const std::stop_token& stop);
   void Send(std::string_view batch);
-  void AwaitBatch();
+  void AwaitBatches(size_t left_in_flight = 0);
   void SendAllThatIsDue(Deadline deadline);
   Value Call(std::vector<std::string> words);
 
@@ -42,7 +42,7 @@ class Mover {
   std::stop_source stop_;
   PeerLink link_;
   std::optional<SlotSender> sender_;
-  bool has_batch_in_flight_ = false;
+  size_t batches_in_flight_ = 0;
   KeyCounts counts_;  // Of the keys that the target has, and so in the end of those that we have.
   std::exception_ptr failure_;
   std::atomic<bool> is_ready_ = false;  // The thread has let go of all the above.

@@ -35,7 +35,9 @@ MapAtRevision MapIn(const json& transaction) {
 class EtcdMap::Session {
  public:
   Session(EtcdConfig config, std::chrono::milliseconds timeout)
-      : config_(std::move(config)), timeout_(timeout), key_(absl::Base64Escape("/scoria/" + config_.name)) {}
+      : config_(std::move(config)), timeout_(timeout), key_(absl::Base64Escape("/scoria/" + config_.name)) {
+    if (curl_ == nullptr) throw EtcdError("libcurl cannot start");
+  }
 
   // If the key is at `revision`, puts `value` there if there is one. Otherwise reads it.
   Outcome Transact(int64_t revision, const std::optional<std::string>& value) {
@@ -112,7 +114,8 @@ class EtcdMap::Session {
   const EtcdConfig config_;
   const std::chrono::milliseconds timeout_;
   const std::string key_;
-  const std::unique_ptr<CURL, void (*)(CURL*)> curl_{curl_easy_init(), curl_easy_cleanup};
+  const std::unique_ptr<CURL, void (*)(CURL*)> curl_{
+      curl_global_init(CURL_GLOBAL_DEFAULT) == CURLE_OK ? curl_easy_init() : nullptr, curl_easy_cleanup};
   size_t member_ = 0;  // The last that answered.
   std::string token_;
 };

@@ -224,6 +224,8 @@ ExitCode FailOverShard(const AdminOptions& options) {
     return named == shard.primary().id ? node.in_sync : node.id == named;
   });
   if (heir == shard.nodes.end()) Refuse("{} has no replica that is in sync", shard.primary().Name());
+  if (options.takeover && site.StatusOf(shard.primary()))
+    Refuse("{} is running, so --takeover could lose writes", shard.primary().Name());
   site.Announce(before);
   Remote::Words request = {"CLUSTER", "FAILOVER"};
   if (options.takeover) request.emplace_back("TAKEOVER");

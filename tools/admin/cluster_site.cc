@@ -27,7 +27,7 @@ ClusterMap ClusterSite::Restore(ClusterMap map) {
   const MapAtRevision now = etcd_.Read();
   if (now.revision != 0 && now.map.id != map.id) throw std::runtime_error("etcd has another cluster of that name");
   if (now.map.version >= map.version) return now.map;
-  ++map.version;
+  // It keeps its version, since it may get the very revision that the nodes know, and they would not see a change.
   if (!etcd_.Swap({map, now.revision}).swapped) throw std::runtime_error("the map in etcd has changed meanwhile");
   return map;
 }

@@ -112,8 +112,8 @@ def measure_move(title: str, template: str, key_bytes: int, data_mb: int) -> lis
         pause_s = longest_gap(source, target, rebalance)
         moved = int(str(target.client.call("DBSIZE")))
         moving_s = times[1] - times[0]
-        return [title, f"{moved * key_bytes / 1e6 / moving_s:,.0f}", f"{moved / moving_s:,.0f}", f"{pause_s * 1000:,.0f}",
-                f"{times[0]:.1f} / {moving_s:.1f} / {times[2] - times[1]:.1f}"]
+        return [title, f"{moved * key_bytes / 1e6 / moving_s:,.0f}", f"{moved / moving_s:,.0f}",
+                f"{pause_s * 1000:,.0f}", f"{times[0]:.1f} / {moving_s:.1f} / {times[2] - times[1]:.1f}"]
 
 
 def measure_failover(is_planned: bool) -> float:
