@@ -37,6 +37,5 @@ async function queueJobs(tag, connection) {
 const ioredis = new Cluster([{ host: "127.0.0.1", port }]);
 const nodeRedis = await createCluster({ rootNodes: [{ url: `redis://127.0.0.1:${port}` }] }).connect();
 const work = [count("ioredis", ioredis), count("node-redis", nodeRedis), queueJobs("a", ioredis), queueJobs("b", ioredis)];
-console.log("Working");
 await Promise.all(work);
 await Promise.all([ioredis.quit(), nodeRedis.close()]);

@@ -10,7 +10,6 @@ import redis
 client = redis.RedisCluster("127.0.0.1", int(sys.argv[1]) if len(sys.argv) > 1 else 7000)
 stopped = threading.Event()
 signal.signal(signal.SIGTERM, lambda *_: stopped.set())
-print("Working", flush=True)
 
 for count in itertools.count(1):
     assert [client.incr(f"{{{tag}}}redis-py") for tag in "abcd"] == [count] * 4

@@ -1,3 +1,3 @@
 import js from "@eslint/js";
 
-export default [js.configs.recommended, { languageOptions: { globals: { process: "readonly" } } }];
+export default [js.configs.recommended, { languageOptions: { globals: { console: "readonly", process: "readonly" } } }];

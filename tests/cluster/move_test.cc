@@ -126,7 +126,7 @@ TEST_F(Moves, GoThereAndBackUnderAWriterAndTellWhoeverWaits) {
     }
   });
   cluster_.Admin(0, "rebalance");
-  EXPECT_NEAR(KeysOn(2), kKeys / 2, kKeys / 20);
+  EXPECT_NEAR(KeysOn(2), kKeys * 0.5, kKeys * 0.05);
   EXPECT_EQ(blocked->Receive(), Err("MOVED 15495 " + cluster_.Name(2)));
   EXPECT_EQ(listener->Receive(), Array({Bulk("sunsubscribe"), Bulk("a"), Integer(0)}));
   EXPECT_EQ(cluster_[2].Run("FCALL f 0"), Integer(7));

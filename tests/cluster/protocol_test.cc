@@ -48,8 +48,7 @@ TEST_F(ClusterOfOne, AnswersAsARedisClusterDoes) {
            {body, "#!lua\n" + body, "#!lua flags=allow-cross-slot-keys\n" + body, "#!lua flags=no-cluster\n" + body}}});
   const Words patterns = {
       "(CLUSTER KEYSLOT $key|GET $key|SET $key 1|DEL {$key}|MSET {$key 2}|EXISTS $key $key|RENAME $key $key)",
-      "(COPY $key $key [DB (0|1)]|MOVE $key 1|SWAPDB 0 (0|1)|SELECT (0|1|x)|REPLICAOF NO ONE|FAILOVER|CLUSTER "
-      "FAILOVER)",
+      "(COPY $key $key [DB (0|1)]|MOVE $key 1|SWAPDB 0 (0|1)|SELECT (0|1|x)|REPLICAOF NO ONE|[CLUSTER] FAILOVER)",
       "(SORT {a}list [BY $pattern] [GET $pattern] [STORE $key]|SUNIONSTORE $key $key|SPUBLISH $key hello)",
       "(EVAL $script 0 $key $key [$key]|EVAL $script 1 $key $key $key|EVAL $script 2 $key $key $key $key)",
       "(CLUSTER COUNTKEYSINSLOT (15495|3300|-1|16384|x)|CLUSTER GETKEYSINSLOT (7|16384) (1|-1)|CLUSTER REPLICAS "

@@ -63,7 +63,7 @@ class MovingInTest : public CommandTest {
 constexpr std::string_view kGoodLibrary = "#!lua name=good\nserver.register_function('one', function() return 1 end)";
 
 TEST_F(MovingInTest, ShardsBecomeOneServerAndShareTheirLibrary) {
-  const auto shard = [](std::string key) {
+  const auto shard = [](const std::string& key) {
     return [=](rdb::Output& out) { WriteLibrary(out, kGoodLibrary), WriteString(out, key); };
   };
   EXPECT_THAT(

@@ -132,7 +132,7 @@ def measure_etcd(shards: int, seconds: int = 20) -> list[str]:
         time.sleep(seconds)
         reads, writes, cores = [(etcd.count(metric) - earlier) / seconds for metric, earlier in zip(metrics, before)]
         stored = json.loads(etcd.get("/v3/kv/range", b'{"key": "AA==", "range_end": "AA=="}'))["kvs"][0]["value"]
-        return [str(shards), f"{reads:.1f}", f"{writes:.1f}", f"{cores * 1000:.1f}", f"{len(stored) * 3 // 4:,}"]
+    return [str(shards), f"{reads:.1f}", f"{writes:.1f}", f"{cores * 1000:.1f}", f"{len(stored) * 3 // 4:,}"]
 
 
 def run(options: argparse.Namespace) -> None:
