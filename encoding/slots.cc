@@ -3,12 +3,39 @@
 #include <absl/strings/str_split.h>
 #include <fmt/core.h>
 
-#include <boost/crc.hpp>
+#include <array>
 
 #include "base/numbers.h"
 #include "encoding/bytes.h"
 
 namespace scoria {
+namespace {
+
+// The checksum is CRC-16/XMODEM. Every command of a cluster pays for it, and a library's, which takes a byte at a time,
+// cost a pipelined GET 3% for each use. Table `n` is for a byte that has `n` more after it.
+constexpr auto kCrcTables = [] {
+  std::array<std::array<uint16_t, 256>, 4> tables{};
+  for (size_t byte = 0; byte < 256; ++byte) {
+    auto crc = static_cast<uint16_t>(byte << 8);
+    for (auto& table : tables) {
+      for (int bit = 0; bit < 8; ++bit) crc = crc << 1 ^ (crc >> 15) * 0x1021;
+      table[byte] = crc;
+    }
+  }
+  return tables;
+}();
+
+uint16_t Crc16(std::string_view bytes) {
+  uint16_t crc = 0;
+  const auto part = [&](size_t after, int byte) { return kCrcTables[after][static_cast<uint8_t>(byte)]; };
+  for (; bytes.size() >= 4; bytes.remove_prefix(4)) {
+    crc = part(3, bytes[0] ^ crc >> 8) ^ part(2, bytes[1] ^ crc) ^ part(1, bytes[2]) ^ part(0, bytes[3]);
+  }
+  for (const char byte : bytes) crc = crc << 8 ^ part(0, byte ^ crc >> 8);
+  return crc;
+}
+
+}  // namespace
 
 std::string_view HashTagOf(std::string_view key) {
   const size_t open = key.find('{');
@@ -16,10 +43,7 @@ std::string_view HashTagOf(std::string_view key) {
   return close == std::string_view::npos || close == open + 1 ? key : key.substr(open + 1, close - open - 1);
 }
 
-Slot SlotOf(std::string_view key) {
-  const std::string_view tag = HashTagOf(key);
-  return boost::crc<16, 0x1021, 0, 0, false, false>(tag.data(), tag.size()) % kSlots;
-}
+Slot SlotOf(std::string_view key) { return Crc16(HashTagOf(key)) % kSlots; }
 
 std::vector<SlotRange> RangesOf(const SlotSet& slots) {
   std::vector<SlotRange> ranges;

@@ -1,6 +1,7 @@
 // What a client sees of cluster mode, on one node and across several.
 #include <fmt/core.h>
 
+#include <boost/crc.hpp>
 #include <numeric>
 
 #include "server/config/setting.h"
@@ -51,9 +52,8 @@ TEST_F(ClusterOfOne, AnswersAsARedisClusterDoes) {
       "(COPY $key $key [DB (0|1)]|MOVE $key 1|SWAPDB 0 (0|1)|SELECT (0|1|x)|REPLICAOF NO ONE|[CLUSTER] FAILOVER)",
       "(SORT {a}list [BY $pattern] [GET $pattern] [STORE $key]|SUNIONSTORE $key $key|SPUBLISH $key hello)",
       "(EVAL $script 0 $key $key [$key]|EVAL $script 1 $key $key $key|EVAL $script 2 $key $key $key $key)",
-      "(CLUSTER COUNTKEYSINSLOT (15495|3300|-1|16384|x)|CLUSTER GETKEYSINSLOT (7|16384) (1|-1)|CLUSTER REPLICAS "
-      "nobody)",
-      "(READONLY|READWRITE|ASKING|DBSIZE|SSUBSCRIBE a b)"};
+      "(CLUSTER COUNTKEYSINSLOT (15495|3300|-1|16384|x)|CLUSTER GETKEYSINSLOT (7|16384) (1|-1))",
+      "(CLUSTER REPLICAS nobody|READONLY|READWRITE|ASKING|DBSIZE|SSUBSCRIBE a b)"};
   const auto compare = [&](const Words& command) {
     ASSERT_EQ(Run(command), redis.Run(command)) << testing::PrintToString(command);
   };
@@ -127,6 +127,13 @@ TEST(Cluster, RefusesAServerThatWouldLoseDataByJoining) {
   FakeClock clock;
   EXPECT_THAT([&] { TestServer(clock, "--dir " + cluster[0].directory().path()); },
               ThrowsMessage<ConfigError>(HasSubstr("Set 'cluster-etcd'")));
+}
+
+TEST(Slots, HaveTheSameChecksumAsALibrarys) {
+  Generator random(1, {});
+  for (std::string key; key.size() < 300; key += static_cast<char>(random.Below(256) & ~1)) {  // A brace is odd.
+    ASSERT_EQ(SlotOf(key), (boost::crc<16, 0x1021, 0, 0, false, false>(key.data(), key.size()) % kSlots));
+  }
 }
 
 TEST(Balance, EvensOutBytesAndThenLeavesThemAlone) {

@@ -88,5 +88,12 @@ TEST_F(FormatTest, HashInEitherBacking) {
   EXPECT_EQ(Rows(SystemTag::kDeadKeyspace), Words{"6b0000000000000001="});
 }
 
+TEST(Format, TheSlotsOfAShard) {
+  EXPECT_EQ(SystemRowKey(SystemTag::kSlots).substr(1), "s");
+  EXPECT_EQ(SlotsRow({.owned = ParseSlots("0-9"), .has_strays = true}).Encode(),
+            "\x0a\x03"
+            "0-9\x10\x01");
+}
+
 }  // namespace
 }  // namespace scoria

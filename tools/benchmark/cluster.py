@@ -1,4 +1,4 @@
-"""the rate and the pause of a move, the time to fail over, and the load on etcd"""
+"""what cluster mode costs, the rate and the pause of a move, the time to fail over, and the load on etcd"""
 
 import argparse
 import contextlib
@@ -12,15 +12,18 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Callable, Iterator
 
 from .client import Client
-from .load import Load
+from .data import GET, KEYS, SET
+from .load import Load, measure
 from .report import print_table
 from .servers import Server, unused_port
 
 # Its slot is among the last, which are the first to leave a shard that has all.
 PROBE = "a"
+PARTS = ("cost", "moves", "failover", "etcd")
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS)
     parser.add_argument("--data-mb", type=int, default=1000, help="of each data set. Half of it moves")
 
 
@@ -135,15 +138,34 @@ def measure_etcd(shards: int, seconds: int = 20) -> list[str]:
     return [str(shards), f"{reads:.1f}", f"{writes:.1f}", f"{cores * 1000:.1f}", f"{len(stored) * 3 // 4:,}"]
 
 
+def measure_cost(rounds: int = 9) -> Iterator[list[str]]:
+    with Server("Scoria", flags=["--cluster-enabled", "yes"]) as node, Server("Scoria") as alone:
+        for server in (node, alone):
+            Load((SET,), KEYS, KEYS, depth=32, order="each").rate(server)
+            server.settle()
+        for title, template, depth, requests in (("SET", SET, 1, 100_000), ("GET", GET, 1, 100_000),
+                                                 ("SET, pipeline 32", SET, 32, 500_000),
+                                                 ("GET, pipeline 32", GET, 32, 1_000_000)):
+            load = Load((template,), requests, KEYS, depth)
+            pairs = [(measure(node, load), measure(alone, load)) for _ in range(rounds)]
+            yield [title, f"{statistics.median(ours.rate / other.rate for ours, other in pairs):.2f}",
+                   f"{statistics.median(ours.cpu_us / other.cpu_us for ours, other in pairs):.2f}"]
+
+
 def run(options: argparse.Namespace) -> None:
-    data_sets = (("Strings of 100 bytes", "SET k{k} {v:100}", 108, options.data_mb // 4),
-                 ("Strings of 1,000 bytes", "SET k{k} {v:1000}", 1008, options.data_mb),
-                 ("Hashes of 100 KB", "HSET k{k} " + " ".join(f"f{i} {{v:1000}}" for i in range(100)), 100_300,
-                  options.data_mb))
-    print_table(["A move", "MB a second", "Keys a second", "Pause, ms", "Seconds to weigh / move / delete"],
-                (measure_move(*data_set) for data_set in data_sets))
-    print_table(["Failover", "Writes stop for, ms: median of three"],
-                ([title, f"{statistics.median(measure_failover(is_planned) for _ in range(3)) * 1000:,.0f}"]
-                 for title, is_planned in (("Planned", True), ("The primary is killed", False))))
-    print_table(["Shards of two nodes", "Reads of etcd a second", "Writes", "Its CPU, ms a second", "Bytes in the map"],
-                (measure_etcd(shards) for shards in (1, 10)))
+    if "cost" in options.only:
+        print_table(["A cluster of one, over a plain server", "Rate", "CPU a request"], measure_cost())
+    if "moves" in options.only:
+        hash_template = "HSET k{k} " + " ".join(f"f{i} {{v:1000}}" for i in range(100))
+        data_sets = (("Strings of 100 bytes", "SET k{k} {v:100}", 108, options.data_mb // 4),
+                     ("Strings of 1,000 bytes", "SET k{k} {v:1000}", 1008, options.data_mb),
+                     ("Hashes of 100 KB", hash_template, 100_300, options.data_mb))
+        print_table(["A move", "MB a second", "Keys a second", "Pause, ms", "Seconds to weigh / move / delete"],
+                    (measure_move(*data_set) for data_set in data_sets))
+    if "failover" in options.only:
+        print_table(["Failover", "Writes stop for, ms: median of three"],
+                    ([title, f"{statistics.median(measure_failover(is_planned) for _ in range(3)) * 1000:,.0f}"]
+                     for title, is_planned in (("Planned", True), ("The primary is killed", False))))
+    if "etcd" in options.only:
+        print_table(["Shards of two", "Reads of etcd a second", "Writes", "Its CPU, ms a second", "Bytes in the map"],
+                    (measure_etcd(shards) for shards in (1, 10)))
