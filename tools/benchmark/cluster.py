@@ -8,12 +8,13 @@ import subprocess
 import tempfile
 import time
 import urllib.request
+from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from typing import Callable, Iterator
 
 from .client import Client
-from .data import GET, KEYS, SET
-from .load import Load, measure
+from .data import GET, SET
+from .load import Load
 from .report import print_table
 from .servers import Server, unused_port
 
@@ -138,23 +139,27 @@ def measure_etcd(shards: int, seconds: int = 20) -> list[str]:
     return [str(shards), f"{reads:.1f}", f"{writes:.1f}", f"{cores * 1000:.1f}", f"{len(stored) * 3 // 4:,}"]
 
 
-def measure_cost(rounds: int = 9) -> Iterator[list[str]]:
-    with Server("Scoria", flags=["--cluster-enabled", "yes"]) as node, Server("Scoria") as alone:
-        for server in (node, alone):
-            Load((SET,), KEYS, KEYS, depth=32, order="each").rate(server)
-            server.settle()
-        for title, template, depth, requests in (("SET", SET, 1, 100_000), ("GET", GET, 1, 100_000),
-                                                 ("SET, pipeline 32", SET, 32, 500_000),
-                                                 ("GET, pipeline 32", GET, 32, 1_000_000)):
-            load = Load((template,), requests, KEYS, depth)
-            pairs = [(measure(node, load), measure(alone, load)) for _ in range(rounds)]
-            yield [title, f"{statistics.median(ours.rate / other.rate for ours, other in pairs):.2f}",
-                   f"{statistics.median(ours.cpu_us / other.cpu_us for ours, other in pairs):.2f}"]
+def measure_cost(rounds: int = 12, keys: int = 200_000) -> Iterator[list[str]]:
+    """Two processes of one program differ by more than is to be measured, so each round has new ones."""
+    loads = {"SET": Load((SET,), 50_000, keys), "GET": Load((GET,), 50_000, keys),
+             "SET, pipeline 32": Load((SET,), 300_000, keys, 32), "GET, pipeline 32": Load((GET,), 600_000, keys, 32)}
+    rates = defaultdict(list)
+    for number in range(rounds):
+        for mode in ("yes", "no") if number % 2 else ("no", "yes"):
+            with Server("Scoria", flags=["--cluster-enabled", mode]) as server:
+                Load((SET,), keys, keys, depth=32, order="each").rate(server)
+                for title, load in loads.items():
+                    server.settle()
+                    rates[title, mode].append(load.rate(server))
+    for title in loads:
+        ratios = [ours / other for ours, other in zip(rates[title, "yes"], rates[title, "no"])]
+        yield [title, *(f"{ratio:.2f}" for ratio in statistics.quantiles(ratios))]
 
 
 def run(options: argparse.Namespace) -> None:
     if "cost" in options.only:
-        print_table(["A cluster of one, over a plain server", "Rate", "CPU a request"], measure_cost())
+        print_table(["A cluster of one, over a plain server", "Lower quartile", "Median", "Upper quartile"],
+                    measure_cost())
     if "moves" in options.only:
         hash_template = "HSET k{k} " + " ".join(f"f{i} {{v:1000}}" for i in range(100))
         data_sets = (("Strings of 100 bytes", "SET k{k} {v:100}", 108, options.data_mb // 4),
