@@ -33,8 +33,8 @@ class OneShard : public testing::Test {
   void TearDown() override {
     cluster_.AwaitHealth();
     for (size_t i = 0; i < cluster_.size(); ++i) {
-      cluster_[i].Run("READONLY");
-      EXPECT_TRUE(Eventually([&] { return cluster_[i].Run("GET k") == Bulk("kept"); }));
+      EXPECT_TRUE(
+          Eventually([&] { return cluster_[i].Run("READONLY") == Ok() && cluster_[i].Run("GET k") == Bulk("kept"); }));
     }
     if (HasFailure()) std::cerr << cluster_.Logs();
     cluster_.ExpectAllSound();

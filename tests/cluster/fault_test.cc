@@ -94,9 +94,8 @@ void ExpectOnePrimaryAtATime(const std::vector<Acknowledgement>& seen) {
   }
 }
 
-void RunSeed(uint64_t seed) {
+void RunSeed(uint64_t seed, TestCluster& cluster) {
   Generator random(seed, {});
-  TestCluster cluster(4);
   cluster.Create(fmt::format("--term-ms {} --replicas 1 #0 #1 #2 #3", TestCluster::kShortTermMs));
   constexpr int kBallast = 100;
   for (int i = 0; i < kBallast; ++i) {
@@ -139,11 +138,9 @@ void RunSeed(uint64_t seed) {
     // Only a failover can lose a write, and only one that WAIT has not confirmed.
     if (!write.is_confirmed && write.epoch != map.FindShard(write.shard)->epoch) continue;
     const std::vector<Value>& list = lists[write.list].elements;
-    ASSERT_TRUE(write.place <= std::ssize(list) && list[write.place - 1].text == write.value)
-        << write.value << cluster.Logs();
+    ASSERT_TRUE(write.place <= std::ssize(list) && list[write.place - 1].text == write.value) << write.value;
   }
   for (int i = 0; i < kBallast; ++i) ASSERT_EQ(read({"STRLEN", std::to_string(i)}), Integer(10'000));
-  if (testing::Test::HasFailure()) std::cerr << cluster.Logs();
   cluster.ExpectAllSound();
 }
 
@@ -152,7 +149,9 @@ TEST(ClusterFaults, NoSlotHasTwoPrimariesAndNoConfirmedWriteIsLost) {
   for (uint64_t seed = first; seed < first + NumberFromEnvironment("SCORIA_CLUSTER_SEEDS", 3) && !HasFailure();
        ++seed) {
     SCOPED_TRACE(fmt::format("seed {}", seed));
-    RunSeed(seed);
+    TestCluster cluster(4);
+    EXPECT_NO_THROW(RunSeed(seed, cluster));
+    if (HasFailure()) std::cerr << cluster.Logs();
   }
 }
 

@@ -90,6 +90,7 @@ TestCluster::TestCluster(size_t nodes, const std::string& flags) {
     nodes_.emplace_back(Scoria(fmt::format(
         "--cluster-enabled yes --cluster-etcd http://127.0.0.1:{} --masteruser node{} --masterauth pw {} {}",
         wires_.emplace_back(etcd_.port()).port(), i, users, flags)));
+    nodes_.back().RunAgainIfClosed();
   }
 }
 

@@ -80,6 +80,19 @@ Words WithFlags(const std::string& program, const std::string& flags) {
 
 Node::Node(const Words& command, std::string password) : server_(command), password_(std::move(password)) {}
 
+Value Node::Run(std::string_view line) { return Run(SplitWords(line).value()); }
+
+Value Node::Run(const Words& words) {
+  for (int tries = runs_again_ ? 5 : 1;;) {
+    try {
+      return client().Run(words);
+    } catch (const std::runtime_error&) {
+      client_.reset();
+      if (--tries == 0) throw;
+    }
+  }
+}
+
 std::unique_ptr<SocketClient> Node::Connect() const {
   std::unique_ptr<SocketClient> client = server_.Connect();
   if (!password_.empty()) client->Run({"AUTH", password_});

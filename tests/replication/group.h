@@ -16,8 +16,10 @@ class Node {
  public:
   explicit Node(const Words& command, std::string password = "");
 
-  Value Run(std::string_view line) { return client().Run(line); }
-  Value Run(const Words& words) { return client().Run(words); }
+  Value Run(std::string_view line);
+  Value Run(const Words& words);
+  // For a server that may close any connection, as one of a cluster does when its lease ends with a reply on its way.
+  void RunAgainIfClosed() { runs_again_ = true; }
   std::string Info(std::string_view field) { return InfoField(Run("INFO everything"), field); }
   SocketClient& client();
   std::unique_ptr<SocketClient> Connect() const;
@@ -31,6 +33,7 @@ class Node {
   const TempDirectory& directory() const { return server_.directory(); }
 
  private:
+  bool runs_again_ = false;
   ServerProcess server_;
   std::string password_;
   std::unique_ptr<SocketClient> client_;
