@@ -68,7 +68,9 @@ rocksdb::BlockBasedTableOptions TableOptions(const std::shared_ptr<rocksdb::Cach
   table.cache_index_and_filter_blocks = true;
   table.index_type = rocksdb::BlockBasedTableOptions::kTwoLevelIndexSearch;
   table.partition_filters = true;
-  table.metadata_block_size = 16 << 10;
+  // When the data is many times the cache, most reads fetch one of each. So the blocks are small, and indexes dense.
+  table.metadata_block_size = 4 << 10;
+  table.index_block_restart_interval = 8;
   // Every cold read looks in each table of level 0, and those are few and small.
   table.metadata_cache_options.partition_pinning = rocksdb::PinningTier::kFlushedAndSimilar;
   table.optimize_filters_for_memory = true;
