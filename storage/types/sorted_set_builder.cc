@@ -4,6 +4,18 @@
 #include "storage/tree/counted_tree_builder.h"
 
 namespace scoria {
+namespace {
+
+// Sorts members as their rows are sorted. That is also quick, since members tend to start alike and hashes do not.
+void AddByHash(Sorter& sorter, const Transaction& txn, const ScoredMember& entry) {
+  std::string key;
+  AppendU64(key, txn.HashOfMember(entry.member));
+  sorter.Add(key.append(entry.member), EncodeScore(entry.score));
+}
+
+std::string_view MemberIn(std::string_view hashed) { return hashed.substr(sizeof(uint64_t)); }
+
+}  // namespace
 
 void SortedSetBuilder::Add(const ScoredMember& entry) {
   by_score_.Add(OrderKey(entry.score, entry.member), OrderValue(entry.score));
@@ -21,31 +33,28 @@ Key SortedSetBuilder::Build(NegativeZero zero) {
   return set.key();
 }
 
+// Rows that come in order cost the committer far less, and every other writer waits for the committer.
 Key SortedSetBuilder::BuildLarge() {
   MemberMap scores(Key::Scratch(txn_), ValueType::kSortedSet, Family::kZsetMembers);
   MemberMap::Filler members(scores);
   CountedTreeBuilder order(txn_, {Family::kZsetScores, members.object()});
+  Sorter by_hash(txn_);
   by_score_.ForEach([&](std::string_view key, std::string_view value) {
-    const ScoredMember entry = ScoredMember::InOrder(key, value);
-    members.Add({entry.member, EncodeScore(entry.score)});
+    AddByHash(by_hash, txn_, ScoredMember::InOrder(key, value));
     order.Append(key, value);
   });
+  by_hash.ForEach([&](std::string_view key, std::string_view score) { members.Add({MemberIn(key), score}); });
   members.Finish(order.Finish().Root());
   return scores.key();
 }
 
-// The hash comes first because members tend to start alike, and the sorter is quickest when keys do not.
-void ScoresByMember::Add(const ScoredMember& entry) {
-  std::string key;
-  AppendU64(key, txn_.HashOfMember(entry.member));
-  by_member_.Add(key.append(entry.member), EncodeScore(entry.score));
-}
+void ScoresByMember::Add(const ScoredMember& entry) { AddByHash(by_member_, txn_, entry); }
 
 void ScoresByMember::AddAllTo(SortedSetBuilder& result, absl::FunctionRef<double(double, double)> combine) {
   std::string current;
   double so_far = 0;
   const auto pass_on = [&] {
-    if (!current.empty()) result.Add({std::string_view(current).substr(sizeof(uint64_t)), so_far});
+    if (!current.empty()) result.Add({MemberIn(current), so_far});
   };
   by_member_.ForEach([&](std::string_view key, std::string_view score) {
     if (key == current) {
