@@ -16,6 +16,12 @@ class LimitExceeded : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+// A setting, or a file that people edit, cannot be used.
+class ConfigError : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
 // The disk failed, or the transaction outgrew the memory budget. Fails the whole transaction.
 class StorageError : public std::runtime_error {
  public:

@@ -7,6 +7,7 @@
 
 #include <cstdio>
 #include <filesystem>
+#include <memory>
 
 #include "base/errors.h"
 #include "base/text.h"
@@ -71,6 +72,13 @@ bool File::TryLock(Lock lock) {
   if (flock(descriptor_, LOCK_NB | (lock == Lock::kShared ? LOCK_SH : LOCK_EX)) == 0) return true;
   if (errno != EWOULDBLOCK) Fail("lock");
   return false;
+}
+
+void ForEachPiece(const std::string& path, PieceVisitor visit) {
+  constexpr size_t kPieceBytes = 256 << 10;
+  File file(path);
+  const auto buffer = std::make_unique_for_overwrite<char[]>(kPieceBytes);
+  for (std::string_view piece; !(piece = file.Read({buffer.get(), kPieceBytes})).empty();) visit(piece);
 }
 
 void SyncDirectory(const std::string& path) { File(path).Sync(); }

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <absl/functional/function_ref.h>
+
 #include <cstdint>
 #include <span>
 #include <string>
@@ -32,6 +34,10 @@ class File {
   std::string path_;
   int descriptor_;
 };
+
+using PieceVisitor = absl::FunctionRef<void(std::string_view)>;
+// Reads a file from end to end.
+void ForEachPiece(const std::string& path, PieceVisitor visit);
 
 // Makes the directory's entries durable.
 void SyncDirectory(const std::string& path);

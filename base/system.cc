@@ -82,7 +82,7 @@ void LowerThreadPriority() {
   constexpr int kNiceness = 3;
   const sched_param no_priority{};
   pthread_setschedparam(pthread_self(), SCHED_BATCH, &no_priority);
-  setpriority(PRIO_PROCESS, gettid(), getpriority(PRIO_PROCESS, gettid()) + kNiceness);
+  setpriority(PRIO_PROCESS, gettid(), getpriority(PRIO_PROCESS, getpid()) + kNiceness);  // However often it is called.
 }
 
 }  // namespace scoria

@@ -1,6 +1,7 @@
 #include "base/text.h"
 
 #include <absl/strings/ascii.h>
+#include <absl/strings/match.h>
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -47,7 +48,7 @@ bool TakeQuoted(std::string_view& text, char quote, std::string& word) {
 }  // namespace
 
 bool EqualsIgnoringCase(std::string_view a, std::string_view b) {
-  return std::ranges::equal(a, b, [](char x, char y) { return absl::ascii_tolower(x) == absl::ascii_tolower(y); });
+  return absl::EqualsIgnoreCase({a.data(), a.size()}, {b.data(), b.size()});
 }
 
 std::string Lowercase(std::string_view text) { return absl::AsciiStrToLower({text.data(), text.size()}); }

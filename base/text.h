@@ -18,5 +18,7 @@ std::optional<std::vector<std::string>> SplitWords(std::string_view line);
 
 // Any bytes as one line of printable ASCII in double quotes, which SplitWords reads back as one word.
 std::string Quote(std::string_view bytes);
+// The same for a name that may be too long for a message: only its start.
+inline std::string QuoteStart(std::string_view name) { return Quote(name.substr(0, 100)); }
 
 }  // namespace scoria

@@ -13,7 +13,8 @@ inline constexpr uint32_t kRecordVersion = 2;
 
 // What a replica must share with its primary. See replication.proto.
 struct Handshake {
-  uint32_t oldest_format = 1;  // That the replica can open, if a full sync brings it.
+  // That the replica can open, if a full sync brings it. A primary of format 1 serves only those that say 1.
+  uint32_t oldest_format = 1;
   uint32_t databases = 0;
   uint32_t record_version = kRecordVersion;
   std::string shard_id;

@@ -98,7 +98,7 @@ enum class SystemTag : char {
   kDeadObject = 'g',    // + object: its rows are garbage. No value.
   kHistory = 'h',       // History.
   kDeadKeyspace = 'k',  // + keyspace: its rows and its objects are garbage. No value.
-  kLibraries = 'l',     // Libraries. Read and written under the exclusive gate.
+  kLibraries = 'l',     // Libraries. Read and written under the gate.
   kObject = 'o',        // + keyspace + object: a key in that keyspace names it. No value.
   kProgress = 'p',      // Progress.
   kSlots = 's',         // Slots. Written under the gate.

@@ -11,8 +11,8 @@
 namespace scoria {
 namespace {
 
-// The checksum is CRC-16/XMODEM. Every command of a cluster pays for it, and a library's, which takes a byte at a time,
-// cost a pipelined GET 3% for each use. Table `n` is for a byte that has `n` more after it.
+// The checksum is CRC-16/XMODEM. Every command of a cluster pays for it, so it takes four bytes at a time, where a
+// library's takes one. Table `n` is for a byte that has `n` more after it.
 constexpr auto kCrcTables = [] {
   std::array<std::array<uint16_t, 256>, 4> tables{};
   for (size_t byte = 0; byte < 256; ++byte) {

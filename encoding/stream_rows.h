@@ -2,10 +2,12 @@
 //
 //   ordered  := length:u8 bytes                       (a number, most significant byte first, without leading zeros)
 //   id       := ms:ordered sequence:ordered
-//   stream   := last_id:id max_deleted_id:id entries_added:varint nodes? last_tree:varint groups_root:sized
-//   entries_root nodes    := 0x00 open:node nodes_root:sized       (not in format 1. `last_tree` is never 0) node :=
-//   entries:varint (first_id:id last_id:id bytes:varint fields_hash:u64)?      (unless `entries` is 0) fields   :=
-//   (field:sized value:sized)* group    := last_delivered_id:id entries_read+1:varint last_turn:varint root:sized{4}
+//   stream   := last_id:id max_deleted_id:id entries_added:varint nodes? last_tree:varint roots
+//   roots    := groups_root:sized entries_root
+//   nodes    := 0x00 open:node nodes_root:sized       (not in format 1. `last_tree` is never 0)
+//   node     := entries:varint (first_id:id last_id:id bytes:varint fields_hash:u64)?      (unless `entries` is 0)
+//   fields   := (field:sized value:sized)*
+//   group    := last_delivered_id:id entries_read+1:varint last_turn:varint root:sized{4}
 //   consumer := seen_ms:varint active_ms+1:varint
 //   pending  := delivered_ms:varint turn:varint deliveries:varint has_owner:u8 owner
 #pragma once

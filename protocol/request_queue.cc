@@ -31,8 +31,7 @@ std::optional<Request> RequestQueue::Front(const RequestLimits& limits) {
 }
 
 // It stops after an inline request, whose words live in the parser, and after a large one, so that popping it frees its
-// memory. A fault further on waits for its turn, by when an
-// AUTH may have raised the limits.
+// memory. A fault further on waits for its turn, by when an AUTH may have raised the limits.
 void RequestQueue::ParseMore(const RequestLimits& limits) {
   for (size_t at = front_; at < buffer_.size() && parsed_.size() < kLookahead && words_.size() < kLookaheadWords;) {
     const bool is_inline = buffer_[at] != '*';

@@ -3,12 +3,12 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "base/text_file.h"
 #include "encoding/rdb/header.h"
 #include "protocol/request_queue.h"
 #include "server/app/server.h"
 #include "server/clients/clients.h"
 #include "server/config/setting.h"
-#include "server/config/text_file.h"
 #include "server/replication/replayer.h"
 #include "storage/rdb/files.h"
 #include "storage/rocks/new_data_directory.h"
@@ -49,8 +49,7 @@ std::optional<uint64_t> ReplayCommands(Server& server, File& file, uint64_t offs
   const auto client = server.runtime().clients.registry.Add(
       {}, [] {}, server.runtime().NowMs());
   Replayer replayer(server.runtime(), *client, [](Transaction& /*txn*/, const Session& /*session*/) {});
-  const MemoryBudget memory = server.runtime().config.Get()->limits.memory;
-  const RequestLimits limits{.max_value_bytes = memory.one_value(), .max_request_bytes = memory.one_request()};
+  const RequestLimits limits = ReplayLimits(server.runtime().config.Get()->limits.memory);
   std::string buffer(kPieceBytes, '\0');
   RequestQueue requests;
   uint64_t whole = offset;

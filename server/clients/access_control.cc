@@ -5,9 +5,9 @@
 #include <sstream>
 
 #include "base/text.h"
+#include "base/text_file.h"
 #include "server/clients/pubsub.h"
 #include "server/config/config.h"
-#include "server/config/text_file.h"
 
 namespace scoria {
 namespace {
@@ -51,7 +51,11 @@ AccessControl::AccessControl(const Config& config, ClientRegistry& clients, PubS
     LoadFile(config, nullptr);
     return;
   }
-  for (const std::vector<std::string>& words : config.users) Declare(users_, words, config);
+  // As with any setting the last line wins, which lets a rewritten file override those that it includes.
+  for (const std::vector<std::string>& words : config.users) {
+    users_.erase(words.front());
+    Declare(users_, words, config);
+  }
   AddDefaultUser(users_, config);
 }
 
@@ -97,7 +101,10 @@ std::vector<std::string> AccessControl::Declarations(const Config& config) const
   AddDefaultUser(implied, config);
   std::vector<std::string> lines;
   for (const auto& user : All()) lines.push_back(user->Describe());
-  std::erase(lines, implied.at(kDefaultName)->Describe());
+  // A line for the default user would hide later edits of `requirepass`. But it must override one in another file.
+  const bool is_declared =
+      std::ranges::any_of(config.users, [](const auto& words) { return words[0] == kDefaultName; });
+  if (!is_declared) std::erase(lines, implied.at(kDefaultName)->Describe());
   return lines;
 }
 

@@ -113,8 +113,7 @@ std::vector<std::string> PubSub::Names(Subscription kind) {
 
 size_t PubSub::CountNamesOf(ClientId client, Subscription kind) {
   const MutexLock lock(mutex_);
-  const auto found = IndexOf(kind).by_client.find(client);
-  return found == IndexOf(kind).by_client.end() ? 0 : found->second.size();
+  return IndexOf(kind).CountOf(client);
 }
 
 std::vector<std::string> PubSub::NamesOf(ClientId client, Subscription kind) {

@@ -18,11 +18,6 @@ using namespace std::chrono_literals;
 constexpr auto kEtcdTimeout = 1s;
 constexpr int kProposalsInARow = 5;
 
-bool NeedsOperator(const LinkStatus& link) {
-  return link.stage == LinkStatus::Stage::kFailed || link.error.starts_with("cannot log in") ||
-         link.error.starts_with("NOAUTH") || link.error.starts_with("NOPERM");
-}
-
 }  // namespace
 
 Member::Member(const Runtime& runtime, Routes& routes, Replication& replication, SlotKeeper& keeper, NodeFile file)
@@ -77,10 +72,13 @@ void Member::Step() {
   TendMove();
 }
 
+// An etcd that was restored gives its revisions out again. So after any time out of touch, the map itself is read.
 void Member::Read() {
+  const bool was_in_touch = std::exchange(is_in_touch_, false);
   if (file_.proposal) SendProposal();
+  else if (!was_in_touch) Adopt(etcd_.Read());
   else if (std::optional<MapAtRevision> found = etcd_.ReadIfChanged(file_.last.revision)) Adopt(std::move(*found));
-  has_read_etcd_ = true;
+  has_read_etcd_ = is_in_touch_ = true;
 }
 
 // An older map could give this node slots or a role that it has handed on.
@@ -280,7 +278,7 @@ NodeStatus Member::Status() {
           .link_is_up = link && link->stage == LinkStatus::Stage::kUp,
           .era = history.eras.empty() ? "" : history.eras.back().id,
           .offset = store.journal().end(),
-          .problem = link && NeedsOperator(*link) ? link->error : etcd_error_,
+          .problem = link && link->needs_operator ? link->error : etcd_error_,
           .moved_bytes = moved_bytes_,
           .move_error = move_error_};
 }

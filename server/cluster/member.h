@@ -88,6 +88,7 @@ class Member {
   EtcdMap etcd_;
   bool has_tried_etcd_ = false;
   bool has_read_etcd_ = false;
+  bool is_in_touch_ = false;      // Its last try to read the map succeeded.
   uint64_t confirmed_epoch_ = 0;  // In which it has made sure that no replica has data that it lacks.
   const int64_t started_us_;
   Duties duties_;

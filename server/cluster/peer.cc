@@ -31,11 +31,7 @@ void PeerLink::Send(Request request) {
     const std::shared_ptr<const Config> config = config_.Get();
     LinkOptions options = OptionsForLinkTo(node_.AddressFor(config->replication.over_tls), *config);
     options.timeout = timeout_;
-    options.tick = [stop = stop_] {
-      if (stop.stop_requested()) throw Stopped();
-    };
-    link_ = std::make_unique<Link>(std::move(options));
-    link_->LogIn(config->replication.user, config->replication.password);
+    link_ = ConnectToPeer(std::move(options), *config, stop_);
   }
   link_->Write(EncodeRequest(request));
   std::move(drop).Cancel();
@@ -44,7 +40,7 @@ void PeerLink::Send(Request request) {
 Value PeerLink::Receive() {
   absl::Cleanup drop = [this] { link_.reset(); };
   Value reply = link_->Receive();
-  if (reply.kind == Value::Kind::kError) throw LinkError(reply.text);
+  if (reply.kind == Value::Kind::kError) ThrowRefusal(reply);
   std::move(drop).Cancel();
   return reply;
 }

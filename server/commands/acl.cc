@@ -1,7 +1,7 @@
 #include "base/random.h"
+#include "base/text_file.h"
 #include "server/clients/clients.h"
 #include "server/config/setting.h"
-#include "server/config/text_file.h"
 #include "server/exec/admission.h"
 
 namespace scoria {

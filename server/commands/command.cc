@@ -112,7 +112,7 @@ void DescribeCommand(Reply& reply, const CommandEntry& command) {
     if (command.categories & category) categories.push_back(fmt::format("@{}", name));
   }
   ReplyWithNames(reply, categories);
-  reply.Set(0);  // Tips, which are for clusters.
+  reply.Set(0);  // No tips: see docs/differences.md.
   reply.Set(SpecsOf(command).size());
   for (const KeySpec& spec : SpecsOf(command)) DescribeKeySpec(reply, spec);
   command.subcommands.empty() ? reply.Set(0) : reply.Array(command.subcommands.size());

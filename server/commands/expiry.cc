@@ -5,30 +5,12 @@
 namespace scoria {
 namespace {
 
-// [NX | XX | GT | LT]
-struct Conditions {
-  bool only_first = false;
-  bool only_existing = false;
-  bool only_later = false;
-  bool only_earlier = false;
-
-  // Having no deadline is later than any.
-  bool Allow(int64_t current_ms, int64_t wanted_ms) const {
-    if (current_ms == kNoDeadline) return !only_existing && !only_later;
-    return !only_first && (!only_later || wanted_ms > current_ms) && (!only_earlier || wanted_ms < current_ms);
-  }
-};
-
-Conditions ParseConditions(Arguments& args) {
-  Conditions conditions;
+DeadlineConditions ParseConditions(Arguments& args) {
+  DeadlineConditions conditions;
   while (!args.empty()) {
-    if (args.Accept("NX")) conditions.only_first = true;
-    else if (args.Accept("XX")) conditions.only_existing = true;
-    else if (args.Accept("GT")) conditions.only_later = true;
-    else if (args.Accept("LT")) conditions.only_earlier = true;
-    else throw Error("Unsupported option {}", Excerpt(args.Next()));
+    if (!conditions.Accept(args)) throw Error("Unsupported option {}", Excerpt(args.Next()));
   }
-  if (conditions.only_first && (conditions.only_existing || conditions.only_later || conditions.only_earlier)) {
+  if (conditions.only_first && conditions.count() > 1) {
     throw Error("NX and XX, GT or LT options at the same time are not compatible");
   }
   if (conditions.only_later && conditions.only_earlier) {
@@ -41,7 +23,7 @@ template <const TimeForm& kForm>
 void Expire(Call& call) {
   const auto name = call.args.Next();
   const auto time = call.args.Next();
-  const Conditions conditions = ParseConditions(call.args);
+  const DeadlineConditions conditions = ParseConditions(call.args);
   const int64_t deadline_ms = ToDeadline(call, kForm, ToInt64(time));
   Key key = call.Write(name);
   const bool applies = key.exists() && conditions.Allow(key.metadata().deadline_ms, deadline_ms);

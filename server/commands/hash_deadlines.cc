@@ -1,6 +1,4 @@
 // The commands of hashes that take a FIELDS list, most of which concern the deadlines of fields.
-#include <set>
-
 #include "encoding/rdb/format.h"
 #include "server/commands/common/collections.h"
 #include "server/commands/common/deadlines.h"
@@ -98,42 +96,18 @@ class Retimer {
 
 // ---- HEXPIRE and its kin ----
 
-enum class Condition { kAlways, kIfNone, kIfAny, kIfLater, kIfEarlier };
-
-bool AcceptCondition(Arguments& args, std::set<Condition>& given) {
-  if (args.Accept("NX")) given.insert(Condition::kIfNone);
-  else if (args.Accept("XX")) given.insert(Condition::kIfAny);
-  else if (args.Accept("GT")) given.insert(Condition::kIfLater);
-  else if (args.Accept("LT")) given.insert(Condition::kIfEarlier);
-  else return false;
-  return true;
-}
-
-bool Allows(Condition condition, int64_t old_ms, int64_t new_ms) {
-  const bool has_one = old_ms != kNoDeadline;
-  switch (condition) {
-    case Condition::kAlways: break;
-    case Condition::kIfNone: return !has_one;
-    case Condition::kIfAny: return has_one;
-    case Condition::kIfLater: return has_one && new_ms > old_ms;
-    case Condition::kIfEarlier: return !has_one || new_ms < old_ms;
-  }
-  return true;
-}
-
 template <TimeForm kForm>
 void HExpire(Call& call) {
   Arguments& args = call.args;
   Hash hash(call.Write(args.Next()));
   const int64_t deadline_ms = ToFieldDeadline(call, kForm, args.Next());
-  std::set<Condition> given;
+  DeadlineConditions conditions;
   const auto parse_fields = [&] {
     if (args.size() < 2) throw Error("FIELDS requires at least numfields and one field argument");
     return TakeCounted(args, 1, "Parameter `numFields` should be greater than 0");
   };
-  const Request fields = ParseFieldsAmongOptions(args, parse_fields, [&] { return AcceptCondition(args, given); });
-  if (given.size() > 1) throw Error("Multiple condition flags specified");
-  const Condition condition = given.empty() ? Condition::kAlways : *given.begin();
+  const Request fields = ParseFieldsAmongOptions(args, parse_fields, [&] { return conditions.Accept(args); });
+  if (conditions.count() > 1) throw Error("Multiple condition flags specified");
 
   hash.ExpectDeadlines();
   Retimer retimer(hash);
@@ -141,7 +115,7 @@ void HExpire(Call& call) {
   for (const auto field : fields) {
     const auto value = hash.Get(field);
     if (!value) call.reply.Integer(kNoField);
-    else if (!Allows(condition, value->deadline_ms, deadline_ms)) call.reply.Integer(kNotChanged);
+    else if (!conditions.Allow(value->deadline_ms, deadline_ms)) call.reply.Integer(kNotChanged);
     else call.reply.Integer(retimer.Expire(field, value->bytes, deadline_ms));
   }
   retimer.Notify();

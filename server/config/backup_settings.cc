@@ -56,7 +56,7 @@ SettingValue SaveRules() {
   value.parse_line = [](Config& config, std::string_view text) {
     const std::vector<SaveRule> more = ParseSaveRules(text);
     std::vector<SaveRule>& rules = config.backup.save_rules;
-    if (!std::exchange(config.backup.has_save_line, true) || more.empty()) rules.clear();
+    if (!std::exchange(config.has_save_line, true) || more.empty()) rules.clear();
     rules.insert(rules.end(), more.begin(), more.end());
   };
   return value;

@@ -160,6 +160,7 @@ struct Config {
   int64_t busy_reply_threshold_ms = 5000;
   Limits limits;  // LiveConfig sets `limits.memory` from `maxmemory`.
   BackupPolicy backup;
+  bool has_save_line = false;  // In the config file or the flags.
   ReplicationConfig replication;
   ClusterConfig cluster;
   FilterDefaults filters;

@@ -12,8 +12,9 @@
 #include <vector>
 
 #include "base/text.h"
+#include "base/text_file.h"
 #include "server/access/user.h"
-#include "server/config/text_file.h"
+#include "server/config/setting_values.h"
 #include "server/spec/command_error.h"
 #include "server/spec/foreign_names.h"
 
@@ -23,7 +24,7 @@ namespace {
 constexpr int kMaxIncludeDepth = 16;
 constexpr std::string_view kStandardInput = "-";
 
-void LoadFile(const std::string& path, Config& config, int depth);
+void LoadFile(const std::string& path, Config& config, int depth = 0);
 
 // A pattern may match nothing, but a plain name must exist.
 void Include(std::span<const std::string> values, Config& config, int depth) {
@@ -77,15 +78,9 @@ void Apply(const std::string& name, std::span<const std::string> values, Config&
   }
 }
 
-std::vector<std::string> WordsOf(std::string_view line) {
-  auto words = SplitWords(line);
-  if (!words) throw ConfigError("unbalanced quotes");
-  return std::move(*words);
-}
-
 void LoadFile(const std::string& path, Config& config, int depth) {
   ForEachLine(path, [&](std::string_view line) {
-    const std::vector<std::string> words = WordsOf(line);
+    const std::vector<std::string> words = ParseListSetting(line);
     Apply(words.front(), std::span(words).subspan(1), config, depth);
   });
 }
@@ -103,7 +98,7 @@ bool NamesSetting(const std::string& argument) {
 // Takes one flag and its values from the front, and returns them as the words of a line. The flag's own argument may
 // hold values too: "--appendonly yes".
 std::vector<std::string> TakeFlag(std::span<const std::string>& arguments) {
-  std::vector<std::string> words = WordsOf(std::string_view(arguments.front()).substr(2));
+  std::vector<std::string> words = ParseListSetting(std::string_view(arguments.front()).substr(2));
   if (words.empty()) throw ConfigError("expected a name after --");
   const bool may_be_bare = EqualsIgnoringCase(words.front(), "save");
   for (arguments = arguments.subspan(1); !arguments.empty(); arguments = arguments.subspan(1)) {
@@ -129,19 +124,32 @@ std::string SpaceSeparatedLine(const std::string& text) {
   return line + '\n';
 }
 
-}  // namespace
+// A deleted user that an included file declares cannot be removed from here, but it can be left unable to log in.
+std::string UserLines(std::span<const std::string> declarations, const Config& at_start, const Config& included) {
+  std::set<std::string> deleted;
+  for (const std::vector<std::string>& user : at_start.users) deleted.insert(user[0]);
+  std::string lines;
+  for (const std::string& line : declarations) {
+    lines += SpaceSeparatedLine(line);
+    deleted.erase(ParseListSetting(SpaceSeparatedLine(line)).at(1));
+  }
+  for (const std::vector<std::string>& user : included.users) {
+    if (deleted.erase(user[0]) > 0) lines += fmt::format("user {} reset\n", AsWord(user[0]));
+  }
+  return lines;
+}
 
-void LoadConfigFile(const std::string& path, Config& config) { LoadFile(path, config, 0); }
+}  // namespace
 
 Config ParseCommandLine(std::span<const std::string> arguments) {
   Config config;
   if (!arguments.empty() && !IsFlag(arguments.front()) && arguments.front() != kStandardInput) {
-    LoadConfigFile(arguments.front(), config);
+    LoadFile(arguments.front(), config);
     config.config_file = std::filesystem::absolute(arguments.front());
     arguments = arguments.subspan(1);
   }
   if (!arguments.empty() && (arguments.front() == kStandardInput || arguments.back() == kStandardInput)) {
-    LoadConfigFile("/dev/stdin", config);
+    LoadFile("/dev/stdin", config);
     arguments = arguments.subspan(arguments.front() == kStandardInput ? 1 : 0, arguments.size() - 1);
   }
   while (!arguments.empty()) {
@@ -158,7 +166,7 @@ Config ParseCommandLine(std::span<const std::string> arguments) {
 
 void RewriteConfigFile(const Config& config, std::span<const std::string> user_lines) {
   Config on_disk;
-  LoadConfigFile(config.config_file, on_disk);
+  LoadFile(config.config_file, on_disk);
 
   // What has changed goes at the end, where it overrides any included file too.
   std::set<const Setting*> changed;
@@ -170,16 +178,18 @@ void RewriteConfigFile(const Config& config, std::span<const std::string> user_l
     additions += setting.value.is_list && !value.empty() ? SpaceSeparatedLine(fmt::format("{} {}", setting.name, value))
                                                          : fmt::format("{} {}\n", setting.name, AsWord(value));
   }
-  for (const std::string& line : user_lines) additions += SpaceSeparatedLine(line);
 
   std::string contents;
+  Config included;
   std::ifstream file(config.config_file, std::ios::binary);
   for (std::string line; std::getline(file, line);) {
-    const std::vector<std::string> words = WordsOf(SignificantPart(line));
+    const std::vector<std::string> words = ParseListSetting(SignificantPart(line));
     const bool replaced =
         !words.empty() && (changed.contains(FindSetting(words[0])) || EqualsIgnoringCase(words[0], "user"));
     if (!replaced) contents += line + '\n';
+    if (!words.empty() && EqualsIgnoringCase(words[0], "include")) Include(std::span(words).subspan(1), included, 0);
   }
+  additions += UserLines(user_lines, config, included);
   ReplaceFile(config.config_file, contents + additions);
 }
 

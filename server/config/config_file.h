@@ -8,8 +8,6 @@
 
 namespace scoria {
 
-void LoadConfigFile(const std::string& path, Config& config);
-
 // [config-file] [-] [--name value ...], without the program's name. Each overrides those before it. The dash, which may
 // also come last, reads settings from standard input.
 Config ParseCommandLine(std::span<const std::string> arguments);

@@ -43,7 +43,6 @@ class ConfigView {
     }
     return *held_;
   }
-  const Config& latest() const { return *held_; }
 
  private:
   const LiveConfig& live_;

@@ -3,18 +3,13 @@
 
 #include <functional>
 #include <span>
-#include <stdexcept>
 #include <string>
 #include <string_view>
 
+#include "base/errors.h"
 #include "server/config/config.h"
 
 namespace scoria {
-
-class ConfigError : public std::runtime_error {
- public:
-  using std::runtime_error::runtime_error;
-};
 
 // How a setting's text maps to a field of Config.
 struct SettingValue {

@@ -5,6 +5,7 @@
 #include "server/exec/admission.h"
 #include "server/exec/multi.h"
 #include "server/exec/routing.h"
+#include "server/exec/strangers.h"
 #include "server/stats/telemetry.h"
 #include "storage/engine/key_warmer.h"
 #include "storage/engine/store.h"
@@ -23,11 +24,6 @@ constexpr std::string_view kProtectedModeError =
     "DENIED Scoria is in protected mode, and has no password, so it accepts only clients on its own machine. To accept "
     "others, set 'requirepass'; or, on a network that you trust, set 'protected-mode no'.";
 
-// A web page can make a browser post to any port, and lines of its body would then run as inline commands.
-bool LooksLikeHttp(Request request) {
-  return EqualsIgnoringCase(request[0], "POST") || EqualsIgnoringCase(request[0], "Host:");
-}
-
 }  // namespace
 
 Pipeline::Pipeline(const Runtime& runtime, Peer peer, std::function<void()> wake)
@@ -37,7 +33,7 @@ Pipeline::Pipeline(const Runtime& runtime, Peer peer, std::function<void()> wake
   const Config& config = executor_.config();
   runtime.clients.access.LogOut(*client_);
   const bool too_many = std::cmp_greater(runtime.clients.registry.size(), config.maxclients);
-  const bool exposed = config.protected_mode && client_->authenticated && !client_->peer.is_local;
+  const bool exposed = IsKeptOutByProtectedMode(*client_, config);
   if (!client_->peer.certified_user.empty())
     runtime.clients.access.LogInWithoutPassword(*client_, client_->peer.certified_user);
   runtime.telemetry.stats.Add(too_many || exposed ? Counter::kConnectionsRejected : Counter::kConnectionsAccepted);
@@ -107,7 +103,7 @@ Pipeline::State Pipeline::RunRequests(Thread thread) {
       KeyWarmer warmer(runtime_.store);
       NoteKeys(warmer);
       const bool many_are_cold =
-          warmer.Fetch() >= KeyWarmer::kColdKeysWorthAWorker || std::exchange(among_cold_keys_, false);
+          warmer.Warm() >= KeyWarmer::kColdKeysWorthAWorker || std::exchange(among_cold_keys_, false);
       if (many_are_cold && thread == Thread::kNetwork && client_->authenticated) {
         WantColdKeys();
         if (!wanted_rows_.empty()) return State::kNeedsRows;

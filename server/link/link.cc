@@ -157,10 +157,15 @@ Value Link::Call(const std::vector<std::string>& words) {
   return Receive();
 }
 
+void ThrowRefusal(const Value& reply) {
+  if (reply.text.starts_with("NOAUTH") || reply.text.starts_with("NOPERM")) throw NotAuthorized(reply.text);
+  throw LinkError(reply.text);
+}
+
 void Link::LogIn(const std::string& user, const std::string& password) {
   if (user.empty() && password.empty()) return;
   const Value reply = user.empty() ? Call({"AUTH", password}) : Call({"AUTH", user, password});
-  if (reply.kind == Value::Kind::kError) throw LinkError("cannot log in: " + reply.text);
+  if (reply.kind == Value::Kind::kError) throw NotAuthorized("cannot log in: " + reply.text);
 }
 
 std::string Link::ReadLine() {

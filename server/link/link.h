@@ -21,6 +21,15 @@ class LinkError : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+// It has turned us away for who we are. Trying again will not help until somebody changes a password or a permission.
+class NotAuthorized : public LinkError {
+ public:
+  using LinkError::LinkError;
+};
+
+// Throws the kind of LinkError that an unwelcome reply stands for.
+[[noreturn]] void ThrowRefusal(const Value& reply);
+
 struct LinkOptions {
   Address address;
   std::string unix_socket;  // Instead of the address, if it is not empty.

@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "protocol/request_queue.h"
+#include "server/exec/strangers.h"
 #include "server/spec/command_table.h"
 
 namespace scoria {
@@ -32,7 +33,7 @@ void Lobby::Admit(std::unique_ptr<Transport> transport, Peer peer, bool is_tls) 
   const std::shared_ptr<Client> client = clients_.Add(
       peer, [] {}, 0);
   access_.LogOut(*client);
-  if (config_.protected_mode && !peer.is_local) client->authenticated = false;
+  if (IsKeptOutByProtectedMode(*client, config_)) return clients_.Remove(client->id);
   if (!peer.certified_user.empty()) access_.LogInWithoutPassword(*client, peer.certified_user);
   Read(guests_.insert(guests_.end(), {std::move(transport), client, std::move(peer), /*may_stay=*/!is_tls}));
 }
@@ -50,8 +51,10 @@ void Lobby::Read(Place guest) {
     if (bytes == 0 || closed_) return Leave(guest);
     try {
       Reply reply(guest->output, Protocol::kResp2);
-      for (; const auto request = guest->requests.Front(kLimits); guest->requests.Pop())
+      for (; const auto request = guest->requests.Front(kLimits); guest->requests.Pop()) {
+        if (LooksLikeHttp(*request)) return Leave(guest);
         Answer(*guest, *request, reply);
+      }
     } catch (const ProtocolError&) {
       return Leave(guest);
     }

@@ -84,7 +84,7 @@ void NetworkThread::EndTurn() {
   KeyWarmer warmer(runtime_.store);
   for (const auto& connection : readers_) connection->Prepare(warmer);
   // While most keys are hot, the thread switches for the others would cost more than they save.
-  const bool most_are_cold = warmer.Fetch() >= std::max(KeyWarmer::kColdKeysWorthAWorker, readers_.size() * 3 / 4);
+  const bool most_are_cold = warmer.Warm() >= std::max(KeyWarmer::kColdKeysWorthAWorker, readers_.size() * 3 / 4);
   for (const auto& connection : readers_) {
     if (most_are_cold) connection->NoteColdCrowd();
     connection->Pump();

@@ -56,21 +56,16 @@ void Replication::Promote(const Address& successor, bool force, const std::stop_
   for (bool may_be_promoted = false;; SleepUnlessStopped(kPauseBeforeAskingAgain, stop)) {
     try {
       const std::shared_ptr<const Config> config = runtime_.config.Get();
-      LinkOptions options = OptionsForLinkTo(successor, *config);
-      options.tick = [&] {
-        if (stop.stop_requested()) throw Stopped();
-      };
-      Link link(std::move(options));
-      link.LogIn(config->replication.user, config->replication.password);
-      link.Call({"PING"});  // One that is frozen is found out while it is still safe to go back.
+      const std::unique_ptr<Link> link = ConnectToPeer(OptionsForLinkTo(successor, *config), *config, stop);
+      link->Call({"PING"});  // One that is frozen is found out while it is still safe to go back.
 
       BecomeUnsure(stop);
       const bool was_asked_before = std::exchange(may_be_promoted, true);
       const Value reply =
-          link.Call({"REPLCONF", "takeover", ours.id, "offset", std::to_string(force ? 0 : ours.offset)});
+          link->Call({"REPLCONF", "takeover", ours.id, "offset", std::to_string(force ? 0 : ours.offset)});
       if (reply.kind != Value::Kind::kError) return;
       may_be_promoted = was_asked_before;
-      throw LinkError(reply.text);
+      ThrowRefusal(reply);
     } catch (const std::runtime_error& error) {
       if (!may_be_promoted) throw;
       Log(LogLevel::kWarning, "Staying read-only, because {}:{} may have become the primary: {}", Quote(successor.host),

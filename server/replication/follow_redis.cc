@@ -83,7 +83,7 @@ UpstreamRow Synchronise(Upstream& upstream) {
     position = {.id = words[1], .offset = ParseUint64(words[2]).value_or(0)};
     LoadFullSync(upstream, position);
   } else if (words.empty() || words[0] != "CONTINUE" || position.id.empty()) {
-    throw LinkError(reply.text);
+    ThrowRefusal(reply);
   } else if (words.size() > 1) {
     position.id = words[1];  // It has been promoted, or restarted.
   }

@@ -138,7 +138,7 @@ bool AskForStream(Upstream& upstream) {
   const HistoryRow history = journal.history();
   const Value reply = upstream.link().Call(
       {"PSYNC", history.eras.empty() ? "?" : history.eras.back().id, std::to_string(journal.end())});
-  if (reply.text != wire::kContinue && reply.text != wire::kCheckpoint) throw LinkError(reply.text);
+  if (reply.text != wire::kContinue && reply.text != wire::kCheckpoint) ThrowRefusal(reply);
   return reply.text == wire::kCheckpoint;
 }
 

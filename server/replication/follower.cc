@@ -24,7 +24,7 @@ constexpr std::chrono::microseconds kSteadyTime = 1min;  // A link that lasts th
 bool ShakeHands(Link& link, const Config& config, const std::string& shard_id) {
   const ReplicationConfig& settings = config.replication;
   link.LogIn(settings.user, settings.password);
-  if (const Value pong = link.Call({"PING"}); pong.kind == Value::Kind::kError) throw LinkError(pong.text);
+  if (const Value pong = link.Call({"PING"}); pong.kind == Value::Kind::kError) ThrowRefusal(pong);
   const int64_t own_port = settings.over_tls && config.tls.port != 0 ? config.tls.port : config.port;
   link.Call({"REPLCONF", "listening-port",
              std::to_string(settings.announced_port != 0 ? settings.announced_port : own_port)});
@@ -37,13 +37,15 @@ bool ShakeHands(Link& link, const Config& config, const std::string& shard_id) {
                  Handshake{.databases = static_cast<uint32_t>(config.databases), .shard_id = shard_id}.Encode()});
   if (reply.kind != Value::Kind::kError) return true;
   if (reply.text.starts_with("ERR Unrecognized REPLCONF option")) return false;
-  throw LinkError(reply.text);
+  ThrowRefusal(reply);
 }
 
-void NoteFailure(LinkState& link, const std::stop_token& stop, Stage stage, const std::string& error) {
+void NoteFailure(LinkState& link, const std::stop_token& stop, Stage stage, const std::exception& failure) {
+  const std::string error = failure.what();
   link.Update(stop, [&](LinkStatus& status) {
     if (status.stage == Stage::kUp) status.down_since_us = SteadyUs();
     status.stage = stage;
+    status.needs_operator = stage == Stage::kFailed || dynamic_cast<const NotAuthorized*>(&failure) != nullptr;
     if (std::exchange(status.error, error) == error) return;
     Log(LogLevel::kWarning, "{} the primary at {}:{}: {}",
         stage == Stage::kFailed ? "REPLICATION HAS STOPPED. No longer following" : "Will try again to follow",
@@ -88,11 +90,11 @@ void Follow(const FollowerParts& parts, const Address& primary, const std::stop_
     } catch (const Stopped&) {
       return;
     } catch (const ReplayError& error) {
-      return NoteFailure(parts.link, stop, Stage::kFailed, error.what());
+      return NoteFailure(parts.link, stop, Stage::kFailed, error);
     } catch (const NewerRecord& error) {
-      return NoteFailure(parts.link, stop, Stage::kFailed, error.what());
+      return NoteFailure(parts.link, stop, Stage::kFailed, error);
     } catch (const std::exception& error) {
-      NoteFailure(parts.link, stop, Stage::kWaiting, error.what());
+      NoteFailure(parts.link, stop, Stage::kWaiting, error);
     }
     SleepUnlessStopped(backoff.After(outcome), stop);
     AwaitFreeBytes(parts.space_monitor, outcome.free_bytes_needed, stop);

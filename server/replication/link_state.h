@@ -17,8 +17,9 @@ struct LinkStatus {
 
   Address primary;
   Stage stage = Stage::kWaiting;
-  std::string error;        // Why it is not up.
-  int64_t heard_at_us = 0;  // Both on the steady clock; the second is 0 if the link has never been up.
+  std::string error;            // Why it is not up.
+  bool needs_operator = false;  // Waiting will not mend it.
+  int64_t heard_at_us = 0;      // Both on the steady clock; the second is 0 if the link has never been up.
   int64_t down_since_us = 0;
   uint64_t sync_bytes = 0;  // Received of the full sync.
   bool loading = false;     // It has begun a full sync with no keys, and has not finished one.

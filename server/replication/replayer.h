@@ -4,6 +4,7 @@
 #include <memory>
 #include <stdexcept>
 
+#include "protocol/request_parser.h"
 #include "server/clients/client.h"
 #include "server/exec/executor.h"
 
@@ -14,6 +15,11 @@ class ReplayError : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;
 };
+
+// Redis has applied its own limits to what it wrote, so only memory bounds it here.
+inline RequestLimits ReplayLimits(const MemoryBudget& memory) {
+  return {.max_value_bytes = memory.one_value(), .max_request_bytes = memory.one_request()};
+}
 
 // Runs the commands that Redis writes for its replicas, or in its append-only file. A MULTI is one transaction.
 class Replayer {

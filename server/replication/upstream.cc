@@ -139,8 +139,7 @@ void Upstream::TakeIn(Spool& spool) {
 Request Upstream::Receive() try {
   if (std::exchange(holds_request_, true)) requests_.Pop();
   while (true) {
-    const MemoryBudget& memory = executor_.config().limits.memory;
-    const RequestLimits limits{.max_value_bytes = memory.one_value(), .max_request_bytes = memory.one_request()};
+    const RequestLimits limits = ReplayLimits(executor_.config().limits.memory);
     if (const std::optional<Request> request = requests_.Front(limits)) return *request;
     if (outcome_.up_since_us != 0 && (!spool_ || spool_->empty())) AwaitInput();
     const std::string_view bytes = Peek();
@@ -174,6 +173,7 @@ void Upstream::StartStreaming(uint64_t offset, bool eagerly) {
   UpdateStatus([this](LinkStatus& status) {
     status.stage = LinkStatus::Stage::kUp;
     status.error.clear();
+    status.needs_operator = false;
     status.heard_at_us = link_.heard_at_us();
   });
   Log(LogLevel::kNotice, "Following the primary from offset {}", offset);

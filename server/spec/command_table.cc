@@ -1,6 +1,7 @@
 #include "server/spec/command_table.h"
 
 #include <absl/container/flat_hash_map.h>
+#include <absl/strings/ascii.h>
 
 #include <algorithm>
 #include <cassert>
@@ -81,7 +82,7 @@ class Table {
   const CommandEntry* Find(std::string_view name) const {
     if (name.size() > kMaxNameBytes) return nullptr;
     char lowercase[kMaxNameBytes];
-    std::ranges::transform(name, lowercase, [](char c) { return c >= 'A' && c <= 'Z' ? char(c - 'A' + 'a') : c; });
+    std::ranges::transform(name, lowercase, absl::ascii_tolower);
     const auto found = by_name_.find(std::string_view(lowercase, name.size()));
     return found == by_name_.end() ? nullptr : found->second;
   }

@@ -15,7 +15,7 @@ namespace scoria {
 struct CommandEntry;
 struct TransactionTally;
 
-// How often idle clients are looked for, and the rates brought up to date.
+// How often idle clients are looked for.
 inline constexpr int kHousekeepingsPerSecond = 10;
 
 enum class Counter {

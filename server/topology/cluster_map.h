@@ -50,7 +50,7 @@ struct SlotMove {
 
 struct ClusterMap {
   std::string id;
-  uint64_t version = 0;  // Grows with each change. An etcd that was restored would give its revisions out again.
+  uint64_t version = 0;  // Grows with each change. Nodes order maps by it, since a restored etcd reuses revisions.
   int64_t term_ms = 5000;
   std::vector<Shard> shards;
   std::vector<SlotMove> moves;  // A shard is in at most one.

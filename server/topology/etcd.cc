@@ -16,7 +16,14 @@ namespace {
 using nlohmann::json;
 
 constexpr size_t kMaxReplyBytes = 16 << 20;
-constexpr long kHttpOk = 200;  // NOLINT(google-runtime-int): libcurl's type.
+constexpr long kHttpOk = 200;                    // NOLINT(google-runtime-int): libcurl's type.
+constexpr long kHttp11 = CURL_HTTP_VERSION_1_1;  // NOLINT(google-runtime-int)
+
+// A member has answered, and said no.
+class EtcdRefusal : public EtcdError {
+ public:
+  using EtcdError::EtcdError;
+};
 
 // The gateway writes 64-bit numbers as strings, and leaves out whatever is 0, false or empty.
 int64_t NumberIn(const json& object, const char* name) { return ParseInt64(object.value(name, "0")).value_or(0); }
@@ -62,16 +69,18 @@ class EtcdMap::Session {
   }
 
  private:
-  // A token lasts for some minutes, and only with the member that gave it.
+  // A token lasts for some minutes, and a member that did not give it may refuse it.
   json PostAsUser(const char* path, const json& request) {
     if (config_.user.empty()) return Post(path, request);
     try {
       if (!token_.empty()) return Post(path, request);
-    } catch (const EtcdError&) {
+    } catch (const EtcdRefusal&) {
       token_.clear();
     }
-    token_ = Post("/v3/auth/authenticate", {{"name", config_.user}, {"password", config_.password}}).at("token");
-    if (token_.find_first_of("\r\n") != std::string::npos) throw EtcdError("its token does not fit in a header");
+    std::string token =
+        Post("/v3/auth/authenticate", {{"name", config_.user}, {"password", config_.password}}).at("token");
+    if (token.find_first_of("\r\n") != std::string::npos) throw EtcdError("its token does not fit in a header");
+    token_ = std::move(token);
     return Post(path, request);
   }
 
@@ -86,7 +95,7 @@ class EtcdMap::Session {
     curl_easy_reset(curl);  // Which keeps the connection.
     curl_easy_setopt(curl, CURLOPT_URL, url.c_str());
     curl_easy_setopt(curl, CURLOPT_PROTOCOLS_STR, "http,https");
-    curl_easy_setopt(curl, CURLOPT_HTTP_VERSION, CURL_HTTP_VERSION_1_1);
+    curl_easy_setopt(curl, CURLOPT_HTTP_VERSION, kHttp11);
     curl_easy_setopt(curl, CURLOPT_PROXY, "");
     curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
     curl_easy_setopt(curl, CURLOPT_TIMEOUT_MS, timeout_.count());
@@ -99,11 +108,12 @@ class EtcdMap::Session {
                                        {CURLOPT_SSLKEY, &config_.key_file}}) {
       if (!file->empty()) curl_easy_setopt(curl, option, file->c_str());
     }
+    if (!config_.ca_cert_file.empty()) curl_easy_setopt(curl, CURLOPT_CAPATH, nullptr);  // The system's authorities.
     if (const CURLcode result = curl_easy_perform(curl); result != CURLE_OK)
       throw EtcdError(curl_easy_strerror(result));
     auto status = kHttpOk;
     curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &status);
-    if (status != kHttpOk) throw EtcdError(fmt::format("it answers {}: {}", status, Quote(reply.substr(0, 200))));
+    if (status != kHttpOk) throw EtcdRefusal(fmt::format("it answers {}: {}", status, Quote(reply.substr(0, 200))));
     return json::parse(reply);
   }
 

@@ -4,7 +4,7 @@
 
 #include "base/random.h"
 #include "base/text.h"
-#include "server/config/text_file.h"
+#include "base/text_file.h"
 #include "server/topology/json.h"
 
 namespace scoria {

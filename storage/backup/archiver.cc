@@ -17,7 +17,7 @@ namespace {
 
 constexpr uint64_t kSegmentBytes = kS3PartBytes - (64 << 10);  // One request, even when encrypted.
 constexpr int64_t kStandbyUs = 60'000'000;                     // A mirror keeps from one to two times this.
-constexpr int kAttempts = 3;                                   // The next round is another.
+constexpr int kAttempts = 3;                                   // Few, since the next round tries again.
 
 // The era that the record at `offset` belongs to.
 std::vector<HistoryRow::Era>::const_iterator EraAt(const HistoryRow& history, uint64_t offset) {
@@ -145,24 +145,23 @@ void Archiver::SendRound(const BackupPolicy& policy, const Round& round) {
     Segment segment{
         .first_us = round.time_us, .hours = policy.archive_hours, .era = era->id, .start = start, .end = start};
     if (start == era->start && era != eras.begin()) segment.parent_era = (era - 1)->id;
-    std::string records;
-    try {
-      records = ReadRecords(segment, era + 1 == eras.end() ? round.end : (era + 1)->start);
-    } catch (const std::runtime_error&) {  // The backlog has overflowed, or a power cut has left holes in it.
+    const std::optional<std::string> records =
+        ReadRecords(segment, era + 1 == eras.end() ? round.end : (era + 1)->start);
+    if (!records) {
       NoteGap();
       SkipTo(round.end, /*needs_backup=*/true);
       break;
     }
     if (!journal_.history().Extends(segment.era, segment.end, journal_.end())) return repository_.reset();
     if (segment.end == round.end) segment.until_us = std::max(segment.until_us, round.time_us);
-    Upload(std::move(segment), records);
+    Upload(std::move(segment), *records);
   } while (kept_->offset() < round.end);
   era_ = eras.back().id;
 }
 
 // Takes whole records up to `limit` or a segment's worth, and notes them in `segment`. It also ends where the clock was
-// set back, so that times within a segment never decrease.
-std::string Archiver::ReadRecords(Segment& segment, uint64_t limit) {
+// set back, so that times within a segment never decrease. Returns nothing if the records are gone for good.
+std::optional<std::string> Archiver::ReadRecords(Segment& segment, uint64_t limit) try {
   Backlog::Reader reader(journal_.backlog(), segment.start);
   std::string bytes;
   for (uint64_t wanted = kSegmentBytes; segment.bytes() == 0 && reader.offset() < limit; wanted *= 2) {
@@ -182,6 +181,10 @@ std::string Archiver::ReadRecords(Segment& segment, uint64_t limit) {
   if (segment.end == segment.start && segment.start < limit) throw CorruptData("the backlog ends within a record");
   bytes.resize(segment.bytes());
   return bytes;
+} catch (const BacklogGap&) {
+  return std::nullopt;
+} catch (const CorruptData&) {
+  return std::nullopt;
 }
 
 // An empty segment says that nothing has happened, which makes the time since the last record restorable.

@@ -61,7 +61,7 @@ class Archiver {
   void SkipTo(uint64_t offset, bool needs_backup);
   void NoteGap();
   void SendRound(const BackupPolicy& policy, const Round& round);
-  std::string ReadRecords(Segment& segment, uint64_t limit);
+  std::optional<std::string> ReadRecords(Segment& segment, uint64_t limit);
   void Upload(Segment segment, std::string_view records);
   void KeepFrom(uint64_t offset);
   void SetState(State state, std::string error = "");

@@ -11,7 +11,7 @@
 #include "base/errors.h"
 #include "base/file_names.h"
 #include "base/text.h"
-#include "storage/backup/secret_file.h"
+#include "base/text_file.h"
 
 namespace scoria {
 namespace {
@@ -37,7 +37,7 @@ void ReadProfile(const std::string& path, const std::string& name, Profile& prof
   std::error_code hidden;
   if (!std::filesystem::exists(path, hidden)) return;
   bool is_wanted = false;
-  ForEachSecretLine(path, [&](std::string_view line) {
+  ForEachLine(path, [&](std::string_view line) {
     if (line.starts_with(';')) return;
     if (line.starts_with('[')) {
       const std::string section = Unquoted(line.substr(1, line.find(']') - 1));

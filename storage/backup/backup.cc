@@ -7,9 +7,9 @@
 
 #include "base/checksum.h"
 #include "base/errors.h"
+#include "base/file.h"
 #include "base/text.h"
 #include "encoding/bytes.h"
-#include "storage/backup/folder_store.h"
 #include "storage/backup/jobs.h"
 #include "storage/backup/ownership.h"
 #include "storage/maintenance/checkpoints.h"
@@ -87,6 +87,8 @@ class FileCopier {
     if (is_table) VerifyTable(path);
     if (is_new_checksum && IsStoredWhole(file, stay_alert)) return stage.Advance(file.size);
     repository_.WriteFile(file, path, [&](std::string_view piece) { stage.Advance(piece.size()); });
+    // After an upload whose end was not heard, a damaged copy of the same name and size would pass for the new one.
+    if (stored_.contains(repository_.NameOf(file))) repository_.ReadFile(file, stay_alert);
     copied_bytes_ += file.size;
   }
 

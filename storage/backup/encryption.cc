@@ -12,8 +12,8 @@
 #include "base/errors.h"
 #include "base/file.h"
 #include "base/text.h"
+#include "base/text_file.h"
 #include "encoding/bytes.h"
-#include "storage/backup/secret_file.h"
 
 namespace scoria {
 namespace {
@@ -147,7 +147,7 @@ BackupKey BackupKey::Generate(const std::string& path) {
 BackupKey BackupKey::Load(const std::string& path) {
   BackupKey key;
   size_t bytes = 0;
-  ForEachSecretLine(path, [&](std::string_view line) {
+  ForEachLine(path, [&](std::string_view line) {
     const std::string digits = Unquoted(line);
     if (bytes != 0 || digits.size() != 2 * key.secret_.size() ||
         sodium_hex2bin(key.secret_.data(), key.secret_.size(), digits.data(), digits.size(), nullptr, &bytes,

@@ -1,6 +1,7 @@
 #include "storage/backup/folder_store.h"
 
 #include <absl/cleanup/cleanup.h>
+#include <fmt/core.h>
 
 #include <cstdio>
 #include <filesystem>
@@ -15,7 +16,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr size_t kPieceBytes = 256 << 10;
 constexpr std::string_view kUnfinished = "unfinished";
 constexpr const char* kAlwaysThere = "backups";
 
@@ -27,9 +27,12 @@ class FolderStore final : public ObjectStore {
     std::vector<Entry> entries;
     if (!fs::exists(root_ / folder)) return entries;
     for (const fs::directory_entry& file : fs::directory_iterator(root_ / folder)) {
-      std::error_code gone;
-      const uint64_t size = file.file_size(gone);
-      if (!gone) entries.push_back({file.path().filename(), size});
+      std::error_code error;
+      const uint64_t size = file.file_size(error);
+      if (error == std::errc::no_such_file_or_directory || error == std::errc::is_a_directory) continue;
+      // A manifest that was left out would have its files pruned.
+      if (error) throw StorageError(fmt::format("cannot list {}: {}", Quote(file.path().string()), error.message()));
+      entries.push_back({file.path().filename(), size});
     }
     return entries;
   }
@@ -96,12 +99,6 @@ std::unique_ptr<ObjectStore> OpenFolderStore(const std::string& path, bool creat
   if (create) CreateDirectories(root / kAlwaysThere);
   if (!fs::is_directory(root / kAlwaysThere)) throw StorageError(Quote(path) + " is not a backup repository");
   return std::make_unique<FolderStore>(root, options);
-}
-
-void ForEachPiece(const std::string& path, PieceVisitor visit) {
-  File file(path);
-  const auto buffer = std::make_unique_for_overwrite<char[]>(kPieceBytes);
-  for (std::string_view piece; !(piece = file.Read({buffer.get(), kPieceBytes})).empty();) visit(piece);
 }
 
 }  // namespace scoria

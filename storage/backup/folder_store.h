@@ -7,7 +7,4 @@ namespace scoria {
 // Objects as files under `path`. Unless `create` is set, that must be a repository already.
 std::unique_ptr<ObjectStore> OpenFolderStore(const std::string& path, bool create, const TransferOptions& options);
 
-// Reads a file on this machine from end to end.
-void ForEachPiece(const std::string& path, PieceVisitor visit);
-
 }  // namespace scoria

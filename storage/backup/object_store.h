@@ -10,11 +10,10 @@
 #include <string_view>
 #include <vector>
 
+#include "base/file.h"
 #include "storage/backup/transfer.h"
 
 namespace scoria {
-
-using PieceVisitor = absl::FunctionRef<void(std::string_view)>;
 
 // An object is named NAME or FOLDER/NAME. All but TryLock is thread-safe. Failures are StorageError, OutOfSpace if the
 // store is full, and Stopped.

@@ -27,7 +27,7 @@ std::string StoreIdInFiles(const Repository& repository, const BackupManifest& m
     fs::remove_all(links, ignored);
   };
   for (const BackupFile& file : manifest.files) {
-    fs::create_symlink(fs::absolute(repository.location()) / "files" / file.checksum, links / file.name);
+    fs::create_symlink(fs::absolute(repository.location()) / repository.ObjectOf(file), links / file.name);
   }
   return StoreFacts::Of(links).store_id;
 } catch (const std::runtime_error&) {

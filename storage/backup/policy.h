@@ -24,7 +24,6 @@ struct BackupPolicy {
 
   std::string rdb_file = "dump.rdb";  // In the data directory.
   std::vector<SaveRule> save_rules = {{3600, 1}, {300, 100}, {60, 10'000}};
-  bool has_save_line = false;  // In the config file or the flags.
 
   bool archives() const { return !directory.empty() && archive_hours > 0; }
 };

@@ -144,6 +144,8 @@ void Repository::RemoveBackups(std::span<const BackupId> ids) {
   store_->Remove(kBackups, names);
 }
 
+std::string Repository::ObjectOf(const BackupFile& file) const { return PathOf(kFiles, NameOf(file)); }
+
 std::string Repository::NameOf(const BackupFile& file) const {
   return key_ ? key_->Conceal(file.checksum) : file.checksum;
 }
@@ -158,7 +160,7 @@ Repository::StoredFiles Repository::Files() const {
 }
 
 void Repository::ReadFile(const BackupFile& file, PieceVisitor visit) const {
-  const std::string name = PathOf(kFiles, NameOf(file));
+  const std::string name = ObjectOf(file);
   Checksum checksum;
   const bool exists = store_->Read(name, [&](std::string_view piece) {
     checksum.Add(piece);
@@ -169,7 +171,7 @@ void Repository::ReadFile(const BackupFile& file, PieceVisitor visit) const {
 }
 
 void Repository::WriteFile(const BackupFile& file, const std::string& path, PieceVisitor also) {
-  store_->Write(PathOf(kFiles, NameOf(file)), [&](PieceVisitor write) {
+  store_->Write(ObjectOf(file), [&](PieceVisitor write) {
     Checksum checksum;
     ForEachPiece(path, [&](std::string_view piece) {
       checksum.Add(piece);

@@ -63,6 +63,7 @@ class Repository {
 
   using StoredFiles = std::map<std::string, ObjectStore::Entry>;  // By the name that NameOf gives.
   std::string NameOf(const BackupFile& file) const;
+  std::string ObjectOf(const BackupFile& file) const;  // The same, with its folder.
   StoredFiles Files() const;
   // It is known to be whole only once this has returned.
   void ReadFile(const BackupFile& file, PieceVisitor visit) const;

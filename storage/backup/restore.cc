@@ -4,7 +4,6 @@
 
 #include "base/checksum.h"
 #include "base/file.h"
-#include "storage/backup/folder_store.h"
 #include "storage/backup/jobs.h"
 #include "storage/log/batch.h"
 #include "storage/log/record.h"

@@ -103,7 +103,10 @@ class S3Client::Attempt {
     Set(CURLOPT_AWS_SIGV4, fmt::format("aws:amz:{}:s3", aws_.region).c_str());
     Set(CURLOPT_USERNAME, aws_.access_key_id.c_str());
     Set(CURLOPT_PASSWORD, aws_.secret_access_key.c_str());
-    if (!aws_.ca_bundle.empty()) Set(CURLOPT_CAINFO, aws_.ca_bundle.c_str());
+    if (!aws_.ca_bundle.empty()) {
+      Set(CURLOPT_CAINFO, aws_.ca_bundle.c_str());
+      Set(CURLOPT_CAPATH, nullptr);  // Or the system's authorities would be trusted too.
+    }
     if (!aws_.session_token.empty()) AddHeader("x-amz-security-token: " + aws_.session_token);
     // Some stores check only one of the two digests.
     AddHeader("x-amz-content-sha256: " + Sha256Hex(request_.body));
@@ -233,7 +236,10 @@ S3Client::~S3Client() {
 
 void* S3Client::TakeHandle() {
   const MutexLock lock(mutex_);
-  if (idle_handles_.empty()) return curl_easy_init();
+  if (idle_handles_.empty()) {
+    if (void* const fresh = curl_easy_init()) return fresh;
+    throw StorageError("libcurl cannot start");
+  }
   void* const handle = idle_handles_.back();
   idle_handles_.pop_back();
   return handle;

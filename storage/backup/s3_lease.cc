@@ -10,10 +10,10 @@
 
 #include "base/checksum.h"
 #include "base/clock.h"
+#include "base/file.h"
 #include "base/log.h"
 #include "base/numbers.h"
 #include "base/random.h"
-#include "storage/backup/folder_store.h"
 
 namespace scoria {
 namespace {

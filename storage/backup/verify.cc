@@ -57,7 +57,7 @@ void MarkDamage(Repository& repository, Findings& findings) try {
   std::vector<std::string> mended;
   std::ranges::set_difference(marked, findings.damaged_files, std::back_inserter(mended));
   repository.Unmark(mended);
-} catch (const StorageError& error) {
+} catch (const std::runtime_error& error) {
   findings.remarks.push_back(fmt::format("cannot tell the next backup what to replace: {}", error.what()));
 }
 

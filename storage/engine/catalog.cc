@@ -10,7 +10,7 @@
 namespace scoria {
 namespace {
 
-// The format row is written first and alone: before 9.10, a snapshot of an empty database can lose a key.
+// The format row is written first and alone: before RocksDB 9.10, a snapshot of an empty database can lose a key.
 // Each format only adds to the one before, so a new version in this row is the whole of a migration.
 FormatRow OpenFormat(Disk& disk) {
   const Row stored = disk.Get(SystemRowKey(SystemTag::kFormat));

@@ -62,8 +62,14 @@ GroupId Engine::Commit(const Records& records, std::span<Row> rows, uint32_t now
   });
 }
 
+GroupId Engine::CommitUnseen(std::span<Row> rows, uint32_t now_s) {
+  return CommitAndPublish(
+      rows, now_s, [](GroupId) { return 0; }, HotTier::IfAbsent::kSkip);
+}
+
 // A row that was edited has just been read, so the hot tier has the version that it replaces.
-GroupId Engine::CommitAndPublish(std::span<Row> rows, uint32_t now_s, absl::FunctionRef<size_t(GroupId)> alongside) {
+GroupId Engine::CommitAndPublish(std::span<Row> rows, uint32_t now_s, absl::FunctionRef<size_t(GroupId)> alongside,
+                                 HotTier::IfAbsent if_absent) {
   absl::InlinedVector<Row, 8> replaced;
   for (const Row& row : rows) {
     if (!MayBeSpliced(row)) continue;
@@ -71,7 +77,7 @@ GroupId Engine::CommitAndPublish(std::span<Row> rows, uint32_t now_s, absl::Func
     if (found && found->row.exists()) replaced.push_back(std::move(found->row));
   }
   const GroupId group = committer.Commit(rows, alongside, replaced);
-  Publish(rows, group, now_s);
+  Publish(rows, group, now_s, if_absent);
   return group;
 }
 
@@ -87,13 +93,13 @@ uint64_t Engine::Fetch(std::vector<std::string> row_keys) try {
   return 0;
 }
 
-void Engine::Publish(std::span<Row> rows, GroupId group, uint32_t now_s) {
+void Engine::Publish(std::span<Row> rows, GroupId group, uint32_t now_s, HotTier::IfAbsent if_absent) {
   for (Row& row : rows) {
     if (HoldsObjects(FamilyOf(row.key()))) {
       std::atomic<GroupId>& mark = object_marks_[IdInPrefix(row.key()) % kObjectMarks];
       for (GroupId seen = mark; seen < group && !mark.compare_exchange_weak(seen, group);) continue;
     }
-    if (BelongsInHotTier(row)) hot_tier.Insert(std::move(row), now_s);
+    if (BelongsInHotTier(row)) hot_tier.Insert(std::move(row), now_s, if_absent);
   }
 }
 

@@ -26,11 +26,14 @@ class Engine final : private Committer::Hooks {
   void Load();
 
   // Each adds the rows to the open group, shows them to readers, and returns the group. The caller holds their locks.
-  GroupId Commit(std::span<Row> rows, uint32_t now_s, const CatalogChange& change = {}, const LockSet& locks = {},
-                 std::span<const Effect> effects = {}, const CommandNotes& notes = {},
+  GroupId Commit(std::span<Row> rows, uint32_t now_s, const CatalogChange& change, const LockSet& locks,
+                 std::span<const Effect> effects, const CommandNotes& notes,
                  std::span<const std::string> moving_keys = {});
   // `rows` are those of the records, made whole. Throws CorruptData, having changed nothing.
   GroupId Commit(const Records& records, std::span<Row> rows, uint32_t now_s);
+  // For the rows of objects that nobody else can see yet. They would only push others out of the hot tier, so they
+  // bypass it, and the caller must wait until the group is applied before anybody reads them.
+  GroupId CommitUnseen(std::span<Row> rows, uint32_t now_s);
 
   // Reads those of the rows that the hot tier lacks, all at once, and offers them to it. It takes no locks, and is only
   // a hint. Returns about how many came from a file.
@@ -59,8 +62,9 @@ class Engine final : private Committer::Hooks {
   KeyLocks locks;
 
  private:
-  GroupId CommitAndPublish(std::span<Row> rows, uint32_t now_s, absl::FunctionRef<size_t(GroupId)> alongside);
-  void Publish(std::span<Row> rows, GroupId group, uint32_t now_s);
+  GroupId CommitAndPublish(std::span<Row> rows, uint32_t now_s, absl::FunctionRef<size_t(GroupId)> alongside,
+                           HotTier::IfAbsent if_absent = HotTier::IfAbsent::kAdmit);
+  void Publish(std::span<Row> rows, GroupId group, uint32_t now_s, HotTier::IfAbsent if_absent);
 
   void OnClose(std::vector<Row>& rows) override;
   Row ProgressAfter(GroupId group, Committer::Rows rows) override;

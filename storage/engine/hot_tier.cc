@@ -81,6 +81,7 @@ class alignas(64) HotTier::Shard {
     const MutexLock lock(mutex_);
     const auto resident = residents_.find(ByGuess{hash});
     if (resident != residents_.end()) resident->row.Warm();
+    else __builtin_prefetch(&GhostFor(hash));
     return resident != residents_.end();
   }
 
@@ -98,20 +99,21 @@ class alignas(64) HotTier::Shard {
     resident->uses = std::min(usage.uses, kMaxUses);
   }
 
-  void Insert(Row row, uint32_t now_s, GroupId applied) {
+  void Insert(Row row, uint32_t now_s, GroupId applied, IfAbsent if_absent) {
     const MutexLock lock(mutex_);
     if (const auto resident = residents_.find(row.hashed_key()); resident != residents_.end()) {
       std::swap(resident->row, row);
       resident->last_used_s = std::max(resident->last_used_s, now_s);
       BytesBeside(*resident) += resident->row.footprint() - row.footprint();
-    } else {
+    } else if (if_absent == IfAbsent::kAdmit) {
       Admit({.row = std::move(row), .last_used_s = now_s});
     }
     Evict(applied);
   }
 
   // A write that the read missed belongs to a group after `applied_before_read`. Either its row is still here, or that
-  // group is among those evicted, or its writer has yet to insert it, which will replace this.
+  // group is among those evicted, or its writer has yet to insert it, which will replace this. Nobody reads a row
+  // of Engine::CommitUnseen before it is applied, so no such write is ever missed.
   void Offer(Row row, GroupId applied_before_read, GroupId applied) {
     const MutexLock lock(mutex_);
     if (last_group_evicted_ > applied_before_read || residents_.contains(row.hashed_key())) return;
@@ -215,9 +217,9 @@ std::optional<HotTier::Found> HotTier::Find(const HashedKey& key, uint32_t now_s
   return ShardFor(key.hash).Find(key, now_s);
 }
 
-void HotTier::Insert(Row row, uint32_t now_s) {
+void HotTier::Insert(Row row, uint32_t now_s, IfAbsent if_absent) {
   Shard& shard = ShardFor(row.hash());
-  shard.Insert(std::move(row), now_s, applied_);
+  shard.Insert(std::move(row), now_s, applied_, if_absent);
 }
 
 void HotTier::Offer(Row row, GroupId applied) {

@@ -1,8 +1,8 @@
-// The rows that commands have used lately, and every row that is committed but not yet applied to RocksDB.
+// The rows that commands have used lately, and every row that others can see but that is not yet applied to RocksDB.
 //
-// A row that was read from the disk never buries a newer write (invariant I5). Eviction
-// follows S3-FIFO: a new row waits in a small queue, and enters the main one only if it is used again meanwhile, or was
-// evicted a moment ago. One pass over cold data therefore leaves the main queue alone.
+// A row that was read from the disk never buries a newer write (invariant I5). Eviction follows S3-FIFO: a new row
+// waits in a small queue, and enters the main one only if it is used again meanwhile, or was evicted a moment ago. One
+// pass over cold data therefore leaves the main queue alone.
 #pragma once
 
 #include <atomic>
@@ -33,9 +33,11 @@ class HotTier {
     bool was_offered;  // This is the use that it was fetched for, and so no proof that caching it helps.
   };
 
+  enum class IfAbsent { kAdmit, kSkip };
+
   // For both, a `now_s` of 0 looks without counting as a use. Inserting takes the lock of the row's key.
   std::optional<Found> Find(const HashedKey& key, uint32_t now_s);
-  void Insert(Row row, uint32_t now_s);
+  void Insert(Row row, uint32_t now_s, IfAbsent if_absent = IfAbsent::kAdmit);
   // Inserts a row that was read without that lock, after `applied` had been reached, unless it may have changed since.
   void Offer(Row row, GroupId applied);
 

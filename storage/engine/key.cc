@@ -33,6 +33,11 @@ ObjectId CopyObject(Transaction& txn, ObjectId original) {
 
 }  // namespace
 
+void CheckValueSize(uint64_t bytes, uint64_t limit) {
+  if (bytes <= limit) return;
+  throw LimitExceeded(fmt::format("the value is larger than the {} bytes that maxmemory allows", limit));
+}
+
 void CheckNameLength(std::string_view name) {
   if (name.size() > kMaxKeyBytes) {
     throw LimitExceeded(fmt::format("a key or member may be at most {} bytes long", kMaxKeyBytes));

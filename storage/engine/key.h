@@ -103,5 +103,7 @@ inline int64_t EarlierDeadline(int64_t a_ms, int64_t b_ms) {
 
 // Throws LimitExceeded if a key or a member is longer than kMaxKeyBytes.
 void CheckNameLength(std::string_view name);
+// The same for a value that must be held in one piece.
+void CheckValueSize(uint64_t bytes, uint64_t limit);
 
 }  // namespace scoria

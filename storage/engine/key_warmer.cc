@@ -13,6 +13,6 @@ void KeyWarmer::Add(DbIndex db, std::string_view key) {
   if (hashes_.empty() || hashes_.back() != hash) hashes_.push_back(hash);
 }
 
-size_t KeyWarmer::Fetch() { return hashes_.size() > 1 ? store_.engine().hot_tier.Warm(hashes_) : 0; }
+size_t KeyWarmer::Warm() { return hashes_.size() > 1 ? store_.engine().hot_tier.Warm(hashes_) : 0; }
 
 }  // namespace scoria

@@ -24,7 +24,7 @@ class KeyWarmer {
 
   void Add(DbIndex db, std::string_view key);
   // Returns about how many of the keys the hot tier lacks, if there are several.
-  size_t Fetch();
+  size_t Warm();
 
  private:
   Store& store_;

@@ -1,5 +1,4 @@
-// Reads that range over a whole database. They lock no key, need a worker, and hide strays and the keys
-// whose deadline has passed.
+// Reads that range over a whole database. They lock no key, need a worker, and hide strays and expired keys.
 #pragma once
 
 #include <absl/functional/function_ref.h>

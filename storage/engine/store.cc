@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "storage/engine/engine.h"
 #include "storage/engine/transaction.h"
+#include "storage/rocks/tombstone_hints.h"
 
 namespace scoria {
 namespace {
@@ -168,7 +169,8 @@ KeyLocks& Store::locks() { return engine_->locks; }
 
 CacheReport Store::caches() const {
   const BlockReads blocks = engine_->disk.block_reads();
-  return {engine_->hot_tier.bytes(), engine_->disk.cache_bytes(), blocks.from_cache, blocks.from_files};
+  return {engine_->hot_tier.bytes(), engine_->disk.cache_bytes(), blocks.from_cache, blocks.from_files,
+          engine_->disk.tombstone_hints().total_skipped()};
 }
 
 void Store::DiscardUnfinishedObjects(ObjectId first) {

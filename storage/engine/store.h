@@ -61,6 +61,7 @@ struct CacheReport {
   // The blocks that reads of single rows have needed. Scans and compactions are left out.
   uint64_t block_hits = 0;
   uint64_t block_misses = 0;
+  uint64_t tombstones_skipped = 0;  // By scans.
 };
 
 // An open data directory. Its keys are read and written through a Transaction. Thread-safe.

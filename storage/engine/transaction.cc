@@ -18,7 +18,8 @@ constexpr uint64_t kNetworkAllowance = 1000;  // Well under a millisecond.
 constexpr uint64_t kBytesPerUnit = 2048;
 constexpr uint64_t kUnitsPerStoredRow = 8;
 constexpr size_t kSpillBytes = 2 << 20;
-constexpr size_t kUndrawnBytes = 64 << 10;  // Which no more transactions take at once than there are threads.
+// This much is not charged to the client, since each thread runs only one transaction at a time.
+constexpr size_t kUndrawnBytes = 64 << 10;
 
 uint64_t UnitsFor(const Row& row) { return 1 + row.footprint() / kBytesPerUnit; }
 
@@ -110,7 +111,9 @@ void Transaction::Commit() {
   if (copied_ != nullptr) return CommitCopiedRecords();
   DiscardUnnamedRows();
   for (NewObjectState& object : new_objects_) {
-    if (!object.named || !std::exchange(object.spilled, false)) continue;
+    if (!object.named || !object.spilled) continue;
+    AwaitSpilledRows();  // Others may read them once the key is committed.
+    object.spilled = false;
     writes_.Put(Row::Absent(SystemRowKey(SystemTag::kBuilding, object.id)));
   }
   if (!writes_.rows().empty() || !catalog_change_.keyspaces.empty()) {
@@ -168,6 +171,7 @@ Row Transaction::Get(std::string_view row_key, Use use) {
 
 void Transaction::Expect(std::vector<std::string> row_keys) {
   if (thread_ == Thread::kWorker) {
+    AwaitSpilledRows();
     tally_.cold_reads += engine_.Fetch(std::move(row_keys));
     return;
   }
@@ -182,6 +186,7 @@ void Transaction::Expect(std::vector<std::string> row_keys) {
 // Returns nothing, and notes the row as wanted, if this thread may not wait for it.
 std::optional<Row> Transaction::ReadStored(std::string_view row_key) {
   Charge(kUnitsPerStoredRow);
+  AwaitSpilledRows();
   const uint64_t file_reads = Disk::FileReadsOfThisThread();
   std::optional<Row> row = thread_ == Thread::kWorker ? engine_.disk.Get(row_key) : engine_.disk.GetIfCached(row_key);
   assert(!row || BelongsInHotTier(*row));
@@ -275,8 +280,12 @@ void Transaction::Spill() {
     NewObjectState& owner = *NewOwnerOf(rows[i]);
     if (!std::exchange(owner.spilled, true)) rows.emplace_back(SystemRowKey(SystemTag::kBuilding, owner.id), "");
   }
-  engine_.Commit(rows, now_s());
+  unapplied_spill_ = engine_.CommitUnseen(rows, now_s());
   ++spills_;
+}
+
+void Transaction::AwaitSpilledRows() {
+  if (unapplied_spill_ != 0) engine_.committer.WaitUntilApplied(std::exchange(unapplied_spill_, 0));
 }
 
 DbIndex Transaction::databases() const { return engine_.catalog.databases(); }

@@ -100,6 +100,7 @@ class Transaction {
   // A mirror's transaction begins with the records' locks, and does only this. They must outlive it.
   void Copy(Records& records) { copied_ = &records; }
   // Hands the writes to the open commit group. The locks stay held, so that effects are delivered in commit order.
+  // If a large value has gone to disk as it was built, it first waits for that, and throws if the log has failed.
   void Commit();
 
   // The group that must be logged before anything that this transaction read or wrote is shown to a client.
@@ -193,7 +194,8 @@ class Transaction {
   int64_t now_us() const { return now_us_; }
   int64_t expiry_clock_ms() const { return replay_ ? 0 : now_ms(); }  // What deadlines are held against.
   const Limits& limits() const { return limits_; }
-  int64_t max_string_bytes() const { return replay_ ? INT64_MAX : limits_.max_string_bytes; }  // Redis had its own.
+  // A replay has no limit, since Redis has applied its own.
+  int64_t max_string_bytes() const { return replay_ ? INT64_MAX : limits_.max_string_bytes; }
   Thread thread() const { return thread_; }
   Store& store() const { return store_; }
   uint64_t HashOfMember(std::string_view member) const;
@@ -218,6 +220,8 @@ class Transaction {
   NewObjectState* NewOwnerOf(const Row& row);
   void DiscardUnnamedRows();
   void Spill();
+  // Spilled rows bypass the hot tier, so no read finds them until their group is applied.
+  void AwaitSpilledRows();
   void DropWrites();
   void CommitCopiedRecords();
   uint32_t now_s() const { return now_us_ / 1'000'000; }
@@ -248,6 +252,7 @@ class Transaction {
   std::vector<NewObjectState> new_objects_;  // In order of id.
   size_t spill_at_bytes_;
   uint64_t spills_ = 0;
+  GroupId unapplied_spill_ = 0;
   TransactionTally tally_;
   CommandNotes commands_;
   bool rewriting_ = false;

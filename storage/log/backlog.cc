@@ -144,14 +144,18 @@ std::string_view Backlog::Reader::Read(std::span<char> buffer, std::chrono::mill
     if (std::exchange(interruptions_seen_, backlog_.interruptions_) != backlog_.interruptions_) return {};
     if (!backlog_.published_.Wait(backlog_.mutex_, deadline)) return {};
   }
-  if (offset_ < backlog_.begin_) throw StorageError("the backlog no longer reaches back that far");
+  if (offset_ < backlog_.begin_) throw BacklogGap("the backlog no longer reaches back that far");
   const uint64_t start = *std::prev(backlog_.starts_.upper_bound(offset_));
   const uint64_t most_bytes = std::min<uint64_t>(buffer.size(), backlog_.end_ - offset_);
   lock.Unlock();
 
-  if (!file_ || start != file_start_) file_.emplace(backlog_.PathOf(file_start_ = start));
+  if (!file_ || start != file_start_) {
+    const std::string path = backlog_.PathOf(file_start_ = start);
+    if (!std::filesystem::exists(path)) throw BacklogGap("a file of the backlog is missing");
+    file_.emplace(path);
+  }
   const std::string_view bytes = file_->ReadAt(offset_ - start, buffer.first(most_bytes));
-  if (bytes.empty()) throw StorageError("a file of the backlog has been cut short");
+  if (bytes.empty()) throw BacklogGap("a file of the backlog has been cut short");
   offset_ += bytes.size();
   return bytes;
 }

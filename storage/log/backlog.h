@@ -12,10 +12,17 @@
 #include <span>
 #include <string>
 
+#include "base/errors.h"
 #include "base/file.h"
 #include "base/mutex.h"
 
 namespace scoria {
+
+// What a reader wants is gone for good: the backlog has overflowed, or a power cut has left holes in it.
+class BacklogGap : public StorageError {
+ public:
+  using StorageError::StorageError;
+};
 
 struct BacklogLimit {
   uint64_t bytes = 0;
@@ -60,7 +67,7 @@ class Backlog {
 
     uint64_t offset() const { return offset_; }
     // Fills the front of `buffer`, and returns that part: nothing if there is no more within `patience`. Throws
-    // StorageError if the backlog has left the reader behind.
+    // BacklogGap, or another StorageError if it is worth trying again.
     std::string_view Read(std::span<char> buffer, std::chrono::milliseconds patience);
 
    private:

@@ -1,7 +1,7 @@
 // How far the log has come, and the ways to wait for it. This is all of group commit that the server sees.
 //
 // A group passes three marks. Replies wait for it to be *logged*, which under `appendfsync always` includes the fsync.
-// Its rows stay pinned in the hot tier, and range reads wait, until it is *applied* to RocksDB. Compactions may act on
+// Its rows in the hot tier stay pinned, and range reads wait, until it is *applied* to RocksDB. Compactions may act on
 // it once it is *synced*.
 #pragma once
 

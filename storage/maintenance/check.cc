@@ -6,16 +6,14 @@
 #include <set>
 
 #include "base/text.h"
-#include "storage/engine/engine.h"
 #include "storage/engine/key.h"
-#include "storage/engine/store.h"
+#include "storage/rocks/disk.h"
 #include "storage/values/check_value.h"
 
 namespace scoria {
 namespace {
 
 constexpr size_t kMaxProblems = 100;
-constexpr size_t kMaxShownKeyBytes = 100;
 
 // Visits each id that follows `prefix` in some row's key, without reading that id's other rows.
 void ForEachId(const Disk& disk, const std::string& prefix, absl::FunctionRef<void(uint64_t)> visit) {
@@ -60,7 +58,7 @@ class Checker {
   }
 
   static std::string NameOf(DbIndex db, std::string_view key) {
-    return fmt::format("key {} in database {}", Quote(key.substr(0, kMaxShownKeyBytes)), db);
+    return fmt::format("key {} in database {}", QuoteStart(key), db);
   }
 
   bool Has(std::string_view row_key) const { return disk_.Get(row_key).exists(); }
@@ -183,10 +181,5 @@ class Checker {
 }  // namespace
 
 std::vector<std::string> CheckDisk(const Disk& disk, const Progress& progress) { return Checker(disk, progress).Run(); }
-
-std::vector<std::string> CheckStore(Store& store) {
-  store.log().WaitUntilAllApplied();
-  return CheckDisk(store.engine().disk);
-}
 
 }  // namespace scoria

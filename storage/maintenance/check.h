@@ -12,11 +12,9 @@
 namespace scoria {
 
 class Disk;
-class Store;
 
-// Both return the problems in words, up to a hundred and then a count of the rest: none if all is well. Nothing else
-// may write meanwhile.
+// Returns the problems in words, up to a hundred and then a count of the rest: none if all is well. Nothing else may
+// write meanwhile.
 std::vector<std::string> CheckDisk(const Disk& disk, const Progress& progress = IgnoreProgress);
-std::vector<std::string> CheckStore(Store& store);
 
 }  // namespace scoria

@@ -40,7 +40,7 @@ bool Sweeper::Sweep(ChangeKey change_key) {
       });
       if (!ran) return false;
     } catch (const std::runtime_error& error) {  // One unreadable key must not keep the others alive.
-      Log(LogLevel::kWarning, "Cannot expire {}: {}", Quote(key.substr(0, 100)), error.what());
+      Log(LogLevel::kWarning, "Cannot expire {}: {}", QuoteStart(key), error.what());
     }
   }
   if (!batch.empty()) engine_.committer.WaitUntilAllApplied();

@@ -112,7 +112,7 @@ std::string Exported::DescribeVersion() const {
   constexpr const char* kFirstRedis[] = {"2.6", "3.2", "4.0", "5.0", "7.0", "7.2", "7.4", "8.6", "8.8"};
   static_assert(std::size(kFirstRedis) == 1 + kNewestVersion - kOldestVersionWritten);
   return fmt::format("RDB version {}, as of Redis {}{}", version, kFirstRedis[version - kOldestVersionWritten],
-                     deciding_key.empty() ? "" : ", which the key " + Quote(deciding_key.substr(0, 100)) + " needs");
+                     deciding_key.empty() ? "" : ", which the key " + QuoteStart(deciding_key) + " needs");
 }
 
 Exported Write(Store& store, const Limits& limits, Output& out, const ExportOptions& options) {

@@ -16,7 +16,6 @@ namespace scoria::rdb {
 namespace {
 
 constexpr size_t kPieceBytes = 1 << 20;
-constexpr size_t kMaxShownKeyBytes = 100;
 
 class Importer {
  public:
@@ -41,7 +40,7 @@ class Importer {
 
  private:
   std::string Located(const std::exception& error) const {
-    const std::string key = name_ ? ", in the key " + Quote(name_->substr(0, kMaxShownKeyBytes)) : "";
+    const std::string key = name_ ? ", in the key " + QuoteStart(*name_) : "";
     return fmt::format("cannot import {}, at offset {}{}: {}", file_name_, in_.offset(), key, error.what());
   }
 
@@ -94,7 +93,7 @@ class Importer {
     for (const std::string& known : libraries_.sources) {
       if (known == source) return;
       if (first_line.empty() || !known.starts_with(first_line)) continue;
-      throw CorruptData("it has another version of the library " + Quote(first_line.substr(0, kMaxShownKeyBytes)));
+      throw CorruptData("it has another version of the library " + QuoteStart(first_line));
     }
     library_bytes_ += sizeof(std::string) + source.size();
     if (library_bytes_ > limits_.memory.script_sources()) throw LimitExceeded("its functions need a larger maxmemory");

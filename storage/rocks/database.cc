@@ -84,6 +84,13 @@ uint64_t Database::Property(Family family, const std::string& name) const {
   return value;
 }
 
+rocksdb::Status Database::RequestFlush(Family family) const {
+  rocksdb::FlushOptions options;
+  options.wait = false;
+  options.allow_write_stall = true;
+  return db->Flush(options, handle(family));
+}
+
 void Database::SetHorizon(std::shared_ptr<const Disk::Snapshot> horizon) {
   const MutexLock lock(horizon_mutex_);
   garbage_horizon_.swap(horizon);

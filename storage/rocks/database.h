@@ -44,6 +44,7 @@ class Database {
   rocksdb::ColumnFamilyHandle* handle(Family family) const { return handles[static_cast<size_t>(family)]; }
   rocksdb::ColumnFamilyHandle* handle(std::string_view row_key) const { return handle(FamilyOf(row_key)); }
   uint64_t Property(Family family, const std::string& name) const;
+  rocksdb::Status RequestFlush(Family family) const;  // Does not wait for it.
   void SetHorizon(std::shared_ptr<const Disk::Snapshot> horizon);
 
   const std::shared_ptr<MemtableLimit> memtable_limit = std::make_shared<MemtableLimit>();

@@ -11,6 +11,7 @@
 
 #include "base/errors.h"
 #include "storage/rocks/database.h"
+#include "storage/rocks/flush_reminder.h"
 #include "storage/rocks/options.h"
 #include "storage/rocks/rocksdb_compat.h"
 #include "storage/rocks/splice_operator.h"
@@ -21,7 +22,7 @@
 namespace scoria {
 namespace {
 
-constexpr int kCheckpointAttempts = 3;  // Before 9.6, one can lose a race with a new MANIFEST.
+constexpr int kCheckpointAttempts = 3;  // Before RocksDB 9.6, one can lose a race with a new MANIFEST.
 
 // A splice that a read has met probably lies in a file of its own. See Row::splice_cost.
 constexpr uint64_t kCostOfStoredSplice = 8;
@@ -60,11 +61,28 @@ uint64_t ApproximateSize(const Database& database, const RowRange& range, bool w
   return bytes;
 }
 
+// A row that is read goes to the hot tier, so its block would only cost the block cache room and time. Index and filter
+// blocks do belong there, but RocksDB has one switch for all three. So a thread caches nothing until it has had to
+// fetch one of those two, and then everything for its next few reads.
+rocksdb::Status GetCachingIndexes(const Database& database, std::string_view row_key, rocksdb::PinnableSlice& value) {
+  constexpr int kCachingReadsAfterMiss = 8;
+  thread_local int caching_reads = 0;
+  const rocksdb::PerfContext& perf = *rocksdb::get_perf_context();
+  const auto misses = [&perf] { return perf.index_block_read_count + perf.filter_block_read_count; };
+
+  rocksdb::ReadOptions options = database.disk_read;
+  options.fill_cache = caching_reads > 0;
+  const uint64_t misses_before = misses();
+  rocksdb::Status status = database.db->Get(options, database.handle(row_key), StoredKey(row_key), &value);
+  caching_reads = misses() > misses_before ? kCachingReadsAfterMiss : std::max(0, caching_reads - 1);
+  return status;
+}
+
 // Returns nothing if the read would have had to wait, and may not.
 std::optional<Row> ReadRow(const Database& database, std::string_view row_key) {
   const uint64_t splices = SplicesAppliedByThisThread();
   rocksdb::PinnableSlice value;
-  const auto status = database.db->Get(database.disk_read, database.handle(row_key), StoredKey(row_key), &value);
+  const auto status = GetCachingIndexes(database, row_key, value);
   if (status.IsNotFound()) return Row::Absent(row_key);
   if (status.IsTimedOut() && WithoutWaiting::applies()) return std::nullopt;
   Check(status);
@@ -275,7 +293,7 @@ void Disk::Checkpoint(const std::string& path) {
     const std::string file = fmt::format("{}/{}", path, name);
     if (const auto manifest = ManifestNumber(name)) {
       marks.manifest = ManifestMark::Of(file, *manifest);
-    } else if (LogNumber(name)) {  // Before 9.4, one that was linked rather than copied may not have been synced.
+    } else if (LogNumber(name)) {  // Before RocksDB 9.4, one that was linked may not have been synced.
       std::unique_ptr<rocksdb::RandomRWFile> log;
       Check(env->NewRandomRWFile(file, &log, {}));
       Check(log->Fsync());

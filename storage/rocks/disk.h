@@ -80,8 +80,8 @@ class Disk {
   TombstoneHints& tombstone_hints();
 
   // One atomic write to the log and the memtables. This is the only way that the log is ever synced. After a failure
-  // the log may hold the rows all the same, so a splice must not be written again. `on_logged`
-  // is called as soon as the log is known to hold the rows, when a read may not yet find them. It must not throw.
+  // the log may hold the rows all the same, so a splice must not be written again. `on_logged` is called as soon as
+  // the log is known to hold the rows, when a read may not yet find them. It must not throw.
   void Write(
       std::span<const Row* const> rows, bool sync, absl::FunctionRef<void()> on_logged = [] {});
 

@@ -6,28 +6,6 @@
 
 namespace scoria {
 
-namespace {
-
-rocksdb::Status RequestFlush(Database& database, Family family) {
-  rocksdb::FlushOptions options;
-  options.wait = false;
-  options.allow_write_stall = true;
-  return database.db->Flush(options, database.handle(family));
-}
-
-}  // namespace
-
-FlushReminder::FlushReminder(Database& database)
-    : thread_([&database](const std::stop_token& stop) {
-        for (std::chrono::milliseconds pause(500); SleepUnlessStopped(pause, stop), !stop.stop_requested();
-             pause *= 2) {
-          for (const Family family : kFamilies) {
-            if (database.Property(family, rocksdb::DB::Properties::kNumImmutableMemTable) == 0) continue;
-            RequestFlush(database, family).PermitUncheckedError();  // The call will meet the same error.
-          }
-        }
-      }) {}
-
 void MemtableLimit::Enforce(Database& database, const rocksdb::WriteBufferManager& memtables) {
   const uint64_t limit = memtables.buffer_size() / 2 * 3;
   if (memtables.memory_usage() <= limit) return;  // Which also counts flushed lists that a cursor still holds.
@@ -41,7 +19,7 @@ void MemtableLimit::Enforce(Database& database, const rocksdb::WriteBufferManage
     for (const Family family : kFamilies) total += unflushed_bytes(family);
     if (total <= memtables.buffer_size()) return;
     const Family largest = std::ranges::max(kFamilies, {}, unflushed_bytes);
-    if (!RequestFlush(database, largest).ok()) return;  // The write will meet the same error.
+    if (!database.RequestFlush(largest).ok()) return;  // The write will meet the same error.
   } while (flushed_.Wait(deadline));
 }
 

@@ -1,4 +1,4 @@
-// Everything that differs between the RocksDB releases from 7.8 to 11.8.
+// The calls that differ between the RocksDB releases from 7.8 to 11.8.
 #pragma once
 
 #include <absl/functional/function_ref.h>

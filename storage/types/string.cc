@@ -1,7 +1,5 @@
 #include "storage/types/string.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 
 #include "base/errors.h"
@@ -105,9 +103,7 @@ void String::Read(uint64_t offset, std::span<char> out) const {
 
 std::string_view String::Bytes() {
   if (key_.metadata().object == 0) return key_.metadata().payload;
-  if (const uint64_t limit = key_.txn().limits().memory.one_value(); size() > limit) {
-    throw LimitExceeded(fmt::format("the value is larger than the {} bytes that maxmemory allows", limit));
-  }
+  CheckValueSize(size(), key_.txn().limits().memory.one_value());
   key_.txn().Charge(size() / ChunkLayout::kNarrowBytes);
   joined_.resize(size());
   Read(0, joined_);

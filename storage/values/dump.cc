@@ -1,7 +1,5 @@
 #include "storage/values/dump.h"
 
-#include <fmt/core.h>
-
 #include <cmath>
 
 #include "base/errors.h"
@@ -146,8 +144,7 @@ std::string PayloadOf(const Key& key, Form form) {
   std::string body;
   Output out([&](std::string_view piece) {
     body += piece;
-    if (body.size() <= limit) return;
-    throw LimitExceeded(fmt::format("the value is larger than the {} bytes that maxmemory allows", limit));
+    CheckValueSize(body.size(), limit);
   });
   out.U8(form.type);
   DumpValue(key, form.type, out);

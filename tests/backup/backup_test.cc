@@ -8,7 +8,7 @@
 #include "server/commands/subsystems.h"
 #include "storage/backup/backup_service.h"
 #include "storage/engine/store.h"
-#include "storage/maintenance/check.h"
+#include "tests/support/check_store.h"
 #include "tests/support/process.h"
 
 namespace scoria {

@@ -4,11 +4,11 @@
 #include <filesystem>
 
 #include "server/topology/node_state.h"
-#include "storage/maintenance/check.h"
 #include "storage/shard/ownership.h"
 #include "storage/shard/slot_transfer.h"
 #include "tests/cluster/test_cluster.h"
 #include "tests/replication/every_write.h"
+#include "tests/support/check_store.h"
 #include "tests/support/command_test.h"
 
 namespace scoria {

@@ -44,6 +44,7 @@ TEST(ClusterIn, FollowsARedisClusterAndTakesOver) {
   const std::string source = "127.0.0.1:" + redis[0].port();
   cluster.Create(fmt::format("--term-ms {} --replicas 1 --follow {} #0 #1 #2 #3", TestCluster::kLongTermMs, source));
   SetKeys(redis[0], 200, 400);
+  EXPECT_THAT(AdminSays(0, {"preflight", "--source", source}), testing::ContainsRegex("The shard at .*The shard at "));
   const Words compare = {"compare", "--source", source, "--target", cluster.Name(3), "--patience"};
   const auto with = [](Words words, const char* last) { return words.emplace_back(last), words; };
   EXPECT_THAT(AdminSays(0, with(compare, "300")), HasSubstr("Compared 400 keys"));

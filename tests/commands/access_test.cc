@@ -82,6 +82,22 @@ TEST_F(AccessTest, RewriteStoresUsersButNoLineThatWouldOverrideRequirepass) {
   EXPECT_THAT(ReadFile(path), testing::AllOf(HasSubstr("user ann on"), testing::Not(HasSubstr("user default"))));
 }
 
+TEST_F(AccessTest, RewriteOverridesTheUsersOfAnIncludedFile) {
+  const std::string path = directory() / "scoria.conf";
+  WriteFile(directory() / "users.conf", "user ann on >old +ping\nuser bob on >secret +ping\n");
+  WriteFile(path, "include " + (directory() / "users.conf"));
+  Reopen("--include " + path);
+  server().runtime().config.Update([&](Config& config) { config.config_file = path; });
+  Run("ACL SETUSER ann resetpass >new");
+  Run("ACL DELUSER bob");
+  ASSERT_EQ(Run("CONFIG REWRITE"), Ok());
+
+  Reopen("--include " + path);
+  EXPECT_THAT(Run("AUTH ann old").text, HasSubstr("WRONGPASS"));
+  EXPECT_THAT(Run("AUTH bob secret").text, HasSubstr("WRONGPASS"));
+  EXPECT_EQ(Run("AUTH ann new"), Ok());
+}
+
 TEST_F(AccessTest, FileIsLoadedWholeOrNotAtAll) {
   const std::string path = directory() / "users.acl";
   WriteFile(path, "\xef\xbb\xbf# Ours\r\nUSER ann\ton >secret ~* +get (+set ~own)\r\n");

@@ -1,5 +1,3 @@
-#include "storage/maintenance/check.h"
-
 #include <fmt/core.h>
 #include <gmock/gmock.h>
 
@@ -8,6 +6,7 @@
 #include "encoding/metadata.h"
 #include "storage/engine/engine.h"
 #include "storage/engine/store.h"
+#include "tests/support/check_store.h"
 #include "tests/support/command_test.h"
 
 namespace scoria {

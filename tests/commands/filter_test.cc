@@ -5,7 +5,7 @@
 #include <map>
 #include <random>
 
-#include "storage/maintenance/check.h"
+#include "tests/support/check_store.h"
 #include "tests/support/command_test.h"
 
 namespace scoria {

@@ -9,8 +9,8 @@
 #include "encoding/rdb/format.h"
 #include "encoding/rdb/module.h"
 #include "encoding/rdb/payload.h"
-#include "storage/maintenance/check.h"
 #include "storage/rdb/files.h"
+#include "tests/support/check_store.h"
 #include "tests/support/command_test.h"
 
 namespace scoria {

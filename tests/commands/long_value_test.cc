@@ -4,7 +4,7 @@
 
 #include <random>
 
-#include "storage/maintenance/check.h"
+#include "tests/support/check_store.h"
 #include "tests/support/command_test.h"
 
 namespace scoria {

@@ -25,10 +25,9 @@ class TombstoneTest : public CommandTest {
 
   // Also notes how many tombstones the command stepped over.
   Value RunCounting(std::string_view line) {
-    const TombstoneHints& hints = server().store().engine().disk.tombstone_hints();
-    const uint64_t before = hints.total_skipped();
+    const uint64_t before = server().store().caches().tombstones_skipped;
     Value reply = Run(line);
-    skipped_ = hints.total_skipped() - before;
+    skipped_ = server().store().caches().tombstones_skipped - before;
     return reply;
   }
 

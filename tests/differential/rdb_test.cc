@@ -6,9 +6,9 @@
 
 #include "base/text.h"
 #include "encoding/rdb/payload.h"
-#include "storage/maintenance/check.h"
 #include "storage/rdb/files.h"
 #include "tests/differential/comparison.h"
+#include "tests/support/check_store.h"
 #include "tests/support/process.h"
 #include "tests/support/test_server.h"
 #include "tests/support/values.h"

@@ -126,6 +126,15 @@ TEST_F(Service, AClientIsToldOfLoadingAndThenCarriesOn) {
   EXPECT_THAT(server_->output(), HasSubstr("Still importing: "));
 }
 
+TEST_F(Service, AWebPageCannotStopAServerThatIsLoading) {
+  WriteSlowFile(2);
+  const auto client = Start();
+  SocketClient browser(port_);
+  browser.SendBytes("POST / HTTP/1.1\r\nHost: localhost\r\n\r\nSHUTDOWN\r\n");
+  EXPECT_EQ(browser.TryReceive(), std::nullopt);
+  EXPECT_TRUE(Eventually([&] { return client->Run("GET k") == Bulk("v"); }));
+}
+
 TEST_F(Service, AnImportStopsWhenToldToAndLeavesNothing) {
   WriteSlowFile(30);
   for (const bool by_signal : {true, false}) {

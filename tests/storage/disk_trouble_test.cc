@@ -431,5 +431,16 @@ TEST_F(DiskTrouble, InfoTellsColdReadsFromHotOnesAndAScanLeavesTheHotSet) {
   EXPECT_EQ(Info("hot_tier_hits"), 3);
 }
 
+TEST_F(DiskTrouble, TheBlockCacheKeepsIndexesButNotTheRowsThatTheHotTierHas) {
+  Fill("k", 2000);
+  ASSERT_EQ(Run("COMPACT"), Ok());
+  Reopen();
+  const int64_t cached = Info("used_memory_block_cache");
+  const uint64_t reads = files_.table_reads();
+  for (int i = 0; i < 2000; ++i) ASSERT_EQ(Run("GET " + Name("k", i)), Bulk(ValueOf(i)));
+  EXPECT_LT(Info("used_memory_block_cache") - cached, 200 * kValueBytes);
+  EXPECT_LT(files_.table_reads() - reads, 2200);
+}
+
 }  // namespace
 }  // namespace scoria

@@ -1,12 +1,13 @@
-// What the first release stored, every later one must read, and go on writing to.
+// What one release stored, every later one must read, and go on writing to.
 #include <gmock/gmock.h>
 
 #include "base/text.h"
 #include "storage/backup/jobs.h"
 #include "storage/engine/engine.h"
 #include "storage/engine/store.h"
-#include "storage/maintenance/check.h"
+#include "tests/support/check_store.h"
 #include "tests/support/fake_clock.h"
+#include "tests/support/faulty_files.h"
 #include "tests/support/process.h"
 #include "tests/support/test_server.h"
 #include "tests/support/values.h"
@@ -60,52 +61,118 @@ void ExpectLargeValues(RedisClient& client) {
   EXPECT_EQ(client.Run("BF.EXISTS bloom absent"), Integer(0));
 }
 
-// Format 1 did not keep them, so they are cut as trimming comes to them.
-void ExpectStreamToBeCutIntoNodes(RedisClient& client) {
+// Format 1 did not keep a stream's nodes, so they are cut as trimming comes to them, each with a hundred entries. Since
+// format 2 the first node is known to have lost one.
+void ExpectStreamToBeTrimmedByNodes(RedisClient& client, int format) {
+  const int lost = format == 1 ? 0 : 1;
   EXPECT_EQ(client.Run("XTRIM stream MAXLEN ~ 950"), Integer(0));
-  EXPECT_EQ(client.Run("XTRIM stream MAXLEN ~ 750"), Integer(200));
+  EXPECT_EQ(client.Run("XTRIM stream MAXLEN ~ 750"), Integer(200 - lost));
   EXPECT_EQ(client.Run("XADD stream MAXLEN ~ 650 2000-1 n 2000"), Bulk("2000-1"));
-  EXPECT_EQ(client.Run("XLEN stream"), Integer(700));
-  EXPECT_EQ(client.Run("XTRIM stream MINID ~ 2000"), Integer(699));
+  EXPECT_EQ(client.Run("XLEN stream"), Integer(700 + lost));
+  EXPECT_EQ(client.Run("XTRIM stream MINID ~ 2000"), Integer(699 + lost));
 }
 
-class FrozenFormat : public testing::Test {
- protected:
-  void SetUp() override {
-    const std::string archive = SourcePath("tests/storage/frozen/format-1.tar.gz");
-    ASSERT_EQ(Process({"tar", "--extract", "--file", archive, "--directory", files_.path()}).Wait(), 0);
-  }
+// The last writes came after the backups, and are only in the log and the archive.
+enum class LastWrites { kMissing, kPresent };
 
-  static void ExpectContents(const std::string& directory, const Value& logged) {
-    const FakeClock clock;
-    TestServer server(clock, "--dir " + Quote(directory));
-    LocalClient client(*server);
-    EXPECT_THAT(CheckStore(server->store()), IsEmpty());
-    EXPECT_EQ(server->store().engine().disk.Read<FormatRow>(SystemRowKey(SystemTag::kFormat)).version, kFormatVersion);
-    EXPECT_EQ(client.Run("GETDEL logged"), logged);
-    EXPECT_EQ(client.Run("DBSIZE"), Integer(20));
-    EXPECT_EQ(client.Run("COMPACT"), Ok());
-    ExpectSmallValues(client);
-    ExpectLargeValues(client);
-    ExpectStreamToBeCutIntoNodes(client);
-    EXPECT_EQ(client.Run("COPY big-zset new DB 1"), Integer(1));
-    client.Run("SELECT 1");
-    EXPECT_EQ(client.Run("KEYS *"), BulkArray({"elsewhere", "new"}));
-    client.Run("SELECT 2");
-    EXPECT_EQ(client.Run("KEYS *"), BulkArray({}));
-    EXPECT_THAT(CheckStore(server->store()), IsEmpty());
-  }
+void ExpectValuesOfFormat2(RedisClient& client, LastWrites last_writes) {
+  std::string spliced = std::string(1000, 's').replace(10, 5, "table");
+  if (last_writes == LastWrites::kPresent) spliced.replace(20, 3, "log");
+  const std::pair<const char*, Value> answers[] = {
+      {"SELECT 3", Ok()},
+      {"JSON.GET json", Bulk(R"({"a":[1,2.5,"three",null]})")},
+      {"JSON.GET big-json", Bulk("[\"" + std::string(20'000, 'x') + "\",1,2]")},
+      {"GET wide", Bulk(std::string(70'000, 'w'))},
+      {"GET spliced", Bulk(spliced)},
+      {"HGETALL long-field", BulkArray({"a", std::string(100, 'v')})},
+      {"SMISMEMBER thinned m1 m2", Array({Integer(0), Integer(1)})},
+      {"SELECT 0", Ok()},
+  };
+  for (const auto& [command, answer] : answers) EXPECT_EQ(client.Run(command), answer) << command;
+}
+
+void Unpack(int format, const TempDirectory& into) {
+  const std::string archive = SourcePath(fmt::format("tests/storage/frozen/format-{}.tar.gz", format));
+  ASSERT_EQ(Process({"tar", "--extract", "--file", archive, "--directory", into.path()}).Wait(), 0);
+}
+
+void ExpectToBeWhole(Server& server, RedisClient& client, LastWrites last_writes) {
+  EXPECT_THAT(CheckStore(server.store()), IsEmpty());
+  EXPECT_EQ(server.store().engine().disk.Read<FormatRow>(SystemRowKey(SystemTag::kFormat)).version, kFormatVersion);
+  EXPECT_EQ(client.Run("GETDEL logged"), last_writes == LastWrites::kPresent ? Bulk("only") : Nil());
+  EXPECT_EQ(client.Run("DBSIZE"), Integer(20));
+  ExpectSmallValues(client);
+}
+
+void ExpectContents(int format, const std::string& directory, LastWrites last_writes) {
+  const FakeClock clock;
+  TestServer server(clock, "--dir " + Quote(directory));
+  LocalClient client(*server);
+  ExpectToBeWhole(*server, client, last_writes);
+  if (format >= 2) ExpectValuesOfFormat2(client, last_writes);
+  EXPECT_EQ(client.Run("COMPACT"), Ok());
+  ExpectLargeValues(client);
+  ExpectStreamToBeTrimmedByNodes(client, format);
+  EXPECT_EQ(client.Run("COPY big-zset new DB 1"), Integer(1));
+  client.Run("SELECT 1");
+  EXPECT_EQ(client.Run("KEYS *"), BulkArray({"elsewhere", "new"}));
+  client.Run("SELECT 2");
+  EXPECT_EQ(client.Run("KEYS *"), BulkArray({}));
+  EXPECT_THAT(CheckStore(server->store()), IsEmpty());
+}
+
+class FrozenFormat : public testing::TestWithParam<int> {
+ protected:
+  void SetUp() override { Unpack(GetParam(), files_); }
 
   TempDirectory files_;
 };
 
-TEST_F(FrozenFormat, TheDataDirectoryOpens) { ExpectContents(files_ / "data", Bulk("only")); }
+INSTANTIATE_TEST_SUITE_P(Each, FrozenFormat, testing::Range<int>(1, kFormatVersion + 1),
+                         testing::PrintToStringParamName());
 
-TEST_F(FrozenFormat, TheBackupRestores) {
+TEST_P(FrozenFormat, TheDataDirectoryOpens) { ExpectContents(GetParam(), files_ / "data", LastWrites::kPresent); }
+
+TEST_P(FrozenFormat, TheBackupRestores) {
   Repository backups({files_ / "backups"}, Repository::Access::kRead);
   EXPECT_THAT(Verify(backups).problems, IsEmpty());
   Restore(backups, {.base = {1}}, files_ / "restored");
-  ExpectContents(files_ / "restored", Nil());
+  ExpectContents(GetParam(), files_ / "restored", LastWrites::kMissing);
+}
+
+TEST(FrozenFormat2, TheEncryptedArchiveRestoresFromEitherBackup) {
+  const TempDirectory files;
+  Unpack(2, files);
+  for (const std::string base : {"1", "2"}) {  // The first is empty.
+    Process restore({ProgramPath("scoria-admin"), "restore", "--from", files / "encrypted", "--key-file", files / "key",
+                     "--id", base, "--until", "latest", "--dir", files / base});
+    ASSERT_EQ(restore.Wait(), 0) << restore.output();
+    ExpectContents(2, files / base, LastWrites::kPresent);
+  }
+}
+
+TEST(FrozenFormat1, TheMigrationSurvivesAPowerCutAtEachSync) {
+  const FakeClock clock;
+  uint64_t syncs = 0;
+  for (bool has_opened = false; !has_opened; ++syncs) {
+    SCOPED_TRACE(syncs);
+    const TempDirectory files;
+    Unpack(1, files);
+    const std::string flags = "--dir " + Quote(files / "data");
+    FaultyFiles disk;
+    disk.CutPowerAtSync(syncs);
+    try {
+      const TestServer server(clock, flags, disk.env());
+      has_opened = true;
+    } catch (const StorageError&) {  // NOLINT(bugprone-empty-catch): where the machine would have stopped.
+    }
+    disk.TearUnsyncedBytes(/*seed=*/syncs);
+
+    TestServer server(clock, flags);
+    LocalClient client(*server);
+    ExpectToBeWhole(*server, client, LastWrites::kPresent);
+  }
+  EXPECT_GT(syncs, 5);
 }
 
 }  // namespace

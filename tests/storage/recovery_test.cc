@@ -10,6 +10,7 @@
 #include "storage/maintenance/check.h"
 #include "storage/maintenance/repair.h"
 #include "storage/rocks/disk.h"
+#include "tests/support/check_store.h"
 #include "tests/support/fake_clock.h"
 #include "tests/support/faulty_files.h"
 #include "tests/support/test_server.h"

@@ -163,6 +163,25 @@ TEST_F(TransactionTest, HugeValueGoesToDiskAsItIsBuilt) {
   EXPECT_THROW(Transact([&](Transaction& txn) { FillHash(txn, "hash", 2000, 10'001); }), StorageError);
 }
 
+TEST_F(TransactionTest, RowsThatGoAheadBypassTheHotTierAndAreStillReadBack) {
+  const auto row_key = [](ObjectId object, int number) { return NumberedRowKey(Family::kListItems, object, number); };
+  ObjectId object = 0;
+  Transact([&](Transaction& txn) {
+    object = txn.NewObject();
+    txn.NoteObjectNamed(object);
+    EXPECT_FALSE(txn.Get(row_key(object, 0)).exists());  // The hot tier now holds that, and must not go on to.
+    for (const char fill : {'a', 'b'}) {
+      for (int i = 0; i < 1000; ++i) txn.Put(row_key(object, i), std::string(10'000, fill));
+      for (const int i : {0, 800}) EXPECT_EQ(txn.Get(row_key(object, i)).value(), std::string(10'000, fill));
+    }
+    for (int i = 0; i < 1000; ++i) txn.Put(row_key(object, i), std::string(10'000, 'c'));
+  });
+  EXPECT_LT(store_->caches().hot_tier_bytes, 3 << 20);
+  Transact([&](Transaction& txn) {
+    for (int i = 999; i >= 0; --i) ASSERT_EQ(txn.Get(row_key(object, i)).value(), std::string(10'000, 'c')) << i;
+  });
+}
+
 TEST_F(TransactionTest, ValueThatWasNeverNamedBecomesGarbage) {
   for (const bool crash : {false, true}) {
     {

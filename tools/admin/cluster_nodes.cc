@@ -143,14 +143,20 @@ ExitCode CreateCluster(const AdminOptions& options) {
 ExitCode ShowCluster(const AdminOptions& options) {
   ClusterSite site(options);
   const ClusterMap map = site.Read();
+  const Deadline patient_until = After(std::chrono::seconds(3));
   bool is_well = true;
   for (const Shard& shard : map.shards) {
     PrintLine(fmt::format("Shard {}, epoch {}: {} slots {}", shard.id.substr(0, 8), shard.epoch, shard.slots.count(),
                           FormatSlots(shard.slots)));
     for (const ClusterNode& node : shard.nodes) {
-      const std::optional<NodeStatus> status = site.StatusOf(node);
+      std::optional<NodeStatus> status;
+      // A node goes on reporting a problem that has just been mended until it next tries.
+      ClusterSite::Await("", std::chrono::milliseconds::max(), [&] {
+        status = site.StatusOf(node, map.version);
+        return !status || status->problem.empty() || After({}) >= patient_until;
+      });
       PrintLine(DescribeNode(shard, node, status));
-      is_well &= status && (status->is_serving || node.in_sync);
+      is_well &= status && status->problem.empty() && (status->is_serving || node.in_sync);
     }
   }
   for (const SlotMove& move : map.moves) {

@@ -23,7 +23,7 @@ class ClusterSite {
   // `edit` may run again, on a newer map. It returns false if there is nothing to change.
   ClusterMap Edit(absl::FunctionRef<bool(ClusterMap&)> edit);
 
-  // Whatever the tool is told, it is over TLS that it reaches either all of the nodes or none.
+  // The node's TLS port if --cacert was given, and otherwise its plain one.
   Address AddressOf(const ClusterNode& node) const;
   Remote Connect(const Address& address) const;
   // The node is hurried to read the map, if it is behind `version`.

@@ -11,6 +11,7 @@
 #include "server/spec/command_error.h"
 #include "tools/admin/commands.h"
 #include "tools/admin/key_summary.h"
+#include "tools/admin/remote_cluster.h"
 #include "tools/admin/terminal.h"
 
 namespace scoria {
@@ -32,7 +33,7 @@ bool CarriesOver(std::string_view type) {
 
 class Preflight {
  public:
-  explicit Preflight(const AdminOptions& options) : source_(options.source), limits_{.memory = {options.maxmemory}} {}
+  Preflight(Remote& source, uint64_t maxmemory) : source_(source), limits_{.memory = {maxmemory}} {}
 
   ExitCode Run() {
     ReadKeys();
@@ -204,7 +205,7 @@ class Preflight {
     }
   }
 
-  Remote source_;
+  Remote& source_;
   KeyReader reader_{source_};
   const Limits limits_;
   uint64_t db_ = 0;
@@ -220,7 +221,13 @@ class Preflight {
 
 ExitCode RunPreflight(const AdminOptions& options) {
   InstallAllCommands();
-  return Preflight(options).Run();
+  RemoteData data(options.source);
+  ExitCode verdict = ExitCode::kDone;
+  for (Remote& server : data.servers()) {
+    if (data.is_cluster()) PrintLine(fmt::format("The shard at {}:{}", server.address().host, server.address().port));
+    if (Preflight(server, options.maxmemory).Run() != ExitCode::kDone) verdict = ExitCode::kFoundDamage;
+  }
+  return verdict;
 }
 
 }  // namespace scoria

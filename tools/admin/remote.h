@@ -24,7 +24,7 @@ class Remote {
   // Where the server allows, reading does not count as a use of a key, and so does not change what it evicts.
   explicit Remote(const ServerAddress& server);
 
-  const std::string& host() const { return server_.address.host; }
+  const Address& address() const { return server_.address; }
 
   // Queues a request. `on_reply` runs during Drain, is given errors too, and may ask for more.
   void Ask(Words request, OnReply on_reply);

@@ -12,7 +12,7 @@ std::vector<RemoteShard> ShardsOf(Remote& server) {
   for (const Value ranges = server.Call({"CLUSTER", "SLOTS"}); const Value& range : ranges.elements) {
     const Value& node = ElementOf(range, 2);
     Address primary{ElementOf(node, 0).text, ElementOf(node, 1).integer};
-    if (primary.host.empty()) primary.host = server.host();
+    if (primary.host.empty()) primary.host = server.address().host;
     if (!IsHostName(primary.host)) server.Fail("it names a node that has no host");
     auto shard = std::ranges::find(shards, primary, &RemoteShard::primary);
     if (shard == shards.end()) shard = shards.insert(shard, {primary});

@@ -1,4 +1,4 @@
-// What the blocking commands of lists and sorted sets have in common.
+// What the blocking commands have in common.
 #pragma once
 
 #include <cstdint>

@@ -32,6 +32,15 @@ int64_t ToDeadline(const Call& call, TimeForm form, int64_t time) {
   return deadline_ms;
 }
 
+bool DeadlineConditions::Accept(Arguments& args) {
+  if (args.Accept("NX")) only_first = true;
+  else if (args.Accept("XX")) only_existing = true;
+  else if (args.Accept("GT")) only_later = true;
+  else if (args.Accept("LT")) only_earlier = true;
+  else return false;
+  return true;
+}
+
 int64_t ToPositiveDeadline(const Call& call, TimeForm form, std::string_view time) {
   const int64_t number = ToInt64(time);
   if (number <= 0) throw InvalidExpireTimeError(call);

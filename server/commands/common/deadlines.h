@@ -53,6 +53,24 @@ class DeadlineOption {
   std::string_view time_;
 };
 
+// [NX | XX | GT | LT]
+struct DeadlineConditions {
+  bool only_first = false;
+  bool only_existing = false;
+  bool only_later = false;
+  bool only_earlier = false;
+
+  // Consumes one if it comes next.
+  bool Accept(Arguments& args);
+  int count() const { return only_first + only_existing + only_later + only_earlier; }
+
+  // Having no deadline is later than any.
+  bool Allow(int64_t current_ms, int64_t wanted_ms) const {
+    if (current_ms == kNoDeadline) return !only_existing && !only_later;
+    return !only_first && (!only_later || wanted_ms > current_ms) && (!only_earlier || wanted_ms < current_ms);
+  }
+};
+
 int64_t ToPositiveDeadline(const Call& call, TimeForm form, std::string_view time);
 
 // Whether a deadline that is being set has come already, so that it deletes its key instead.

@@ -20,6 +20,7 @@ void StorageSection(Report& report) {
   report.AddHitRate("hot_tier", stats.Get(Counter::kHotReads), stats.Get(Counter::kHotMisses));
   report.AddHitRate("block_cache", caches.block_hits, caches.block_misses);
   report.Add("cold_reads", Counter::kColdReads);
+  report.Add("tombstones_skipped", caches.tombstones_skipped);
 
   const CommitLog::Totals log = store.log().totals();
   report.Add("commit_groups", log.groups);

@@ -75,11 +75,6 @@ bool AcceptReferences(Arguments& args, std::optional<References>& references) {
   return references.has_value();
 }
 
-CommandError SubcommandSyntaxError(const Call& call) {
-  return Error("unknown subcommand or wrong number of arguments for '{}'. Try {} HELP.", call.request[1],
-               Uppercase(call.request[0]));
-}
-
 ConsumerGroup OpenGroup(Stream& stream, std::string_view name, std::string_view context) {
   if (std::optional<ConsumerGroup> group = stream.FindGroup(name)) return std::move(*group);
   throw CommandError(fmt::format("NOGROUP No such key '{}' or consumer group '{}'{}", Excerpt(stream.key().name()),

@@ -29,9 +29,6 @@ bool AcceptReferences(Arguments& args, std::optional<References>& references);
 // A count for which zero or less means no limit.
 inline uint64_t CountOrAll(int64_t count) { return count > 0 ? count : UINT64_MAX; }
 
-// For a subcommand whose options make no sense.
-CommandError SubcommandSyntaxError(const Call& call);
-
 // ---- Groups ----
 
 // Both throw NOGROUP, in Redis's two wordings. The second is for a stream that is known to exist.

@@ -28,7 +28,7 @@ PositionOptions ParsePositionOptions(Call& call, bool is_create) {
       if (number < -1) throw Error("value for ENTRIESREAD must be positive or -1");
       options.entries_read = number == -1 ? std::nullopt : std::optional<uint64_t>(number);
     } else {
-      throw SubcommandSyntaxError(call);
+      throw SubcommandSyntaxError(call.request);
     }
   }
   return options;
@@ -47,7 +47,7 @@ void Create(Call& call) {
   const auto group_name = call.args.Next();
   const PositionOptions options = ParsePositionOptions(call, /*is_create=*/true);
   Stream stream = OpenStream(call, name, options.may_create);
-  if (call.request.size() > 8) throw SubcommandSyntaxError(call);
+  if (call.request.size() > 8) throw SubcommandSyntaxError(call.request);
   const GroupPosition position = options.In(stream, ToStreamId);
   if (stream.FindGroup(group_name)) throw CommandError("BUSYGROUP Consumer Group name already exists");
   stream.Create();
@@ -64,7 +64,7 @@ void SetId(Call& call) {
   const PositionOptions options = ParsePositionOptions(call, /*is_create=*/false);
   Stream stream = OpenStream(call, name);
   ConsumerGroup group = OpenGroupOfExisting(stream, group_name);
-  if (call.request.size() > 7) throw SubcommandSyntaxError(call);
+  if (call.request.size() > 7) throw SubcommandSyntaxError(call.request);
   group.set_position(options.In(stream, ToStreamIdOrExtreme));
   group.Save();
   DescribeGroupPosition(stream.key(), group);

@@ -80,9 +80,9 @@ void DescribeGroupInFull(Reply& reply, const Stream& stream, const ConsumerGroup
 uint64_t ParseFullCount(Call& call) {
   constexpr uint64_t kUsualCount = 10;
   Arguments& args = call.args;
-  if (!args.Accept("FULL")) throw SubcommandSyntaxError(call);
+  if (!args.Accept("FULL")) throw SubcommandSyntaxError(call.request);
   if (args.empty()) return kUsualCount;
-  if (args.size() != 2 || !args.Accept("COUNT")) throw SubcommandSyntaxError(call);
+  if (args.size() != 2 || !args.Accept("COUNT")) throw SubcommandSyntaxError(call.request);
   const int64_t count = args.NextInt64();
   return count < 0 ? kUsualCount : CountOrAll(count);
 }

@@ -6,7 +6,7 @@ namespace {
 constexpr uint64_t kStepsPerNode = 16;
 constexpr uint64_t kStepsPerMapEntry = 256;
 
-std::pmr::string Unquoted(std::pmr::string text, Meter& meter) {
+std::pmr::string Unescaped(std::pmr::string text, Meter& meter) {
   meter.Spend(text.size());
   text.resize(Unquote(text));
   return text;
@@ -46,8 +46,8 @@ Kind Node::kind() const {
   }
 }
 
-std::pmr::string Node::AsString() const { return Unquoted(Json(), meter()); }
-std::pmr::string Node::UnquotedName() const { return Unquoted(Name(), meter()); }
+std::pmr::string Node::AsString() const { return Unescaped(Json(), meter()); }
+std::pmr::string Node::UnquotedName() const { return Unescaped(Name(), meter()); }
 
 bool Node::empty() const {
   const char second = text_->At(begin_ + 1);

@@ -1,15 +1,18 @@
-#include "server/config/text_file.h"
+#include "base/text_file.h"
 
 #include <absl/cleanup/cleanup.h>
+#include <absl/strings/ascii.h>
 #include <fcntl.h>
 #include <unistd.h>
 
+#include <array>
 #include <filesystem>
 #include <fstream>
+#include <sstream>
 
+#include "base/errors.h"
 #include "base/file.h"
 #include "base/text.h"
-#include "server/config/setting.h"
 
 namespace scoria {
 namespace {
@@ -17,7 +20,7 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
-constexpr std::string_view kWhiteSpace = " \t\r\f\v";
+constexpr size_t kMaxTextFileBytes = 64 << 20;  // A mistyped path may name a dump, or a device that never ends.
 
 // Says where it happened already, so the lines that include its file add nothing.
 class LocatedError : public ConfigError {
@@ -25,13 +28,28 @@ class LocatedError : public ConfigError {
   using ConfigError::ConfigError;
 };
 
+std::string ReadSmallFile(const std::string& path) {
+  std::ifstream file(path, std::ios::binary);
+  std::string text;
+  for (std::array<char, 4096> piece{}; file.read(piece.data(), piece.size()).gcount() > 0;) {
+    text.append(piece.data(), file.gcount());
+    if (text.size() > kMaxTextFileBytes) throw ConfigError(Quote(path) + " is too large for a file of settings");
+  }
+  if (file.eof()) return text;
+  throw ConfigError(fmt::format("cannot read {}: {}", Quote(path), std::generic_category().message(errno)));
+}
+
+std::string_view Trimmed(std::string_view text) {
+  const absl::string_view trimmed = absl::StripAsciiWhitespace({text.data(), text.size()});
+  return {trimmed.data(), trimmed.size()};
+}
+
 }  // namespace
 
 std::string_view SignificantPart(std::string_view line) {
   if (line.find('\0') != std::string_view::npos) throw ConfigError("it has a zero byte; save the file as UTF-8");
   if (line.starts_with(kByteOrderMark)) line.remove_prefix(kByteOrderMark.size());
-  line = line.substr(0, line.find_last_not_of(kWhiteSpace) + 1);
-  line.remove_prefix(std::min(line.find_first_not_of(kWhiteSpace), line.size()));
+  line = Trimmed(line);
   if (line.find('\r') != std::string_view::npos) {
     throw ConfigError("it has a carriage return in the middle; end lines with LF or CRLF");
   }
@@ -39,7 +57,7 @@ std::string_view SignificantPart(std::string_view line) {
 }
 
 void ForEachLine(const std::string& path, absl::FunctionRef<void(std::string_view)> visit) {
-  std::ifstream file(path, std::ios::binary);
+  std::istringstream file(ReadSmallFile(path));
   std::string line;
   for (int number = 1; std::getline(file, line); ++number) {
     try {
@@ -50,8 +68,12 @@ void ForEachLine(const std::string& path, absl::FunctionRef<void(std::string_vie
       throw LocatedError(fmt::format("{}, line {}: {}", Quote(path), number, error.what()));
     }
   }
-  if (!file.eof())
-    throw ConfigError(fmt::format("cannot read {}: {}", Quote(path), std::generic_category().message(errno)));
+}
+
+std::string Unquoted(std::string_view text) {
+  text = Trimmed(text);
+  const bool is_quoted = text.size() >= 2 && text.front() == text.back() && (text[0] == '"' || text[0] == '\'');
+  return std::string(is_quoted ? text.substr(1, text.size() - 2) : text);
 }
 
 void ReplaceFile(const std::string& path, std::string_view contents) try {
