@@ -4,6 +4,7 @@
 #include "server/commands/subsystems.h"
 #include "storage/backup/backup_service.h"
 #include "storage/backup/instant.h"
+#include "storage/engine/store.h"
 #include "tests/backup/backup_test.h"
 #include "tests/support/faulty_files.h"
 #include "tests/support/local_zone.h"
@@ -177,6 +178,21 @@ TEST_F(ArchiveTest, WhenTheBacklogLeavesItBehindItRecordsAGapAndTakesABackup) {
   EXPECT_EQ(AskAt(after_us), Bulk("after"));
   EXPECT_THAT(Verified().remarks, ElementsAre(HasSubstr("the server could not send those records")));
   EXPECT_THAT(Verified().problems, IsEmpty());
+}
+
+TEST_F(ArchiveTest, ABacklogThatCannotBeOpenedForAMomentLeavesNoGap) {
+  Step();
+  const int64_t written_us = Write("meanwhile");
+  server().store().log().Sync();
+  const fs::path backlog = directory() / "rocksdb/backlog-0";
+  fs::rename(backlog, directory() / "aside");
+  fs::create_symlink(backlog, backlog);
+  Step();
+  EXPECT_EQ(Info("backup_archive_status"), "err");
+  fs::rename(directory() / "aside", backlog);
+  Step();
+  EXPECT_EQ(Info("backup_archive_gaps"), "0");
+  EXPECT_EQ(AskAt(written_us), Bulk("meanwhile"));
 }
 
 TEST_F(ArchiveTest, OnASmallDiskItGivesWayToWrites) {

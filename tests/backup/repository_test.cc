@@ -70,6 +70,20 @@ TEST_F(RepositoryTest, ADamagedLiveTableIsNotStoredAndNothingIsPruned) {
   EXPECT_THAT(Open().Ids(), ElementsAre(1, 2));
 }
 
+TEST_F(RepositoryTest, AManifestThatCannotBeLookedAtKeepsItsFiles) {
+  Run("SET k first");
+  Add();
+  Run("SET k second");
+  Run("COMPACT");
+  Add();
+  const TempDirectory aside;
+  fs::rename(PathOf("backups/1"), aside / "1");
+  fs::create_symlink("1", PathOf("backups/1"));  // To itself, which fails as a sick disk would.
+  EXPECT_THAT([&] { Add(/*keep=*/7); }, Fails("cannot list"));
+  fs::rename(aside / "1", PathOf("backups/1"));
+  EXPECT_EQ(AskBackup(1), Bulk("first"));
+}
+
 TEST_F(RepositoryTest, ATableThatIsKnownIsNotReadAgain) {
   Fill(100);
   Add();
