@@ -5,9 +5,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include <array>
 #include <filesystem>
-#include <fstream>
 #include <sstream>
 
 #include "base/errors.h"
@@ -28,15 +26,15 @@ class LocatedError : public ConfigError {
   using ConfigError::ConfigError;
 };
 
-std::string ReadSmallFile(const std::string& path) {
-  std::ifstream file(path, std::ios::binary);
+std::string ReadSmallFile(const std::string& path) try {
   std::string text;
-  for (std::array<char, 4096> piece{}; file.read(piece.data(), piece.size()).gcount() > 0;) {
-    text.append(piece.data(), file.gcount());
+  ForEachPiece(path, [&](std::string_view piece) {
+    text += piece;
     if (text.size() > kMaxTextFileBytes) throw ConfigError(Quote(path) + " is too large for a file of settings");
-  }
-  if (file.eof()) return text;
-  throw ConfigError(fmt::format("cannot read {}: {}", Quote(path), std::generic_category().message(errno)));
+  });
+  return text;
+} catch (const StorageError& error) {
+  throw ConfigError(error.what());
 }
 
 std::string_view Trimmed(std::string_view text) {

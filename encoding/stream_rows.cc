@@ -9,10 +9,21 @@
 namespace scoria {
 namespace {
 
+// Byte order is the order of the numbers.
+void AppendOrdered(std::string& out, uint64_t number) {
+  int length = static_cast<int>(std::bit_width(number) + 7) / 8;
+  AppendU8(out, length);
+  AppendBigEndian(out, number, length);
+}
+
+uint64_t ReadOrdered(ByteReader& reader) { return BigEndian(reader.Bytes(reader.U8())); }
+
 void AppendId(std::string& out, StreamId id) {
   AppendOrdered(out, id.ms);
   AppendOrdered(out, id.sequence);
 }
+
+StreamId ReadStreamId(ByteReader& reader) { return {.ms = ReadOrdered(reader), .sequence = ReadOrdered(reader)}; }
 
 void AppendNode(std::string& out, const StreamNode& node) {
   AppendVarint(out, node.entries);
@@ -47,21 +58,11 @@ std::optional<StreamId> StreamId::Predecessor() const {
 
 std::string StreamId::ToString() const { return fmt::format("{}-{}", ms, sequence); }
 
-void AppendOrdered(std::string& out, uint64_t number) {
-  int length = static_cast<int>(std::bit_width(number) + 7) / 8;
-  AppendU8(out, length);
-  AppendBigEndian(out, number, length);
-}
-
-uint64_t ReadOrdered(ByteReader& reader) { return BigEndian(reader.Bytes(reader.U8())); }
-
 std::string EncodeStreamId(StreamId id) {
   std::string bytes;
   AppendId(bytes, id);
   return bytes;
 }
-
-StreamId ReadStreamId(ByteReader& reader) { return {.ms = ReadOrdered(reader), .sequence = ReadOrdered(reader)}; }
 
 StreamId DecodeStreamId(std::string_view bytes) {
   ByteReader reader(bytes);

@@ -40,11 +40,8 @@ struct StreamId {
   std::string ToString() const;
 };
 
-// Byte order is the order of the numbers, and of the ids.
-void AppendOrdered(std::string& out, uint64_t number);
-uint64_t ReadOrdered(ByteReader& reader);
+// Byte order is the order of the ids.
 std::string EncodeStreamId(StreamId id);
-StreamId ReadStreamId(ByteReader& reader);
 StreamId DecodeStreamId(std::string_view bytes);
 
 // What a stream remembers of its past.

@@ -56,9 +56,9 @@ std::string Input::Bytes(uint64_t count) {
 uint64_t Input::FinishLength(uint8_t first) {
   if (first < kFourteenBits) return first;
   if (first < kThirtyTwoBits) return uint64_t{first & 0x3fU} << 8 | U8();
-  if (first == kThirtyTwoBits) return __builtin_bswap32(Fixed(4));
+  if (first == kThirtyTwoBits) return BigEndian(Bytes(4));
   Require(first == kSixtyFourBits, "a length has an unknown form");
-  return __builtin_bswap64(Fixed(8));
+  return BigEndian(Bytes(8));
 }
 
 std::string Input::String() {
@@ -104,10 +104,15 @@ void Output::Fixed(uint64_t number, size_t bytes) {
 
 void Output::Length(uint64_t length) {
   if (length < 1 << 6) return U8(length);
-  if (length < 1 << 14) return Fixed(__builtin_bswap16(length | kFourteenBits << 8), 2);
-  const bool is_wide = length > UINT32_MAX;
-  U8(is_wide ? kSixtyFourBits : kThirtyTwoBits);
-  is_wide ? Fixed(__builtin_bswap64(length), 8) : Fixed(__builtin_bswap32(length), 4);
+  std::string bytes;
+  if (length < 1 << 14) {
+    AppendBigEndian(bytes, length | kFourteenBits << 8, 2);
+  } else {
+    const bool is_wide = length > UINT32_MAX;
+    U8(is_wide ? kSixtyFourBits : kThirtyTwoBits);
+    AppendBigEndian(bytes, length, is_wide ? 8 : 4);
+  }
+  Bytes(bytes);
 }
 
 void Output::String(std::string_view bytes) {

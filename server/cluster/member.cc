@@ -1,6 +1,5 @@
 #include "server/cluster/member.h"
 
-#include <absl/cleanup/cleanup.h>
 #include <pthread.h>
 
 #include "base/clock.h"
@@ -61,7 +60,8 @@ void Member::Run(const std::stop_token& stop) {
 // What needs no etcd comes first, so that a node that starts while etcd is down serves all the same. But it tries etcd
 // once before that, since an older disk has an older map too.
 void Member::Step() {
-  if (std::exchange(has_tried_etcd_, true)) Confirm();
+  if (contact_ == Contact::kUntried) contact_ = Contact::kNeverMade;
+  else Confirm();
   Apply();
   Read();
   Confirm();
@@ -74,11 +74,12 @@ void Member::Step() {
 
 // An etcd that was restored gives its revisions out again. So after any time out of touch, the map itself is read.
 void Member::Read() {
-  const bool was_in_touch = std::exchange(is_in_touch_, false);
+  const bool was_in_touch = contact_ == Contact::kKept;
+  if (was_in_touch) contact_ = Contact::kLost;  // Unless nothing below throws.
   if (file_.proposal) SendProposal();
   else if (!was_in_touch) Adopt(etcd_.Read());
   else if (std::optional<MapAtRevision> found = etcd_.ReadIfChanged(file_.last.revision)) Adopt(std::move(*found));
-  has_read_etcd_ = is_in_touch_ = true;
+  contact_ = Contact::kKept;
 }
 
 // An older map could give this node slots or a role that it has handed on.
@@ -89,7 +90,7 @@ void Member::Adopt(MapAtRevision found) {
   }
   NodeFile next{.id = file_.id, .last = std::move(found)};
   next.Save(runtime_.store.directory().path());
-  const bool was_running = has_read_etcd_;
+  const bool was_running = has_read_etcd();
   const uint64_t epoch_before = shard() != nullptr ? shard()->epoch : 0;
   const bool had_old_map = !was_running && next.last.map.version != map().version;
   file_ = std::move(next);
@@ -208,52 +209,6 @@ void Member::KeepEntryCurrent() {
              announced.hostname, entry.in_sync};
     return entry != before;
   });
-}
-
-// ---- Moving slots ----
-
-void Member::TendMove() {
-  const SlotMove* const listed = map().MoveOf(shard()->id);
-  if (mover_ && (listed == nullptr || listed->id != mover_->move().id)) mover_.reset();
-  if (listed == nullptr || listed->from != shard()->id || !duties_.leads) return;
-  if (!mover_) mover_.emplace(runtime_, map(), *listed, moved_bytes_, wake_);
-  if (!mover_->is_ready()) return;
-
-  const SlotMove move = mover_->move();
-  const ClusterNode target = mover_->target();
-  const absl::Cleanup end = [this] {
-    mover_.reset();
-    handing_over_.reset();
-    wake_.Raise();
-  };
-  try {
-    mover_->ThrowIfFailed();
-    handing_over_ = move.slots;
-    Apply();
-    mover_->Finish(*shard());
-  } catch (const std::runtime_error& error) {
-    Log(LogLevel::kWarning, "Moving slots to {} has failed: {}", target.Name(), error.what());
-    MutexLock lock(mutex_);
-    move_error_ = error.what();
-    lock.Unlock();
-    handing_over_.reset();
-    Apply();
-    Propose([&](ClusterMap& next, Shard& /*own*/) { return next.DropMove(move.id); });
-    return;
-  }
-  const bool has_moved = Propose([&](ClusterMap& next, Shard& own) {
-    if (!next.DropMove(move.id)) return false;
-    own.slots &= ~move.slots;
-    next.FindShard(move.to)->slots |= move.slots;
-    return true;
-  });
-  if (!has_moved) return;
-  // Were clients sent there before it knows, it would send them back.
-  const uint64_t version = map().version;
-  AwaitNodes(runtime_.config, {{target}}, version, kPatienceForReplicas,
-             [&](const NodeStatus& status) { return status.version >= version; });
-  Log(LogLevel::kNotice, "Moved {} slots to {}: {} bytes, with a pause of {} ms", move.slots.count(), target.Name(),
-      moved_bytes_.load(), (SteadyUs() - routes_.held_since_us()) / 1000);
 }
 
 // ---- For commands ----

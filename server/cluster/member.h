@@ -48,6 +48,8 @@ class Member {
 
  private:
   using Edit = absl::FunctionRef<bool(ClusterMap&, Shard& own)>;
+  // With etcd, since this process started.
+  enum class Contact { kUntried, kNeverMade, kLost, kKept };
 
   // member.cc: following the map.
   void Run(const std::stop_token& stop);
@@ -69,12 +71,13 @@ class Member {
   void StandIfDue();
   std::string BestSuccessor(const std::string& first_id);
 
-  // member.cc: moves.
+  // moves.cc: which slots it has.
   void TendMove();
 
   const ClusterMap& map() const { return file_.last.map; }
   const Shard* shard() const { return map().ShardOfNode(file_.id); }
   bool is_primary() const { return shard() != nullptr && shard()->primary().id == file_.id; }
+  bool has_read_etcd() const { return contact_ >= Contact::kLost; }
   std::chrono::milliseconds term() const { return std::chrono::milliseconds(map().term_ms); }
   std::optional<Address> AddressToFollow() const;
 
@@ -86,9 +89,7 @@ class Member {
   // ---- Only for its own thread. ----
   NodeFile file_;
   EtcdMap etcd_;
-  bool has_tried_etcd_ = false;
-  bool has_read_etcd_ = false;
-  bool is_in_touch_ = false;      // Its last try to read the map succeeded.
+  Contact contact_ = Contact::kUntried;
   uint64_t confirmed_epoch_ = 0;  // In which it has made sure that no replica has data that it lacks.
   const int64_t started_us_;
   Duties duties_;

@@ -34,7 +34,7 @@ void Member::Confirm() {
     if (status.era.empty() || history.Extends(status.era, status.offset, journal.end())) continue;
     // One that is out of sync may have writes that a failover has discarded. But WAIT counts it, if it follows us.
     if (!node.in_sync && (history.eras.empty() || history.eras.back().id != status.era)) continue;
-    if (!has_read_etcd_ || file_.proposal) return;
+    if (!has_read_etcd() || file_.proposal) return;
     Log(LogLevel::kWarning, "The replica {} has writes that this server lacks, and is to be the primary", node.Name());
     Propose([&, id = node.id, epoch = shard()->epoch](ClusterMap& next, Shard& own) {
       return own.epoch == epoch && own.Find(id) != nullptr && (next.Promote(BestSuccessor(id)), true);
@@ -44,7 +44,7 @@ void Member::Confirm() {
   // Without etcd, only the promise of every replica shows that the saved map still holds.
   const bool all_have_answered = answers + 1 == shard()->nodes.size();
   const bool has_waited = BootUs() - started_us_ > Microseconds(term());
-  if (all_have_answered || (has_read_etcd_ && has_waited && (in_sync == 0 || answers_in_sync > 0)))
+  if (all_have_answered || (has_read_etcd() && has_waited && (in_sync == 0 || answers_in_sync > 0)))
     confirmed_epoch_ = shard()->epoch;
 }
 

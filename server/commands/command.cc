@@ -3,6 +3,7 @@
 
 #include "base/glob.h"
 #include "server/commands/common/modules.h"
+#include "server/commands/common/open_array.h"
 #include "server/exec/call.h"
 #include "server/spec/syntax.h"
 
@@ -234,16 +235,16 @@ void GetKeys(Call& call) {
   if (command == nullptr) throw Error("Invalid command specified");
   if (command->keys[0].use == 0) throw Error("The command has no key arguments");
   if (!command->accepts(request.size())) throw Error("Invalid number of arguments specified for command");
-  const size_t start = call.reply.position();
-  size_t count = 0;
+  OpenArray keys(call.reply);
   ForEachKey(*command, request, [&](std::string_view key, uint16_t use) {
-    if (kWithFlags) call.reply.Array(2);
-    call.reply.Bulk(key);
-    if (kWithFlags) ReplyWithNames(call.reply, NamesOf(use, kKeyUseNames));
-    ++count;
+    Reply& reply = keys.Add();
+    if (kWithFlags) reply.Array(2);
+    reply.Bulk(key);
+    if (kWithFlags) ReplyWithNames(reply, NamesOf(use, kKeyUseNames));
   });
-  if (count == 0 && !(command->categories & kScriptingCategory)) throw Error("Invalid arguments specified for command");
-  call.reply.Prepend(start, [&] { call.reply.Array(count); });
+  if (keys.size() == 0 && !(command->categories & kScriptingCategory))
+    throw Error("Invalid arguments specified for command");
+  keys.Finish();
 }
 
 // clang-format off

@@ -4,6 +4,7 @@
 #include "base/glob.h"
 #include "server/clients/clients.h"
 #include "server/commands/common/collections.h"
+#include "server/commands/common/open_array.h"
 #include "storage/engine/keyspace.h"
 #include "storage/values/inspect.h"
 
@@ -13,14 +14,11 @@ namespace {
 void Keys(Call& call) {
   call.IsolateIfNested();
   const auto pattern = call.args.Next();
-  const size_t start = call.reply.position();
-  size_t count = 0;
+  OpenArray matches(call.reply);
   for (KeyCursor keys(call.txn, call.session.db, GlobPrefix(pattern)); keys.valid(); keys.Next()) {
-    if (!GlobMatches(pattern, keys.key())) continue;
-    call.reply.Bulk(keys.key());
-    ++count;
+    if (GlobMatches(pattern, keys.key())) matches.Add().Bulk(keys.key());
   }
-  call.reply.Prepend(start, [&] { call.reply.Array(count); });
+  matches.Finish();
 }
 
 // Keys that arrive ahead of a scan faster than it reads would keep it going for ever. So once it has taken the steps

@@ -1,6 +1,7 @@
 #include "server/config/config_file.h"
 
 #include <absl/cleanup/cleanup.h>
+#include <absl/strings/str_split.h>
 #include <fmt/format.h>
 #include <glob.h>
 
@@ -8,7 +9,6 @@
 #include <filesystem>
 #include <fstream>
 #include <set>
-#include <sstream>
 #include <vector>
 
 #include "base/text.h"
@@ -117,24 +117,27 @@ std::string AsWord(const std::string& word) {
   return plain ? word : quoted;
 }
 
-std::string SpaceSeparatedLine(const std::string& text) {
+std::vector<std::string> WordsOf(const std::string& text) { return absl::StrSplit(text, ' ', absl::SkipEmpty()); }
+
+std::string LineOf(const std::vector<std::string>& words) {
   std::string line;
-  std::istringstream words(text);
-  for (std::string word; words >> word;) line += (line.empty() ? "" : " ") + AsWord(word);
+  for (const std::string& word : words) line += (line.empty() ? "" : " ") + AsWord(word);
   return line + '\n';
 }
 
 // A deleted user that an included file declares cannot be removed from here, but it can be left unable to log in.
-std::string UserLines(std::span<const std::string> declarations, const Config& at_start, const Config& included) {
+std::string UserLines(std::span<const std::string> declarations, const Config& at_start,
+                      const std::multiset<std::string>& included) {
   std::set<std::string> deleted;
   for (const std::vector<std::string>& user : at_start.users) deleted.insert(user[0]);
   std::string lines;
   for (const std::string& line : declarations) {
-    lines += SpaceSeparatedLine(line);
-    deleted.erase(ParseListSetting(SpaceSeparatedLine(line)).at(1));
+    const std::vector<std::string> words = WordsOf(line);
+    lines += LineOf(words);
+    deleted.erase(words.at(1));
   }
-  for (const std::vector<std::string>& user : included.users) {
-    if (deleted.erase(user[0]) > 0) lines += fmt::format("user {} reset\n", AsWord(user[0]));
+  for (const std::string& name : deleted) {
+    if (included.contains(name)) lines += LineOf({"user", name, "reset"});
   }
   return lines;
 }
@@ -175,21 +178,22 @@ void RewriteConfigFile(const Config& config, std::span<const std::string> user_l
     const std::string value = setting.value.print(config);
     if (value == setting.value.print(on_disk)) continue;
     changed.insert(&setting);
-    additions += setting.value.is_list && !value.empty() ? SpaceSeparatedLine(fmt::format("{} {}", setting.name, value))
-                                                         : fmt::format("{} {}\n", setting.name, AsWord(value));
+    const std::string name(setting.name);
+    const bool has_items = setting.value.is_list && !value.empty();
+    additions += has_items ? LineOf(WordsOf(fmt::format("{} {}", name, value))) : LineOf({name, value});
   }
 
+  // Once the file's own declarations are taken out, those of the files that it includes are left.
+  std::multiset<std::string> declared;
+  for (const std::vector<std::string>& user : on_disk.users) declared.insert(user[0]);
   std::string contents;
-  Config included;
   std::ifstream file(config.config_file, std::ios::binary);
   for (std::string line; std::getline(file, line);) {
     const std::vector<std::string> words = ParseListSetting(SignificantPart(line));
-    const bool replaced =
-        !words.empty() && (changed.contains(FindSetting(words[0])) || EqualsIgnoringCase(words[0], "user"));
-    if (!replaced) contents += line + '\n';
-    if (!words.empty() && EqualsIgnoringCase(words[0], "include")) Include(std::span(words).subspan(1), included, 0);
+    if (words.size() > 1 && EqualsIgnoringCase(words[0], "user")) declared.extract(words[1]);
+    else if (words.empty() || !changed.contains(FindSetting(words[0]))) contents += line + '\n';
   }
-  additions += UserLines(user_lines, config, included);
+  additions += UserLines(user_lines, config, declared);
   ReplaceFile(config.config_file, contents + additions);
 }
 

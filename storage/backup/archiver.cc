@@ -100,7 +100,7 @@ std::optional<Archiver::Round> Archiver::BeginRound() {
 void Archiver::Connect(const BackupPolicy& policy, const Round& round) {
   const TransferOptions transfer{.cancelled = [this] { return SteadyUs() > give_up_at_us_; }, .attempts = kAttempts};
   repository_.emplace(RepositoryOptions{policy.directory, policy.key_file, transfer}, Repository::Access::kAppend);
-  RequireOwner(*repository_, checkpoints_.StoreIds());
+  RequireOwner(*repository_, checkpoints_.store_ids().All());
   heartbeat_.reset();
   const Timeline timeline = Timeline::Of(*repository_);
   const uint64_t begin = std::max(journal_.backlog().begin(), round.history.eras.front().start);

@@ -12,7 +12,7 @@
 #include "encoding/bytes.h"
 #include "storage/backup/jobs.h"
 #include "storage/backup/ownership.h"
-#include "storage/maintenance/checkpoints.h"
+#include "storage/maintenance/store_ids.h"
 #include "storage/rocks/data_directory.h"
 #include "storage/rocks/tables.h"
 
@@ -142,7 +142,7 @@ BackupResult AddMakingRoom(Repository& repository, const BackupRequest& request,
 
 BackupResult BackUp(Repository& repository, const BackupRequest& request, const Progress& progress) {
   const StoreFacts facts = StoreFacts::Of(DataDirectory::RowsPath(request.checkpoint));
-  std::vector<std::string> store_ids = Checkpoints::FormerStoreIdsOf(request.checkpoint);
+  std::vector<std::string> store_ids = StoreIds::FormerIn(request.checkpoint);
   store_ids.push_back(facts.store_id);
   RequireOwner(repository, store_ids);
   BackupResult result = AddMakingRoom(repository, request, facts, progress);

@@ -53,7 +53,7 @@ void BackupService::Cancel() {
 }
 
 // A full sync may have brought another store. That must be written down before the process ends.
-void BackupService::NoteStoreId() try { checkpoints_.StoreIds(); } catch (const StorageError& error) {
+void BackupService::NoteStoreId() try { checkpoints_.store_ids().All(); } catch (const StorageError& error) {
   Log(LogLevel::kVerbose, "Cannot note the directory's former stores: {}", error.what());
 }
 

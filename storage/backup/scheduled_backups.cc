@@ -66,7 +66,7 @@ void ScheduledBackups::Look(const Repository& repository) {
   const std::vector<BackupId> ids = repository.Ids();
   const BackupId newest_id = ids.empty() ? 0 : ids.back();
   if (newest_id == newest_id_seen_) return;
-  const std::vector<std::string> own = checkpoints_.StoreIds();
+  const std::vector<std::string> own = checkpoints_.store_ids().All();
   Status found{.in_progress = status().in_progress};
   repository.ForEachManifest([&](BackupId id, const BackupManifest& manifest) {
     if (manifest.store_id.empty() || std::ranges::find(own, manifest.store_id) != own.end()) {

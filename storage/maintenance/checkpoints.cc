@@ -4,14 +4,10 @@
 
 #include <algorithm>
 #include <filesystem>
-#include <fstream>
-#include <iterator>
-#include <span>
 
 #include "base/errors.h"
 #include "base/file_names.h"
 #include "base/random.h"
-#include "encoding/backup_manifest.h"
 #include "storage/engine/engine.h"
 #include "storage/engine/store.h"
 
@@ -24,27 +20,11 @@ namespace {
 constexpr const char* kUnfinished = ".unfinished";  // Being made, or being removed.
 constexpr const char* kTemporaryPrefix = ".temporary-";
 constexpr const char* kReplacedPrefix = ".replaced-";  // A checkpoint that has stepped aside for its successor.
-constexpr const char* kFormerStores = "/FORMER_STORES";
-
-std::vector<std::string> ReadIds(const std::string& folder) {
-  std::ifstream file(folder + kFormerStores);
-  return {std::istream_iterator<std::string>(file), {}};
-}
-
-void WriteFormerIds(const std::string& folder, std::span<const std::string> ids) {
-  if (ids.size() < 2) return;
-  File file(folder + kFormerStores, File::Mode::kCreate);
-  for (const std::string& id : ids.first(ids.size() - 1)) file.Write(id + '\n');
-  file.Sync();
-}
 
 }  // namespace
 
 Checkpoints::Checkpoints(Store& store)
-    : store_(store),
-      folder_(store.directory().checkpoints_path()),
-      store_ids_(ReadIds(DataDirectory::RowsPath(store.directory().path()))) {
-  store_ids_.push_back(StoreIdOf(store_.engine().catalog.member_hash_seed()));
+    : store_(store), folder_(store.directory().checkpoints_path()), store_ids_(store) {
   std::error_code ignored;
   for (const fs::path& path : fs::directory_iterator(folder_, ignored)) {
     const std::string name = path.filename();
@@ -79,7 +59,7 @@ bool Checkpoints::Take(const std::string& name, bool replace) try {
 
   store_.log().WaitUntilAllApplied();
   store_.engine().disk.Checkpoint(DataDirectory::RowsPath(unfinished));
-  WriteFormerIds(unfinished, StoreIds());
+  store_ids_.WriteInto(unfinished);
   SyncDirectory(unfinished);
 
   // Not every file system can exchange two names in one step.
@@ -117,17 +97,5 @@ std::vector<std::string> Checkpoints::List() const try {
 } catch (const std::system_error& error) {
   throw StorageError(error.what());
 }
-
-std::vector<std::string> Checkpoints::StoreIds() {
-  const MutexLock lock(ids_mutex_);
-  std::string id = StoreIdOf(store_.engine().catalog.member_hash_seed());
-  if (id != store_ids_.back()) store_ids_.push_back(std::move(id));
-  // Each full sync takes the file away with the old rows, even one that brings the same store.
-  const std::string rows = DataDirectory::RowsPath(store_.directory().path());
-  if (store_ids_.size() > 1 && ReadIds(rows).size() + 1 != store_ids_.size()) WriteFormerIds(rows, store_ids_);
-  return store_ids_;
-}
-
-std::vector<std::string> Checkpoints::FormerStoreIdsOf(const std::string& checkpoint) { return ReadIds(checkpoint); }
 
 }  // namespace scoria

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "base/mutex.h"
+#include "storage/maintenance/store_ids.h"
 
 namespace scoria {
 
@@ -27,22 +28,15 @@ class Checkpoints {
   std::vector<std::string> List() const;
 
   std::string PathOf(const std::string& name) const { return folder_ + "/" + name; }
-
-  // The ids of the stores that the directory has held: a full sync may bring another, and the server must still be let
-  // into its backup repository afterwards. They are kept among the rows, so that whoever removes those starts afresh,
-  // and each call notes a change.
-  std::vector<std::string> StoreIds();
-  // Those that came before the checkpoint's own, if any did.
-  static std::vector<std::string> FormerStoreIdsOf(const std::string& checkpoint);
+  StoreIds& store_ids() { return store_ids_; }
 
  private:
   bool Take(const std::string& name, bool replace);
 
   Store& store_;
   const std::string folder_;
+  StoreIds store_ids_;
   Mutex mutex_;  // Guards the folder.
-  Mutex ids_mutex_;
-  std::vector<std::string> store_ids_ ABSL_GUARDED_BY(ids_mutex_);  // The present one is last.
 };
 
 // A checkpoint that lasts while this does, or after a crash until the next start-up.

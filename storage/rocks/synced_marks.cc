@@ -31,13 +31,13 @@ std::string Encode(const SyncedMarks& marks) {
 }  // namespace
 
 ManifestMark ManifestMark::Of(const std::string& path, uint64_t number, uint64_t bytes) {
-  File file(path);
   Checksum checksum;
-  std::string buffer(64 << 10, '\0');
   uint64_t done = 0;
-  for (std::string_view piece; !(piece = file.Read(buffer).substr(0, bytes - done)).empty(); done += piece.size()) {
+  ForEachPiece(path, [&](std::string_view piece) {
+    piece = piece.substr(0, bytes - done);
     checksum.Add(piece);
-  }
+    done += piece.size();
+  });
   return {number, done, checksum.Hex()};
 }
 

@@ -77,7 +77,7 @@ TEST_F(ConfigTest, MistakeNamesItsLineAndCause) {
               EndsWith("line 1: 'user': Unknown command or category name in ACL at \"+nosuch\""));
   EXPECT_THAT(ErrorFor("include " + path_), EndsWith("includes are nested too deeply; does a file include itself?"));
   EXPECT_THAT(ErrorFor("include /no/such/file"),
-              EndsWith("line 1: cannot read \"/no/such/file\": No such file or directory"));
+              EndsWith("line 1: cannot open \"/no/such/file\": No such file or directory"));
   EXPECT_THAT(ErrorFor("include /dev/zero"), EndsWith("line 1: \"/dev/zero\" is too large for a file of settings"));
   EXPECT_EQ(ErrorFor("", "--port x"), "on the command line: 'port': argument couldn't be parsed into an integer");
 }

@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 
+#include "server/topology/cluster_map.h"
 #include "storage/backup/repository.h"
 #include "tools/admin/server_link.h"
 
@@ -28,13 +29,13 @@ struct AdminOptions {
   std::string file;
   std::vector<std::string> files;
   bool skip_filters = false;
-  uint32_t databases = 16;
+  uint32_t databases = Config().databases;
   uint64_t maxmemory = 1 << 30;
   EtcdConfig etcd;
   std::vector<Address> nodes;
   std::optional<Address> replica_of;
   size_t replicas = 0;
-  int64_t term_ms = 5000;
+  int64_t term_ms = ClusterMap().term_ms;
   bool takeover = false;
   bool force = false;
   uint64_t move_bytes_per_second = 0;

@@ -2,6 +2,7 @@
 #include "server/clients/client.h"
 #include "server/cluster/cluster.h"
 #include "server/commands/cluster/handlers.h"
+#include "server/commands/common/open_array.h"
 #include "server/commands/families.h"
 #include "server/commands/subsystems.h"
 #include "storage/engine/keyspace.h"
@@ -64,9 +65,9 @@ void GetKeysInSlot(Call& call) {
   const int64_t slot = call.args.NextInt64();
   const int64_t most = call.args.NextInt64();
   if (!IsSlot(slot) || most < 0) throw Error("Invalid slot or number of keys");
-  const size_t start = call.reply.position();
-  const int64_t count = VisitSlot(call, slot, most, [&](std::string_view key) { call.reply.Bulk(key); });
-  call.reply.Prepend(start, [&] { call.reply.Array(count); });
+  OpenArray keys(call.reply);
+  VisitSlot(call, slot, most, [&](std::string_view key) { keys.Add().Bulk(key); });
+  keys.Finish();
 }
 
 // As in Redis, the reply says only that it has begun.

@@ -1,6 +1,7 @@
 #include "server/commands/streams/common.h"
 
 #include "base/numbers.h"
+#include "server/commands/common/open_array.h"
 
 namespace scoria {
 namespace {

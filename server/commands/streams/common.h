@@ -72,26 +72,6 @@ inline int64_t OneMoreDelivery(const PendingEntry& entry) { return entry.deliver
 
 // ---- Replies ----
 
-// An array whose length is known only once it has been written. Call Add before each element.
-class OpenArray {
- public:
-  explicit OpenArray(Reply& reply) : reply_(reply), start_(reply.position()) {}
-
-  uint64_t size() const { return size_; }
-  Reply& Add() {
-    ++size_;
-    return reply_;
-  }
-  void Finish() {
-    reply_.Prepend(start_, [this] { reply_.Array(size_); });
-  }
-
- private:
-  Reply& reply_;
-  size_t start_;
-  uint64_t size_ = 0;
-};
-
 // [id, [field, value, ...]], with room for `extras` more elements.
 void ReplyWithEntry(Reply& reply, const StreamEntry& entry, size_t extras = 0);
 // The same for the entry with this id. Returns false, having written nothing, if there is none.

@@ -1,4 +1,5 @@
 // XINFO.
+#include "server/commands/common/open_array.h"
 #include "server/commands/streams/common.h"
 
 namespace scoria {

@@ -1,4 +1,5 @@
 // Listing pending entries, and changing who owns them.
+#include "server/commands/common/open_array.h"
 #include "server/commands/streams/common.h"
 
 namespace scoria {

@@ -2,6 +2,7 @@
 #include <deque>
 
 #include "server/commands/common/blocking.h"
+#include "server/commands/common/open_array.h"
 #include "server/commands/streams/common.h"
 
 namespace scoria {
