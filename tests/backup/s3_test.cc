@@ -84,6 +84,25 @@ TEST_P(S3Test, BacksUpSharesMendsPrunesAndRestores) {
   EXPECT_EQ(AskBackup(5), Bulk("second"));
 }
 
+TEST_P(S3Test, ADamagedCopyDoesNotPassForTheUploadThatWasToMendIt) {
+  Restart("--maxmemory 1gb");
+  FaultyProxy proxy(*s3_);
+  Fill(100, 100'000);
+  Run("COMPACT");
+  Add();
+  const std::unique_ptr<ObjectStore> store = OpenStore();
+  const ObjectStore::Entry table = std::ranges::max(store->List("files"), {}, &ObjectStore::Entry::size);
+  ASSERT_GT(table.size, kS3PartBytes);
+  Put(*store, "files/" + table.name, Noise(table.size, 0));
+
+  proxy.Choose([](const std::string& line) {
+    const bool completes = line.starts_with("POST") && line.find("uploadId") != std::string::npos;
+    return completes ? Fault::kEmptyOk : Fault::kNone;
+  });
+  EXPECT_THROW(Add(), CorruptData);
+  EXPECT_THAT(Open().Ids(), ElementsAre(1));
+}
+
 TEST_P(S3Test, ListsMoreThanAPage) {
   const std::unique_ptr<ObjectStore> store = OpenStore();
   ParallelStage(IgnoreProgress, "", 0).Run(1010, 4, [&](size_t i) { Put(*store, fmt::format("many/{}", i), ""); });

@@ -120,6 +120,26 @@ TEST_F(OneShard, APrimaryThatReturnsWithAnOlderDiskMakesWay) {
   ExpectSuccessorOf(0);
 }
 
+TEST(LoneShard, ANewMapIsSeenEvenIfARestoredEtcdGivesItAnOldRevision) {
+  TestCluster cluster(1);
+  cluster.Create(fmt::format("--term-ms {} #0", TestCluster::kShortTermMs));
+  const auto status = [&] { return NodeStatus::Decode(cluster[0].Run("REPLCONF CLUSTER STATUS 0").text); };
+  const auto connect = [&] { return EtcdMap({.urls = {cluster.etcd().url()}}, 60s); };
+  const MapAtRevision before = connect().Read();
+  ASSERT_TRUE(Eventually([&] { return status().version == before.map.version; }));
+  cluster.CutOff(0, true);
+  ASSERT_TRUE(Eventually([&] { return !status().problem.empty(); }));
+  EXPECT_THAT(cluster.Admin(3, "status"), testing::HasSubstr("The cluster needs attention."));
+
+  cluster.etcd().Wipe();
+  MapAtRevision after{.map = before.map};
+  ++after.map.version;
+  while (after.revision < before.revision) after = connect().Swap(after).now;
+  ASSERT_EQ(after.revision, before.revision);
+  cluster.CutOff(0, false);
+  EXPECT_TRUE(Eventually([&] { return status().version == after.map.version; })) << cluster.Logs();
+}
+
 TEST(LoneShard, AnOlderDiskWithAnOlderMapWipesNoReplica) {
   TestCluster cluster(2);
   cluster.Create(fmt::format("--term-ms {} #0", TestCluster::kLongTermMs));

@@ -160,6 +160,8 @@ void FaultyProxy::Serve(int client) {
   }
   if (fault == Fault::kServerError) return Send(client, Refusal(500, "InternalError"));
   if (fault == Fault::kThrottle) return Send(client, Refusal(503, "SlowDown"));
+  if (fault == Fault::kEmptyOk)
+    return Send(client, "HTTP/1.1 200 OK\r\nConnection: close\r\nContent-Length: 0\r\n\r\n");
   if (fault == Fault::kChangeRequest && body_bytes > 0) request.back() ^= 1;
 
   const int server = OpenSocket(server_port_, /*listens=*/false);

@@ -48,7 +48,17 @@ class S3Server {
 // Stands between AWS's variables and a server, and takes one request on each connection.
 class FaultyProxy {
  public:
-  enum class Fault { kNone, kServerError, kThrottle, kStall, kCutRequest, kChangeRequest, kCutReply, kLoseReply };
+  enum class Fault {
+    kNone,
+    kServerError,
+    kThrottle,
+    kStall,
+    kCutRequest,
+    kChangeRequest,
+    kCutReply,
+    kLoseReply,
+    kEmptyOk,  // The server never sees the request.
+  };
   // It is given the request's first line, such as "GET /bucket/files/1 HTTP/1.1", one request at a time.
   using Chooser = std::function<Fault(const std::string& line)>;
 
