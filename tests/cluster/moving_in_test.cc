@@ -49,6 +49,10 @@ TEST(ClusterIn, FollowsARedisClusterAndTakesOver) {
   const auto with = [](Words words, const char* last) { return words.emplace_back(last), words; };
   EXPECT_THAT(AdminSays(0, with(compare, "300")), HasSubstr("Compared 400 keys"));
   EXPECT_THAT(RoutingClient(cluster[0]).Run({"DEL", "7"}).text, HasSubstr("READONLY"));
+  cluster.AwaitHealth();
+  for (Node& node : redis) node.Run("ACL DELUSER node1");
+  EXPECT_TRUE(Eventually([&] { return cluster[1].Info("master_link_status") == "down"; }));
+  EXPECT_THAT(cluster.Admin(3, "status"), HasSubstr("Not every shard is following its Redis."));
   cluster.Admin(0, "promote");
   SetKeys(cluster[0], 400, 401);
   EXPECT_THAT(AdminSays(3, with(compare, "0")), HasSubstr("\"400\" in database 0 is only in the target"));

@@ -100,19 +100,6 @@ void AwaitReady(ClusterSite& site, const std::set<std::string>& ids) {
   site.Announce(site.Read());
 }
 
-std::string DescribeNode(const Shard& shard, const ClusterNode& node, const std::optional<NodeStatus>& status) {
-  const bool is_primary = &node == &shard.primary();
-  std::string state = node.in_sync ? "in sync" : "OUT OF SYNC";
-  if (is_primary) state = status && status->is_serving ? "serving" : "NOT SERVING";
-  if (!status) return fmt::format("  {} {} {} UNREACHABLE", is_primary ? "primary" : "replica", node.Name(), node.id);
-  if (is_primary && !shard.source.host.empty()) {
-    state = fmt::format("following {}:{}, link {}", shard.source.host, shard.source.port,
-                        status->link_is_up ? "up" : "DOWN");
-  }
-  return fmt::format("  {} {} {} {}, {} keys{}{}", is_primary ? "primary" : "replica", node.Name(), node.id, state,
-                     status->keys, status->problem.empty() ? "" : ": ", status->problem);
-}
-
 }  // namespace
 
 ExitCode CreateCluster(const AdminOptions& options) {
@@ -137,34 +124,7 @@ ExitCode CreateCluster(const AdminOptions& options) {
   }
   site.Create(map);
   AwaitReady(site, ids);
-  return ShowCluster(options);
-}
-
-ExitCode ShowCluster(const AdminOptions& options) {
-  ClusterSite site(options);
-  const ClusterMap map = site.Read();
-  const Deadline patient_until = After(std::chrono::seconds(3));
-  bool is_well = true;
-  for (const Shard& shard : map.shards) {
-    PrintLine(fmt::format("Shard {}, epoch {}: {} slots {}", shard.id.substr(0, 8), shard.epoch, shard.slots.count(),
-                          FormatSlots(shard.slots)));
-    for (const ClusterNode& node : shard.nodes) {
-      std::optional<NodeStatus> status;
-      // A node goes on reporting a problem that has just been mended until it next tries.
-      ClusterSite::Await("", std::chrono::milliseconds::max(), [&] {
-        status = site.StatusOf(node, map.version);
-        return !status || status->problem.empty() || After({}) >= patient_until;
-      });
-      PrintLine(DescribeNode(shard, node, status));
-      is_well &= status && status->problem.empty() && (status->is_serving || node.in_sync);
-    }
-  }
-  for (const SlotMove& move : map.moves) {
-    PrintLine(fmt::format("Moving {} slots from shard {} to {}.", move.slots.count(), move.from.substr(0, 8),
-                          move.to.substr(0, 8)));
-  }
-  PrintLine(is_well ? "Every shard is served, and every replica is in sync." : "The cluster needs attention.");
-  return is_well ? ExitCode::kDone : ExitCode::kFoundDamage;
+  return ReportOnCluster(options, /*needs_links=*/false);  // The first sync may take hours.
 }
 
 ExitCode AddNode(const AdminOptions& options) {

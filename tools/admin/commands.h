@@ -66,12 +66,16 @@ ExitCode ExportData(const AdminOptions& options);
 
 // cluster_nodes.cc
 ExitCode CreateCluster(const AdminOptions& options);
-ExitCode ShowCluster(const AdminOptions& options);
 ExitCode AddNode(const AdminOptions& options);
 ExitCode ReplaceNode(const AdminOptions& options);
 ExitCode FailOverShard(const AdminOptions& options);
 ExitCode PromoteCluster(const AdminOptions& options);
 ExitCode RecoverCluster(const AdminOptions& options);
+
+// cluster_status.cc
+ExitCode ShowCluster(const AdminOptions& options);
+// `needs_links` says whether a shard that is to follow a Redis, and does not, makes the command fail.
+ExitCode ReportOnCluster(const AdminOptions& options, bool needs_links);
 
 // cluster_moves.cc
 ExitCode RebalanceCluster(const AdminOptions& options);
