@@ -45,7 +45,7 @@ spec:
                 secretKeyRef: {name: scoria, key: password}
           ports: [{name: redis, containerPort: 6379}]
           # The limit counts the kernel's page cache, which serves most cold reads. So it is twice `maxmemory`, which
-          # also covers the most that the process itself has been seen to take: one and a half times.
+          # also leaves room for the process's peaks, which can pass `maxmemory` by a quarter or more.
           resources:
             requests: {cpu: "2", memory: 4Gi}
             limits: {memory: 4Gi}
