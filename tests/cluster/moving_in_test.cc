@@ -49,14 +49,25 @@ TEST(ClusterIn, FollowsARedisClusterAndTakesOver) {
   const auto with = [](Words words, const char* last) { return words.emplace_back(last), words; };
   EXPECT_THAT(AdminSays(0, with(compare, "300")), HasSubstr("Compared 400 keys"));
   EXPECT_THAT(RoutingClient(cluster[0]).Run({"DEL", "7"}).text, HasSubstr("READONLY"));
-  cluster.AwaitHealth();
-  for (Node& node : redis) node.Run("ACL DELUSER node1");
-  EXPECT_TRUE(Eventually([&] { return cluster[1].Info("master_link_status") == "down"; }));
-  EXPECT_THAT(cluster.Admin(3, "status"), HasSubstr("Not every shard is following its Redis."));
   cluster.Admin(0, "promote");
   SetKeys(cluster[0], 400, 401);
   EXPECT_THAT(AdminSays(3, with(compare, "0")), HasSubstr("\"400\" in database 0 is only in the target"));
   cluster.ExpectAllSound();
+}
+
+TEST(ClusterIn, StatusFailsUntilEveryShardFollowsItsRedis) {
+  if (NewestRedis().empty()) GTEST_SKIP() << "SCORIA_TEST_REDIS names no redis-server";
+  Node redis(Redis(NewestRedis(), fmt::format("--cluster-enabled yes --cluster-port {}", UnusedPort())));
+  ASSERT_EQ(redis.Run("CONFIG SET repl-diskless-sync yes repl-diskless-sync-delay 600"), Ok());
+  ASSERT_EQ(redis.Run("ACL SETUSER node0 on >pw +@all"), Ok());
+  ASSERT_EQ(redis.Run("CLUSTER ADDSLOTSRANGE 0 16383"), Ok());
+  ASSERT_TRUE(Eventually([&] { return redis.Run("CLUSTER INFO").text.starts_with("cluster_state:ok"); }));
+
+  TestCluster cluster(1);
+  cluster.Create(fmt::format("--term-ms {} --follow 127.0.0.1:{} #0", TestCluster::kLongTermMs, redis.port()));
+  EXPECT_THAT(cluster.Admin(3, "status"), HasSubstr("Not every shard is following its Redis."));
+  redis.Run("CONFIG SET repl-diskless-sync-delay 0");
+  cluster.AwaitHealth();
 }
 
 TEST(ClusterIn, IsRestoredToATimeFromEachShardsBackups) {
